@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PL_EVENTS_EVENT_H
+#define PL_EVENTS_EVENT_H
+
+#include <glib.h>
+#include <linux/perf_event.h>
+#include <stdbool.h>
+
+struct event {
+	char *name;		/* as the user typed it; the key in reports */
+
+	/* private to events/ */
+	GArray *encodings;
+	bool software;
+};
+
+struct event *event__parse(const char *name, GError **err);
+void event__free(struct event *event);
+
+/* Software events, tracepoints, msr and the like take no counter and are never multiplexed. */
+bool event__is_software(const struct event *event);
+
+/* NULL where the event does not exist on that CPU. Hybrid CPUs get the attr of their core type. */
+const struct perf_event_attr *event__attr(const struct event *event, int cpu);
+
+/*
+ * Opens a system-wide counting event on one CPU, close-on-exec. A leader (group_fd -1) starts
+ * disabled, a member enabled. On failure errno is that of perf_event_open(), or ENOENT where
+ * event__attr() is NULL.
+ */
+int event__open(const struct event *event, int cpu, int group_fd, GError **err);
+
+/*
+ * Appends one GPtrArray of struct event, which owns its events, for each {group} or lone event
+ * in an -e argument. Make @groups with g_ptr_array_unref() as its free function.
+ */
+int event_groups__parse(GPtrArray *groups, const char *spec, GError **err);
+
+#endif
