@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: GPL-2.0
+# The entry points. kbuild reads Kbuild instead of this file; docs/testing.md explains the tests.
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all module clean setup unit
+
+all:
+	$(MAKE) -C user
+
+module:
+	@test -e "$(KDIR)/Makefile" || { echo "no kernel build tree at $(KDIR):" \
+		"install the kernel's headers, or set KDIR" >&2; exit 1; }
+	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" modules
+
+clean:
+	$(RM) -r build .mypy_cache .tmp_* Module.symvers modules.order probes.h
+	find . -name .git -prune -o -type f \( -name '*.o' -o -name '*.ko' -o -name '*.mod' \
+		-o -name '*.mod.c' -o -name '.*.cmd' -o -name '.*.d' \) -exec $(RM) {} +
+
+setup:
+	@scripts/setup host
+
+unit:
+	$(MAKE) -C selftests unit
+	set -e; for t in $(patsubst selftests/unit/%.c,%,$(wildcard selftests/unit/*.c)); do \
+		build/unit/$$t; done

@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Debian's kernel source: the test harness, checkpatch and other files that are not ours to commit.
+
+: "${cache:?}"
+
+# unpack_source DIR [TAR-ARGUMENT...]
+unpack_source() {
+	local dir=$1 deb
+	shift
+
+	deb=$(with_apt trixie amd64 fetch_only linux-source-6.12)
+	dpkg-deb --fsys-tarfile "$cache/apt/debs/$deb" | tar -xO ./usr/src/linux-source-6.12.tar.xz |
+		xz -d -T0 | tar -x -C "$dir" --strip-components=1 --no-same-owner --wildcards "$@"
+}
+
+make_source() {
+	local dir=$1
+	shift
+
+	unpack_source "$dir" "${@/#/linux-source-6.12/}"
+}
+
+linux_source() {
+	cached source make_source 'tools/testing/selftests/kselftest*' \
+		scripts/{checkpatch.pl,const_structs.checkpatch,spelling.txt} \
+		tools/net/ynl Documentation/netlink tools/perf/pmu-events
+}
