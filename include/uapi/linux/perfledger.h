@@ -1,0 +1,271 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/*
+ * The "perfledger" generic netlink family
+ * =======================================
+ *
+ * A session charges per-CPU perf counters to the thread and cgroup that ran,
+ * and queues records of tasks, mappings and cgroups. A socket has at most one
+ * session, which ends when the socket is closed. Nothing is multicast.
+ *
+ * Every command needs CAP_PERFMON or CAP_SYS_ADMIN in the initial user
+ * namespace (else EPERM) and the initial pid namespace (else EXDEV). Every
+ * command but OPEN needs a session on the socket (else ENOTCONN). The module's
+ * errors carry extended-ack text. Unknown attributes in a request are refused;
+ * readers must skip unknown attributes and records in replies.
+ *
+ * Times are nanoseconds of CLOCK_MONOTONIC. 64-bit values are aligned to four
+ * bytes only. Receive into at least PERFLEDGER_RECV_SIZE bytes. Below, "A_" is
+ * short for PERFLEDGER_A_, and brackets mark what may be absent.
+ *
+ * Commands
+ * --------
+ *
+ * PERFLEDGER_CMD_OPEN: A_NR_COUNTERS [A_FLAGS] [A_QUEUE_SIZE] [A_TABLE_SIZE]
+ *   Starts the session. The reply has A_QUEUE_SIZE and A_TABLE_SIZE as
+ *   granted, and A_HIERARCHY. EEXIST if the socket has a session, EUSERS if
+ *   PERFLEDGER_MAX_SESSIONS are open.
+ *
+ * PERFLEDGER_CMD_ATTACH: A_CPU [A_COUNTER...]
+ *   Replaces the counters of one online CPU (else ENODEV). Each descriptor is
+ *   an enabled, counting perf event on that CPU, bound to no task or cgroup and
+ *   not uncore (else EBADF or EINVAL). Pass every member of a group. The caller
+ *   may then close them. An index left out stays zero on that CPU. Until its
+ *   first ATTACH, and again after it was offline, a CPU's time is unmeasured;
+ *   so attach all CPUs, then take a snapshot and discard it.
+ *
+ * PERFLEDGER_CMD_READ (dump): [A_SNAPSHOT]
+ *   Each reply holds one record. First come the queued records, in the order
+ *   they happened. With A_SNAPSHOT there follow, CPU by CPU, its THREAD_COUNTS,
+ *   CGROUP_COUNTS and one CPU_COUNTS; all are amounts since the last snapshot,
+ *   and a thread or cgroup that ran on several CPUs has a record for each. The
+ *   last record is STATUS. For each CPU and counter, and for RUNTIME,
+ *
+ *     threads + idle + unattributed == cgroups + idle + unattributed == total
+ *
+ * PERFLEDGER_CMD_GET_TASKS (dump)
+ *   A TASK record for each live thread.
+ *
+ * PERFLEDGER_CMD_GET_MAPS (dump): A_PID
+ *   An MMAP record for each present mapping of a process that the session's
+ *   flags select. ESRCH if it is gone, EBUSY if its address space stays locked.
+ *
+ * PERFLEDGER_CMD_GET_CGROUPS (dump)
+ *   A CGROUP record for each cgroup, parents first.
+ *
+ * PERFLEDGER_CMD_TAKE_FILE: A_FILE
+ *   Replies with A_FD, a new O_PATH descriptor for the file that an MMAP record
+ *   marked PERFLEDGER_MAP_HELD, even if its name is gone. Also needs
+ *   CAP_CHECKPOINT_RESTORE or CAP_SYS_ADMIN. A file can be taken once. It is
+ *   held until the first READ that starts after all records naming it were
+ *   delivered, and for at most PERFLEDGER_HOLD_SECONDS after the last of them
+ *   was made; then ESTALE.
+ *
+ * PERFLEDGER_CMD_WAKE (from the module, sequence number 0): [A_SNAPSHOT]
+ *   Asks for a READ: the queue is filling or a file is held. With A_SNAPSHOT it
+ *   asks for a snapshot: a table is filling or a CPU came online. It may arrive
+ *   between the replies to any request, and is not repeated before that READ.
+ *
+ * Records
+ * -------
+ *
+ * A record is one nest of PERFLEDGER_REC_* attributes. "thread" stands for
+ * TID PID START_TIME EXEC_ID COMM. TID, START_TIME and EXEC_ID together name
+ * one thread running one program, whatever tids are reused.
+ *
+ * A_TASK           TIME thread CGROUP PARENT_PID
+ * A_FORK           TIME thread CGROUP PARENT_PID PARENT_TID
+ *                  A new thread or process. The parent is the thread that made it.
+ * A_EXEC           TIME thread CGROUP
+ *                  The new program, before its MMAP records. The process's other
+ *                  threads are gone, and this one has the leader's TID and START_TIME.
+ * A_RENAME         TIME thread
+ * A_EXIT           TIME thread
+ *                  The thread left the CPU for the last time. Its last counts are in
+ *                  the first snapshot whose STATUS has a later TIME, if not before.
+ * A_MMAP           TIME TID PID EXEC_ID CGROUP ADDR LEN OFFSET PROT MAP_FLAGS
+ *                  BUILD_ID_STATUS [BUILD_ID] [PATH] [DEV_MAJOR DEV_MINOR INODE]
+ *                  [SIZE MTIME FILE]
+ *                  Replaces whatever earlier records said of that range. A forked
+ *                  process starts with its parent's mappings, without records.
+ * A_CGROUP         TIME CGROUP [PARENT_CGROUP NAME]    (the root has neither)
+ * A_CGROUP_MKDIR   TIME CGROUP PARENT_CGROUP NAME
+ * A_CGROUP_RENAME  TIME CGROUP PARENT_CGROUP NAME      (cgroup v1 only)
+ * A_CGROUP_RMDIR   TIME CGROUP PARENT_CGROUP NAME
+ * A_THREAD_COUNTS  CPU thread CGROUP RUNTIME COUNTS
+ * A_CGROUP_COUNTS  CPU CGROUP RUNTIME COUNTS           (its own, without descendants)
+ * A_CPU_COUNTS     CPU CPU_FLAGS RUNTIME COUNTS IDLE_RUNTIME IDLE_COUNTS
+ *                  UNATTRIBUTED_RUNTIME UNATTRIBUTED_COUNTS UNATTRIBUTED_SLICES UNMEASURED
+ * A_STATUS         TIME PRODUCED LOST_TASK LOST_MMAP LOST_CGROUP
+ *                  Totals since OPEN: queued records received + lost == PRODUCED.
+ *                  TIME is when the READ began.
+ */
+#ifndef _UAPI_LINUX_PERFLEDGER_H
+#define _UAPI_LINUX_PERFLEDGER_H
+
+#define PERFLEDGER_FAMILY_NAME		"perfledger"
+#define PERFLEDGER_FAMILY_VERSION	1
+
+#define PERFLEDGER_MAX_SESSIONS		8
+#define PERFLEDGER_MAX_COUNTERS		512
+#define PERFLEDGER_MAX_BUILD_ID		64
+#define PERFLEDGER_MAX_HELD_FILES	1024
+#define PERFLEDGER_HOLD_SECONDS		10
+#define PERFLEDGER_RECV_SIZE		32768
+
+#define PERFLEDGER_MIN_QUEUE_SIZE	16384
+#define PERFLEDGER_MAX_QUEUE_SIZE	268435456
+#define PERFLEDGER_MIN_TABLE_SIZE	16
+#define PERFLEDGER_MAX_TABLE_SIZE	32768
+
+enum perfledger_cmd {
+	PERFLEDGER_CMD_UNSPEC,
+	PERFLEDGER_CMD_OPEN,
+	PERFLEDGER_CMD_ATTACH,
+	PERFLEDGER_CMD_READ,
+	PERFLEDGER_CMD_GET_TASKS,
+	PERFLEDGER_CMD_GET_MAPS,
+	PERFLEDGER_CMD_GET_CGROUPS,
+	PERFLEDGER_CMD_TAKE_FILE,
+	PERFLEDGER_CMD_WAKE,
+
+	__PERFLEDGER_CMD_MAX
+};
+
+#define PERFLEDGER_CMD_MAX (__PERFLEDGER_CMD_MAX - 1)
+
+/*
+ * Cgroup counts and records are always on. Without THREADS, counters are read
+ * only at switches that change the cgroup, or enter or leave idle.
+ */
+enum perfledger_session_flags {
+	PERFLEDGER_SESSION_THREADS	= 1 << 0, /* THREAD_COUNTS, FORK, EXEC, RENAME, EXIT */
+	PERFLEDGER_SESSION_EXEC_MAPS	= 1 << 1, /* MMAP for executable mappings */
+	PERFLEDGER_SESSION_DATA_MAPS	= 1 << 2, /* MMAP for the others */
+	PERFLEDGER_SESSION_ALL_FILES	= 1 << 3, /* hold files that have a build id too */
+};
+
+enum perfledger_attr {
+	PERFLEDGER_A_UNSPEC,
+	PERFLEDGER_A_FLAGS,		/* u32, enum perfledger_session_flags */
+	PERFLEDGER_A_NR_COUNTERS,	/* u32, the length of every COUNTS array, from 1 */
+	PERFLEDGER_A_QUEUE_SIZE,	/* u32, bytes, rounded down to a power of two */
+	PERFLEDGER_A_TABLE_SIZE,	/* u32, threads plus cgroups per CPU and snapshot */
+	PERFLEDGER_A_HIERARCHY,		/* u32, as in /proc/PID/cgroup: 0 is cgroup v2 */
+	PERFLEDGER_A_CPU,		/* u32 */
+	PERFLEDGER_A_COUNTER,		/* nest of enum perfledger_counter_attr, repeated */
+	PERFLEDGER_A_SNAPSHOT,		/* flag */
+	PERFLEDGER_A_PID,		/* u32 */
+	PERFLEDGER_A_FILE,		/* u64, a record's PERFLEDGER_REC_FILE */
+	PERFLEDGER_A_FD,		/* u32 */
+
+	/* Records: nests of enum perfledger_rec_attr. */
+	PERFLEDGER_A_TASK,
+	PERFLEDGER_A_FORK,
+	PERFLEDGER_A_EXEC,
+	PERFLEDGER_A_RENAME,
+	PERFLEDGER_A_EXIT,
+	PERFLEDGER_A_MMAP,
+	PERFLEDGER_A_CGROUP,
+	PERFLEDGER_A_CGROUP_MKDIR,
+	PERFLEDGER_A_CGROUP_RENAME,
+	PERFLEDGER_A_CGROUP_RMDIR,
+	PERFLEDGER_A_THREAD_COUNTS,
+	PERFLEDGER_A_CGROUP_COUNTS,
+	PERFLEDGER_A_CPU_COUNTS,
+	PERFLEDGER_A_STATUS,
+
+	__PERFLEDGER_A_MAX
+};
+
+#define PERFLEDGER_A_MAX (__PERFLEDGER_A_MAX - 1)
+
+enum perfledger_counter_attr {
+	PERFLEDGER_COUNTER_UNSPEC,
+	PERFLEDGER_COUNTER_INDEX,	/* u32, its place in COUNTS; once per request */
+	PERFLEDGER_COUNTER_FD,		/* u32, from perf_event_open() */
+
+	__PERFLEDGER_COUNTER_MAX
+};
+
+#define PERFLEDGER_COUNTER_MAX (__PERFLEDGER_COUNTER_MAX - 1)
+
+/* Strings end in NUL and may hold any other byte. */
+enum perfledger_rec_attr {
+	PERFLEDGER_REC_UNSPEC,
+	PERFLEDGER_REC_TIME,		/* u64 */
+	PERFLEDGER_REC_CPU,		/* u32 */
+	PERFLEDGER_REC_TID,		/* u32 */
+	PERFLEDGER_REC_PID,		/* u32 */
+	PERFLEDGER_REC_START_TIME,	/* u64, when the thread was made */
+	PERFLEDGER_REC_EXEC_ID,		/* u64, inherited by fork, one more after exec */
+	PERFLEDGER_REC_COMM,		/* string, padded with NUL to 16 bytes */
+	PERFLEDGER_REC_CGROUP,		/* u64, its directory's inode number; 0 if unknown */
+	PERFLEDGER_REC_RUNTIME,		/* u64, nanoseconds on the CPU */
+	PERFLEDGER_REC_COUNTS,		/* u64 array, raw counts by counter index */
+	PERFLEDGER_REC_PARENT_PID,	/* u32 */
+	PERFLEDGER_REC_PARENT_TID,	/* u32 */
+	PERFLEDGER_REC_PARENT_CGROUP,	/* u64 */
+	PERFLEDGER_REC_NAME,		/* string, one component of a cgroup's path */
+
+	PERFLEDGER_REC_ADDR,		/* u64 */
+	PERFLEDGER_REC_LEN,		/* u64 */
+	PERFLEDGER_REC_OFFSET,		/* u64, bytes into the file; 0 without one */
+	PERFLEDGER_REC_PROT,		/* u32, PROT_READ, PROT_WRITE and PROT_EXEC */
+	PERFLEDGER_REC_MAP_FLAGS,	/* u32, enum perfledger_map_flags */
+	PERFLEDGER_REC_PATH,		/* string, or a name like "[vdso]"; none if anonymous */
+	PERFLEDGER_REC_DEV_MAJOR,	/* u32, as in /proc/PID/maps */
+	PERFLEDGER_REC_DEV_MINOR,	/* u32 */
+	PERFLEDGER_REC_INODE,		/* u64 */
+	PERFLEDGER_REC_BUILD_ID_STATUS,	/* u32, enum perfledger_build_id_status */
+	PERFLEDGER_REC_BUILD_ID,	/* 1 to 64 bytes; the attribute's length is the id's */
+	PERFLEDGER_REC_SIZE,		/* u64, the file's size when it was mapped */
+	PERFLEDGER_REC_MTIME,		/* u64, and its mtime, nanoseconds since the epoch */
+	/*
+	 * u64, given to executable mappings of regular files that have no BUILD_ID, or
+	 * to all with ALL_FILES. Records with one value map the same contents. Absent
+	 * while PERFLEDGER_MAX_HELD_FILES are held.
+	 */
+	PERFLEDGER_REC_FILE,
+
+	PERFLEDGER_REC_CPU_FLAGS,		/* u32, enum perfledger_cpu_flags */
+	PERFLEDGER_REC_IDLE_RUNTIME,		/* u64 */
+	PERFLEDGER_REC_IDLE_COUNTS,		/* u64 array */
+	PERFLEDGER_REC_UNATTRIBUTED_RUNTIME,	/* u64, what ran while the table was full */
+	PERFLEDGER_REC_UNATTRIBUTED_COUNTS,	/* u64 array */
+	PERFLEDGER_REC_UNATTRIBUTED_SLICES,	/* u64, how often a task found it full */
+	PERFLEDGER_REC_UNMEASURED,		/* u64, the part of RUNTIME without counters */
+
+	PERFLEDGER_REC_PRODUCED,	/* u64 */
+	PERFLEDGER_REC_LOST_TASK,	/* u64, FORK, EXEC, RENAME and EXIT records */
+	PERFLEDGER_REC_LOST_MMAP,	/* u64 */
+	PERFLEDGER_REC_LOST_CGROUP,	/* u64 */
+
+	__PERFLEDGER_REC_MAX
+};
+
+#define PERFLEDGER_REC_MAX (__PERFLEDGER_REC_MAX - 1)
+
+enum perfledger_map_flags {
+	PERFLEDGER_MAP_SHARED		= 1 << 0,
+	PERFLEDGER_MAP_HELD		= 1 << 1, /* FILE can be taken */
+	PERFLEDGER_MAP_LONG_PATH	= 1 << 2, /* no PATH: it is longer than PATH_MAX */
+};
+
+enum perfledger_build_id_status {
+	PERFLEDGER_BUILD_ID_OK,
+	PERFLEDGER_BUILD_ID_NO_FILE,	/* anonymous, special, or not a regular file */
+	PERFLEDGER_BUILD_ID_NOT_ELF,
+	PERFLEDGER_BUILD_ID_NO_NOTE,	/* none in PT_NOTE; a section may still have one */
+	PERFLEDGER_BUILD_ID_NOT_CACHED,	/* reading it would have meant I/O */
+	PERFLEDGER_BUILD_ID_MALFORMED,	/* or over 256 program headers or notes */
+	PERFLEDGER_BUILD_ID_TOO_LONG,
+};
+
+enum perfledger_cpu_flags {
+	PERFLEDGER_CPU_OFFLINE		= 1 << 0,
+	PERFLEDGER_CPU_DETACHED		= 1 << 1, /* online, and waiting for ATTACH */
+	PERFLEDGER_CPU_COUNTER_OFF	= 1 << 2, /* a counter was seen disabled */
+	PERFLEDGER_CPU_COUNTER_RESET	= 1 << 3, /* a counter ran backward */
+};
+
+#endif /* _UAPI_LINUX_PERFLEDGER_H */
