@@ -24,5 +24,4 @@ setup:
 
 unit:
 	$(MAKE) -C selftests unit
-	set -e; for t in $(patsubst selftests/unit/%.c,%,$(wildcard selftests/unit/*.c)); do \
-		build/unit/$$t; done
+	selftests/run unit/

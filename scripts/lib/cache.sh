@@ -58,7 +58,7 @@ sandbox_command() {
 	sandbox=(bwrap --die-with-parent --unshare-pid --unshare-net --clearenv
 		--setenv PATH /usr/sbin:/usr/bin --setenv LC_ALL C.UTF-8
 		--ro-bind "$root/usr" /usr --ro-bind "$root/etc" /etc
-		--dev /dev --proc /proc --tmpfs /tmp --chdir /)
+		--dev /dev --proc /proc --tmpfs /tmp)
 	for dir in bin sbin lib lib32 lib64; do
 		sandbox+=(--symlink "usr/$dir" "/$dir")
 	done

@@ -20,6 +20,7 @@ make_root() {
 	cp "$tree/usr/share/libc-bin/nsswitch.conf" "$tree/etc/"
 	echo '127.0.0.1 localhost guest' >"$tree/etc/hosts"
 	ln -s ../proc/self/mounts "$tree/etc/mtab"
+	[[ ! -d $tree/usr/lib32 ]] || ln -sfn usr/lib32 "$tree/lib32"
 	for link in awk:mawk cc:gcc c++:g++ pager:more which:which.debianutils; do
 		[[ ! -e $tree/usr/bin/${link#*:} ]] || ln -sf "${link#*:}" "$tree/usr/bin/${link%:*}"
 	done
