@@ -20,12 +20,14 @@ make_root() {
 	cp "$tree/usr/share/libc-bin/nsswitch.conf" "$tree/etc/"
 	echo '127.0.0.1 localhost guest' >"$tree/etc/hosts"
 	ln -s ../proc/self/mounts "$tree/etc/mtab"
-	[[ ! -d $tree/usr/lib32 ]] || ln -sfn usr/lib32 "$tree/lib32"
+	mkdir -p "$tree"/{mnt,opt,usr/local/bin}
 	for link in awk:mawk cc:gcc c++:g++ pager:more which:which.debianutils; do
 		[[ ! -e $tree/usr/bin/${link#*:} ]] || ln -sf "${link#*:}" "$tree/usr/bin/${link%:*}"
 	done
 
 	if [[ $arch == amd64 ]]; then
+		ln -s usr/lib32 "$tree/lib32"
+		ln -s ../lib32/ld-linux.so.2 "$tree/usr/lib/"
 		sandbox "$tools" --bind "$tree" /mnt ldconfig -r /mnt
 	else
 		tools=$(root amd64)
