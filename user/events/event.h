@@ -12,6 +12,8 @@ struct event {
 	/* private to events/ */
 	GArray *encodings;
 	bool software;
+	bool must_lead;
+	char *leader;
 };
 
 struct event *event__parse(const char *name, GError **err);
@@ -19,6 +21,13 @@ void event__free(struct event *event);
 
 /* Software events, tracepoints, msr and the like take no counter and are never multiplexed. */
 bool event__is_software(const struct event *event);
+
+/* The event that must lead a group with this one, as slots for Intel's topdown-*; or NULL. */
+const char *event__leader(const struct event *event);
+bool event__must_lead(const struct event *event);
+
+/* Whether two names program the same thing. */
+bool event__equal(const struct event *a, const struct event *b);
 
 /* NULL where the event does not exist on that CPU. Hybrid CPUs get the attr of their core type. */
 const struct perf_event_attr *event__attr(const struct event *event, int cpu);

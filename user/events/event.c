@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/cpus.h"
+#include "base/error.h"
+#include "events/internal.h"
+
+static void encoding__clear(void *data)
+{
+	struct encoding *encoding = data;
+
+	g_clear_pointer(&encoding->cpus, g_array_unref);
+}
+
+struct event *event__new(const char *name)
+{
+	struct event *event = g_new0(struct event, 1);
+
+	event->name = g_strdup(name);
+	event->encodings = g_array_new(FALSE, FALSE, sizeof(struct encoding));
+	g_array_set_clear_func(event->encodings, encoding__clear);
+	return event;
+}
+
+void event__free(struct event *event)
+{
+	if (!event)
+		return;
+	g_array_unref(event->encodings);
+	g_free(event->leader);
+	g_free(event->name);
+	g_free(event);
+}
+
+void event__add_encoding(struct event *event, GArray *cpus, const struct perf_event_attr *attr)
+{
+	struct encoding encoding = { .cpus = cpus ? g_array_ref(cpus) : NULL, .attr = *attr };
+
+	encoding.attr.size = sizeof(*attr);
+	g_array_append_val(event->encodings, encoding);
+}
+
+static void apply_modifiers(struct perf_event_attr *attr, const char *modifiers)
+{
+	if (strpbrk(modifiers, "ukh")) {
+		attr->exclude_user = !strchr(modifiers, 'u');
+		attr->exclude_kernel = !strchr(modifiers, 'k');
+		attr->exclude_hv = !strchr(modifiers, 'h');
+	}
+	if (strpbrk(modifiers, "GH")) {
+		attr->exclude_guest = !strchr(modifiers, 'G');
+		attr->exclude_host = !strchr(modifiers, 'H');
+	}
+	attr->exclude_idle = !!strchr(modifiers, 'I');
+	attr->pinned = !!strchr(modifiers, 'D');
+	attr->exclusive = !!strchr(modifiers, 'e');
+}
+
+/* p, P and S say how to sample, and leave a count as it is. */
+int event__apply_modifiers(struct event *event, const char *modifiers, GError **err)
+{
+	if (strchr(modifiers, 'R'))
+		return fail(err, "event '%s': a retirement latency comes from samples; use perf for it",
+			    event->name);
+	if (strchr(modifiers, 'W'))
+		return fail(err, "event '%s': groups are never broken up; drop W, or let -M plan them",
+			    event->name);
+	if (strchr(modifiers, 'b'))
+		return fail(err, "event '%s': perfledger does not count with BPF; drop b",
+			    event->name);
+
+	for (guint i = 0; i < event->encodings->len; i++)
+		apply_modifiers(&event__encoding(event, i)->attr, modifiers);
+	return 0;
+}
+
+bool event__is_software(const struct event *event)
+{
+	return event->software;
+}
+
+const char *event__leader(const struct event *event)
+{
+	return event->leader;
+}
+
+bool event__must_lead(const struct event *event)
+{
+	return event->must_lead;
+}
+
+bool event__equal(const struct event *a, const struct event *b)
+{
+	if (a->encodings->len != b->encodings->len)
+		return false;
+	for (guint i = 0; i < a->encodings->len; i++)
+		if (memcmp(&event__encoding(a, i)->attr, &event__encoding(b, i)->attr,
+			   sizeof(struct perf_event_attr)))
+			return false;
+	return true;
+}
+
+const struct perf_event_attr *event__attr(const struct event *event, int cpu)
+{
+	for (guint i = 0; i < event->encodings->len; i++) {
+		const struct encoding *encoding = event__encoding(event, i);
+
+		if (!encoding->cpus || cpus__has(encoding->cpus, cpu))
+			return &encoding->attr;
+	}
+	return NULL;
+}
+
+static const char *open_advice(int errnum, bool in_hardware_group)
+{
+	switch (errnum) {
+	case EACCES:
+	case EPERM:
+		return "no permission; run as root, or with CAP_PERFMON";
+	case ENOENT:
+	case EOPNOTSUPP:
+	case ENXIO:
+		return "not supported on this machine; 'perfledger list' shows the events that are";
+	case ENODEV:
+		return "the CPU is offline, or its PMU lacks the event";
+	case EMFILE:
+	case ENFILE:
+		return "too many open files; raise 'ulimit -n' or count fewer events";
+	case EBUSY:
+		return "another program has the PMU to itself; stop it first";
+	case ENOSYS:
+		return "the kernel lacks perf events; build it with CONFIG_PERF_EVENTS";
+	case EINVAL:
+	case ENOSPC:
+		if (in_hardware_group)
+			return "not supported here, or its group needs more counters than the PMU has; split the group, or let -M plan it";
+		return "not supported here in this form; check its terms and modifiers";
+	default:
+		return g_strerror(errnum);
+	}
+}
+
+int event__open_error(const struct event *event, int errnum, bool member, GError **err)
+{
+	error__set(err, "cannot count '%s': %s", event->name,
+		   open_advice(errnum, member && !event->software));
+	errno = errnum;
+	return -1;
+}
+
+int event__open(const struct event *event, int cpu, int group_fd, GError **err)
+{
+	const struct perf_event_attr *encoded = event__attr(event, cpu);
+	bool member = group_fd >= 0;
+	struct perf_event_attr attr;
+	int fd;
+
+	if (!encoded)
+		return event__open_error(event, ENOENT, member, err);
+
+	attr = *encoded;
+	attr.disabled = !member;
+	/* The kernel takes these from the leader, and refuses them on a member. */
+	attr.pinned &= !member;
+	attr.exclusive &= !member;
+
+	fd = syscall(SYS_perf_event_open, &attr, -1, cpu, group_fd, PERF_FLAG_FD_CLOEXEC);
+	return fd < 0 ? event__open_error(event, errno, member, err) : fd;
+}

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PL_EVENTS_INTERNAL_H
+#define PL_EVENTS_INTERNAL_H
+
+#include "events/catalog.h"
+#include "events/pmu.h"
+
+/* How an event is programmed on one type of core. */
+struct encoding {
+	GArray *cpus;		/* NULL for all */
+	struct perf_event_attr attr;
+};
+
+#define event__encoding(event, i) (&g_array_index((event)->encodings, struct encoding, i))
+
+struct event *event__new(const char *name);
+void event__add_encoding(struct event *event, GArray *cpus, const struct perf_event_attr *attr);
+int event__apply_modifiers(struct event *event, const char *modifiers, GError **err);
+
+/* Explains @errnum from perf_event_open(). Returns -1, with errno set to it. */
+int event__open_error(const struct event *event, int errnum, bool member, GError **err);
+
+struct definition {
+	char *name;
+	char *unit;
+	char *terms;
+	char *description;
+};
+
+struct catalog {
+	char *root;
+	GPtrArray *pmus;
+	GPtrArray *cores;		/* the core PMUs among them */
+	GPtrArray *definitions;
+	GHashTable *definitions_by_name;	/* in lower case, to a GPtrArray of them */
+	GPtrArray *entries;		/* made on demand */
+};
+
+/* The terms that a definition gives @name on @pmu, or NULL. */
+const char *catalog__terms(const struct catalog *catalog, const struct pmu *pmu, const char *name);
+
+/* The first definition of @name, for whatever unit. */
+const struct definition *catalog__definition(const struct catalog *catalog, const char *name);
+
+bool definition__is_core(const struct definition *definition);
+
+/* Fails, with the nearest name that the catalog has. */
+int catalog__unknown(struct catalog *catalog, const char *name, GError **err);
+
+#endif

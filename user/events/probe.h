@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PL_EVENTS_PROBE_H
+#define PL_EVENTS_PROBE_H
+
+#include "events/event.h"
+
+enum probe_result {
+	PROBE_RUNS,
+	PROBE_FAILS,
+	PROBE_DENIED,	/* this user may not try */
+};
+
+/*
+ * Finds out whether hardware events really count together, on each type of core that has them,
+ * beside whatever holds a counter for good, such as the NMI watchdog. It counts the calling
+ * thread, which needs less privilege than recording. The first event leads.
+ */
+enum probe_result events__probe(struct event *const *events, guint nr, GError **err);
+
+#endif
