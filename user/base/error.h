@@ -3,6 +3,7 @@
 #define PL_BASE_ERROR_H
 
 #include <glib.h>
+#include <stdbool.h>
 
 /*
  * A function that can fail takes a GError ** last and returns -1 or NULL.
@@ -12,5 +13,14 @@ void error__set(GError **err, const char *fmt, ...) G_GNUC_PRINTF(2, 3);
 
 #define fail(err, ...)		(error__set(err, __VA_ARGS__), -1)
 #define fail_null(err, ...)	(error__set(err, __VA_ARGS__), NULL)
+
+/* The code of an error in the command line, which exits with 2 instead of 1. */
+#define ERROR_USAGE 2
+
+/* Blames the command line for an error that is already set. Returns -1. */
+int error__blame_usage(GError **err);
+bool error__is_usage(const GError *err);
+
+#define fail_usage(err, ...)	(error__set(err, __VA_ARGS__), error__blame_usage(err), -1)
 
 #endif

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PL_BASE_UNITS_H
+#define PL_BASE_UNITS_H
+
+#include <glib.h>
+#include <stdint.h>
+
+#define NSEC_PER_USEC	UINT64_C(1000)
+#define NSEC_PER_MSEC	UINT64_C(1000000)
+#define NSEC_PER_SEC	UINT64_C(1000000000)
+
+/* "1.5", "500ms", "2m", "1h". A bare number is in units of @bare_ns. At most INT64_MAX. */
+int duration__parse(const char *text, uint64_t bare_ns, uint64_t *ns, GError **err);
+
+/* "4096", "100M", "1.5GiB": powers of 1024, in either case. At most INT64_MAX. */
+int size__parse(const char *text, uint64_t *bytes, GError **err);
+
+#endif

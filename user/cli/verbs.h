@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PL_CLI_VERBS_H
+#define PL_CLI_VERBS_H
+
+#include <glib.h>
+
+/*
+ * One line a verb, in the order of --help; a NULL summary hides it. Each is
+ *
+ *	int cmd_NAME(int argc, char **argv, GError **err)
+ *
+ * in cli/NAME.c, with the verb in argv[0]. It returns the exit status, or -1
+ * with @err set.
+ */
+#define FOR_EACH_VERB(VERB)								\
+	VERB(version, NULL)								\
+	VERB(help, NULL)
+
+#define DECLARE_VERB(name, summary) int cmd_##name(int argc, char **argv, GError **err);
+FOR_EACH_VERB(DECLARE_VERB)
+
+#endif

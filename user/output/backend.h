@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Private to output/: what a listing and its formats share. */
+#ifndef PL_OUTPUT_BACKEND_H
+#define PL_OUTPUT_BACKEND_H
+
+#include "output/listing.h"
+
+enum cell_kind { CELL_ABSENT, CELL_NULL, CELL_TEXT, CELL_TEXTS, CELL_INT, CELL_REAL, CELL_BOOL };
+
+struct cell {
+	enum cell_kind kind;
+	const char *text;		/* valid UTF-8; for a null, the reason */
+	const char *const *texts;	/* the same, NULL-terminated; @text has them joined */
+	uint64_t magnitude;
+	bool negative;
+	double real;
+};
+
+struct listing {
+	FILE *out;
+	enum format format;
+	const struct backend *backend;
+	void *state;			/* the backend's */
+	GArray *columns;
+	GStringChunk *names;
+	GString *pending;		/* output that is not yet written */
+	struct json_object *members;
+	size_t limit, shown, left_out;	/* since the last break */
+	size_t total_shown, total_left_out;
+	unsigned int next_column, depth;
+	bool started, in_footer, no_headings;
+};
+
+struct backend {
+	void (*start)(struct listing *listing);
+	void (*cell)(struct listing *listing, unsigned int column, const struct cell *cell);
+	void (*end_row)(struct listing *listing);
+	void (*footer)(struct listing *listing);	/* optional */
+	void (*section)(struct listing *listing);	/* optional */
+	void (*finish)(struct listing *listing);	/* optional */
+	void (*release)(struct listing *listing);
+};
+
+extern const struct backend table_backend, csv_backend, json_backend;
+
+#define listing__column_at(listing, i) (&g_array_index((listing)->columns, struct column, i))
+
+static inline bool listing__shows(const struct listing *listing, unsigned int column)
+{
+	return !(listing__column_at(listing, column)->flags & (1 << listing->format));
+}
+
+/* A number or a truth value, as CSV and JSON have it. */
+void cell__append_plain(const struct cell *cell, enum column_type type, GString *to);
+
+#endif
