@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: GPL-2.0
+
+obj-m := perfledger.o
+perfledger-y := $(addprefix kmod/, main.o netlink.o session.o reader.o queue.o \
+	tracepoints.o tasks.o cgroups.o ledger.o table.o counters.o \
+	mmap_hook.o mappings.o files.o build_id.o)
+
+ccflags-y := -I$(src)/include/uapi -I$(obj)
+
+targets += probes.h
+clean-files := probes.h
+
+quiet_cmd_probes = PROBE   $@
+      cmd_probes = : $(KERNELRELEASE); $(CONFIG_SHELL) $(src)/kmod/probes.sh $< \
+		   $(CC) $(filter-out -Wp$(comma)%,$(c_flags)) > $@
+
+$(obj)/probes.h: $(src)/kmod/probes.c $(objtree)/include/generated/autoconf.h FORCE
+	$(call if_changed,probes)
+
+$(addprefix $(obj)/,$(perfledger-y)): $(obj)/probes.h

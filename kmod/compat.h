@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* All that differs between kernels. PL_HAVE_* comes from compiling probes.c. */
+#ifndef _PL_COMPAT_H
+#define _PL_COMPAT_H
+
+#include <linux/fs.h>
+#include <linux/ftrace.h>
+
+#include "probes.h"
+
+#ifndef CONFIG_64BIT
+#error "perfledger needs CONFIG_64BIT"
+#endif
+#ifndef CONFIG_NET
+#error "perfledger needs CONFIG_NET, for generic netlink"
+#endif
+#ifndef CONFIG_PERF_EVENTS
+#error "perfledger needs CONFIG_PERF_EVENTS"
+#endif
+#ifndef CONFIG_CGROUPS
+#error "perfledger needs CONFIG_CGROUPS"
+#endif
+#ifndef CONFIG_TRACEPOINTS
+#error "perfledger needs CONFIG_TRACEPOINTS: enable CONFIG_FTRACE and a tracer or trace events"
+#endif
+#ifndef CONFIG_KRETPROBES
+#error "perfledger needs CONFIG_KPROBES, with CONFIG_KRETPROBES"
+#endif
+
+#ifndef PL_HAVE_FILE_USER_PATH
+#define file_user_path(file)	(&(file)->f_path)
+#endif
+
+#ifndef PL_HAVE_INODE_GET_CTIME
+#define inode_get_ctime(inode)	((inode)->i_ctime)
+#endif
+
+#ifndef PL_HAVE_INODE_GET_MTIME
+#define inode_get_mtime(inode)	((inode)->i_mtime)
+#endif
+
+#ifdef PL_HAVE_U64_CLONE_FLAGS
+#define pl_clone_flags_t	u64
+#else
+#define pl_clone_flags_t	unsigned long
+#endif
+
+/* PL_FTRACE_FLAGS is defined where an ftrace callback can see its function's arguments. */
+#if defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS) && defined(PL_HAVE_FTRACE_REGS_GET_ARGUMENT)
+#define PL_FTRACE_FLAGS		0
+#define pl_ftrace_arg(fregs)	ftrace_regs_get_argument(fregs, 0)
+#elif defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS)
+#define PL_FTRACE_FLAGS		0
+#define pl_ftrace_arg(fregs)	regs_get_kernel_argument(&(fregs)->regs, 0)
+#elif defined(CONFIG_DYNAMIC_FTRACE_WITH_REGS)
+#define PL_FTRACE_FLAGS		FTRACE_OPS_FL_SAVE_REGS
+#define pl_ftrace_arg(fregs)	regs_get_kernel_argument(ftrace_get_regs(fregs), 0)
+#elif defined(CONFIG_PREEMPT_RT)
+#error "on CONFIG_PREEMPT_RT, perfledger needs CONFIG_DYNAMIC_FTRACE"
+#endif
+
+#endif /* _PL_COMPAT_H */

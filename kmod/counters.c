@@ -1,0 +1,289 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Perf events that the client opened. Only perf_event_open() can make groups,
+ * and it leaves validation, permissions and multiplexing to perf.
+ */
+#include <linux/file.h>
+#include <linux/fs.h>
+#include <linux/magic.h>
+#include <linux/slab.h>
+
+#include "counters.h"
+
+const struct nla_policy pl_counter_policy[PERFLEDGER_COUNTER_MAX + 1] = {
+	[PERFLEDGER_COUNTER_INDEX]	= NLA_POLICY_MAX(NLA_U32, PERFLEDGER_MAX_COUNTERS - 1),
+	[PERFLEDGER_COUNTER_FD]		= { .type = NLA_U32 },
+};
+
+/* perf_fops is not exported, but only the kernel names anonymous inodes. */
+static bool is_perf_file(const struct file *file)
+{
+	const struct dentry *dentry = file->f_path.dentry;
+
+	return dentry->d_sb->s_magic == ANON_INODE_FS_MAGIC &&
+	       !strcmp(dentry->d_name.name, "[perf_event]");
+}
+
+static int check_event(struct perf_event *event, unsigned int cpu, struct netlink_ext_ack *extack)
+{
+	if (event->attach_state & PERF_ATTACH_TASK)
+		NL_SET_ERR_MSG(extack, "the event is bound to a task");
+#ifdef CONFIG_CGROUP_PERF
+	else if (event->cgrp)
+		NL_SET_ERR_MSG(extack, "the event is bound to a cgroup");
+#endif
+	else if (is_sampling_event(event))
+		NL_SET_ERR_MSG(extack, "the event samples instead of counting");
+	else if (event->cpu != cpu)
+		NL_SET_ERR_MSG(extack, "the event counts on another CPU");
+	else if (READ_ONCE(event->state) < PERF_EVENT_STATE_INACTIVE)
+		NL_SET_ERR_MSG(extack, "the event is not enabled");
+	else
+		return 0;
+	return -EINVAL;
+}
+
+static const u64 *find_tick(const struct perf_event *event, bool alone,
+			    const struct pl_ticks *ticks)
+{
+	if (event->attr.type != PERF_TYPE_SOFTWARE)
+		return NULL;
+
+	switch (event->attr.config) {
+	case PERF_COUNT_SW_CPU_CLOCK:
+	case PERF_COUNT_SW_TASK_CLOCK:
+		/* In a group, it is what tells how long the group was on the PMU. */
+		return alone ? &ticks->clock : NULL;
+	case PERF_COUNT_SW_CONTEXT_SWITCHES:
+		return event->attr.exclude_kernel ? NULL : &ticks->switches;
+	case PERF_COUNT_SW_CGROUP_SWITCHES:
+		return event->attr.exclude_kernel ? NULL : &ticks->cgroup_switches;
+	}
+	return NULL;
+}
+
+/* Software events other than the clocks, and tracepoints, add to their count as they happen. */
+static bool counts_by_itself(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_TRACEPOINT ||
+	       (attr->type == PERF_TYPE_SOFTWARE && attr->config != PERF_COUNT_SW_CPU_CLOCK &&
+		attr->config != PERF_COUNT_SW_TASK_CLOCK);
+}
+
+/* Takes over the reference to @file. */
+static void counter_init(struct pl_counter *counter, struct file *file,
+			 const struct pl_ticks *ticks)
+{
+	struct perf_event *event = file->private_data;
+	bool alone = event->group_leader == event && !event->nr_siblings;
+
+	counter->source = find_tick(event, alone, ticks);
+	if (counter->source && alone) {
+		fput(file);
+		return;
+	}
+
+	counter->file = file;
+	counter->event = event;
+	if (counter->source) {
+		counter->gated = true;
+		return;
+	}
+
+	/* On 64-bit kernels a local64_t is one word, and reading it is a plain load. */
+	BUILD_BUG_ON(sizeof(event->count) != sizeof(u64));
+	counter->source = (const u64 *)&event->count;
+	counter->needs_read = !counts_by_itself(&event->attr);
+}
+
+static int counter_get(struct pl_counter *counter, u32 fd, unsigned int cpu,
+		       const struct pl_ticks *ticks, struct netlink_ext_ack *extack)
+{
+	struct file *file = fget(fd);
+	int err = -EBADF;
+
+	if (file && is_perf_file(file))
+		err = check_event(file->private_data, cpu, extack);
+	else
+		NL_SET_ERR_MSG(extack, "the descriptor is not a perf event");
+
+	if (!err)
+		counter_init(counter, file, ticks);
+	else if (file)
+		fput(file);
+	return err;
+}
+
+static int parse_counter(const struct nlattr *nest, unsigned long *taken, unsigned int nr_indexes,
+			 u32 *index, u32 *fd, struct netlink_ext_ack *extack)
+{
+	struct nlattr *attrs[PERFLEDGER_COUNTER_MAX + 1];
+	int err;
+
+	err = nla_parse_nested(attrs, PERFLEDGER_COUNTER_MAX, nest, pl_counter_policy, extack);
+	if (err)
+		return err;
+	if (!attrs[PERFLEDGER_COUNTER_INDEX] || !attrs[PERFLEDGER_COUNTER_FD]) {
+		NL_SET_ERR_MSG(extack, "a counter needs an index and a descriptor");
+		return -EINVAL;
+	}
+
+	*index = nla_get_u32(attrs[PERFLEDGER_COUNTER_INDEX]);
+	*fd = nla_get_u32(attrs[PERFLEDGER_COUNTER_FD]);
+	if (*index >= nr_indexes || __test_and_set_bit(*index, taken)) {
+		NL_SET_ERR_MSG(extack, "the counter's index is out of range or used twice");
+		return -EINVAL;
+	}
+	return 0;
+}
+
+/* Takes the events that the PERFLEDGER_A_COUNTER nests among @attrs name. */
+struct pl_counters *pl_counters_get(const struct nlattr *attrs, int len, unsigned int cpu,
+				    unsigned int nr_indexes, const struct pl_ticks *ticks,
+				    struct netlink_ext_ack *extack)
+{
+	DECLARE_BITMAP(taken, PERFLEDGER_MAX_COUNTERS) = {};
+	struct pl_counters *counters;
+	const struct nlattr *attr;
+	int rem, err;
+
+	counters = kzalloc_node(struct_size(counters, counter, nr_indexes), GFP_KERNEL_ACCOUNT,
+				cpu_to_node(cpu));
+	if (!counters)
+		return ERR_PTR(-ENOMEM);
+
+	nla_for_each_attr(attr, attrs, len, rem) {
+		struct pl_counter *counter = &counters->counter[counters->nr];
+		u32 index, fd;
+
+		if (nla_type(attr) != PERFLEDGER_A_COUNTER)
+			continue;
+		err = parse_counter(attr, taken, nr_indexes, &index, &fd, extack) ?:
+		      counter_get(counter, fd, cpu, ticks, extack);
+		if (err) {
+			NL_SET_BAD_ATTR(extack, attr);
+			pl_counters_put(counters);
+			return ERR_PTR(err);
+		}
+		counter->index = index;
+		counters->needs_refresh |= counter->needs_read || counter->gated;
+		counters->nr++;
+	}
+	return counters;
+}
+
+void pl_counters_put(struct pl_counters *counters)
+{
+	unsigned int i;
+
+	if (!counters)
+		return;
+	for (i = 0; i < counters->nr; i++)
+		if (counters->counter[i].file)
+			fput(counters->counter[i].file);
+	kfree(counters);
+}
+
+/* Moves a counter's baseline without counting the difference. */
+static void skip_to(struct pl_counter *counter, u64 value)
+{
+	counter->settled += value - counter->last;
+	counter->last = value;
+}
+
+/* The client kept the descriptor and reset the event. */
+void pl_counters_went_back(struct pl_counters *counters, struct pl_counter *counter, u64 value)
+{
+	counters->flags |= PERFLEDGER_CPU_COUNTER_RESET;
+	skip_to(counter, value);
+}
+
+/*
+ * perf_event_read_local() is not exported; this is what it does. An event's
+ * state changes only on its own CPU, so an active one stays so, and keeps its
+ * PMU, while interrupts are off. An inactive one's count is up to date.
+ */
+void pl_counters_refresh(struct pl_counters *counters)
+{
+	struct pmu *batch = NULL;
+	unsigned int i;
+
+	lockdep_assert_irqs_disabled();
+
+	for (i = 0; i < counters->nr; i++) {
+		struct pl_counter *counter = &counters->counter[i];
+		struct perf_event *event = counter->event;
+
+		if (!counter->needs_read && !counter->gated)
+			continue;
+		if (READ_ONCE(event->state) != PERF_EVENT_STATE_ACTIVE) {
+			if (counter->gated)
+				skip_to(counter, *counter->source);
+			continue;
+		}
+		if (!counter->needs_read)
+			continue;
+		if (!is_software_event(event) && event->pmu != batch) {
+			if (batch)
+				batch->commit_txn(batch);
+			batch = event->pmu;
+			batch->start_txn(batch, PERF_PMU_TXN_READ);
+		}
+		event->pmu->read(event);
+	}
+	if (batch)
+		batch->commit_txn(batch);
+}
+
+/* A pinned group that lost the PMU, or a disabled one, shows in its leader alone. */
+static bool is_off(const struct perf_event *event)
+{
+	return READ_ONCE(event->state) < PERF_EVENT_STATE_INACTIVE ||
+	       READ_ONCE(event->group_leader->state) < PERF_EVENT_STATE_INACTIVE ||
+	       !(event->attach_state & PERF_ATTACH_CONTEXT);
+}
+
+/* On the counters' CPU, where a live event cannot have its PMU taken away. */
+int pl_counters_start(struct pl_counters *counters, struct netlink_ext_ack *extack)
+{
+	unsigned int i;
+
+	for (i = 0; i < counters->nr; i++) {
+		const struct perf_event *event = counters->counter[i].event;
+
+		if (event && is_off(event)) {
+			NL_SET_ERR_MSG(extack, "the event is not enabled");
+			return -EINVAL;
+		}
+		if (event && event->pmu->task_ctx_nr == perf_invalid_context) {
+			NL_SET_ERR_MSG(extack, "an uncore event cannot be charged to a thread");
+			return -EINVAL;
+		}
+	}
+
+	pl_counters_refresh(counters);
+	for (i = 0; i < counters->nr; i++)
+		skip_to(&counters->counter[i], READ_ONCE(*counters->counter[i].source));
+	return 0;
+}
+
+/*
+ * Adds to @totals what was charged since the last call, taken from the counters
+ * and not from the accounts. Returns what went wrong meanwhile, as CPU flags.
+ */
+u32 pl_counters_settle(struct pl_counters *counters, u64 *totals)
+{
+	u32 flags = counters->flags;
+	unsigned int i;
+
+	for (i = 0; i < counters->nr; i++) {
+		struct pl_counter *counter = &counters->counter[i];
+
+		totals[counter->index] += counter->last - counter->settled;
+		counter->settled = counter->last;
+		if (counter->event && is_off(counter->event))
+			flags |= PERFLEDGER_CPU_COUNTER_OFF;
+	}
+	counters->flags = 0;
+	return flags;
+}

@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _PL_COUNTERS_H
+#define _PL_COUNTERS_H
+
+#include <linux/perf_event.h>
+#include <linux/perfledger.h>
+#include <net/netlink.h>
+
+/*
+ * What the switch hook knows anyway, and so counts in place of perf. That is
+ * cheaper, and for switches it is the only right way: perf counts one after the
+ * tracepoint has fired, so its counter would charge the next task.
+ */
+struct pl_ticks {
+	u64 clock;
+	u64 switches;
+	u64 cgroup_switches;
+};
+
+struct pl_counter {
+	const u64 *source;	/* in a perf event or in struct pl_ticks */
+	u64 last;		/* its value at the last charge */
+	unsigned int index;
+
+	bool needs_read;	/* the event's count is stale until its PMU is asked */
+	bool gated;		/* a tick that counts only while the event's group is on the PMU */
+	u64 settled;		/* last, at the last pl_counters_settle() */
+	struct perf_event *event;
+	struct file *file;	/* keeps the event; neither is there for a tick in no group */
+};
+
+/* A session's counters on one CPU. Once started, only that CPU uses them, with interrupts off. */
+struct pl_counters {
+	unsigned int nr;
+	bool needs_refresh;
+	u32 flags;		/* enum perfledger_cpu_flags */
+	struct pl_counter counter[];
+};
+
+extern const struct nla_policy pl_counter_policy[PERFLEDGER_COUNTER_MAX + 1];
+
+struct pl_counters *pl_counters_get(const struct nlattr *attrs, int len, unsigned int cpu,
+				    unsigned int nr_indexes, const struct pl_ticks *ticks,
+				    struct netlink_ext_ack *extack);
+void pl_counters_put(struct pl_counters *counters);
+int pl_counters_start(struct pl_counters *counters, struct netlink_ext_ack *extack);
+void pl_counters_refresh(struct pl_counters *counters);
+u32 pl_counters_settle(struct pl_counters *counters, u64 *totals);
+void pl_counters_went_back(struct pl_counters *counters, struct pl_counter *counter, u64 value);
+
+/* Adds to @counts what each counter has advanced since the last call. */
+static __always_inline void pl_counters_charge(struct pl_counters *counters, u64 *counts)
+{
+	struct pl_counter *counter = counters->counter, *end = counter + counters->nr;
+
+	if (counters->needs_refresh)
+		pl_counters_refresh(counters);
+
+	for (; counter < end; counter++) {
+		u64 value = READ_ONCE(*counter->source);
+		s64 delta = value - counter->last;
+
+		if (unlikely(delta < 0)) {
+			pl_counters_went_back(counters, counter, value);
+			continue;
+		}
+		counter->last = value;
+		counts[counter->index] += delta;
+	}
+}
+
+#endif /* _PL_COUNTERS_H */

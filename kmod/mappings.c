@@ -1,0 +1,407 @@
+// SPDX-License-Identifier: GPL-2.0
+/* MMAP records. Making one never sleeps and never starts I/O. */
+#include <linux/delay.h>
+#include <linux/highmem.h>
+#include <linux/mman.h>
+#include <linux/pagemap.h>
+#include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
+#include <linux/uaccess.h>
+
+#include "build_id.h"
+#include "cgroups.h"
+#include "compat.h"
+#include "mappings.h"
+#include "mmap_hook.h"
+#include "netlink.h"
+#include "record.h"
+#include "session.h"
+
+#define MMAP_LOCK_PATIENCE	HZ
+
+/* The part of a record that is the same for every session. */
+struct mapping {
+	spinlock_t lock;	/* of a per-CPU one; on PREEMPT_RT its user can be preempted */
+	struct pl_record rec;
+	u32 flags;
+	struct file *file;	/* if it is a regular one, mapped executable */
+	struct pl_build_id id;
+	char path[PATH_MAX];
+	PL_RECORD_BUFFER(buf, PATH_MAX);
+};
+
+u32 pl_mappings_flags __read_mostly;
+static struct mapping __percpu *cpu_mapping;
+
+/* A file as far as the page cache has it. */
+struct cached_file {
+	struct pl_elf_source source;
+	struct address_space *pages;
+	struct folio *folio;	/* the last one used: headers and notes mostly share it */
+};
+
+static struct folio *cached_folio(struct cached_file *file, pgoff_t index)
+{
+	struct folio *folio = file->folio;
+
+	if (folio && index - folio->index < folio_nr_pages(folio))
+		return folio;
+	if (folio)
+		folio_put(folio);
+
+	folio = filemap_get_folio(file->pages, index);
+	file->folio = IS_ERR(folio) ? NULL : folio;
+	return file->folio;
+}
+
+static int cached_read(struct pl_elf_source *source, void *to, u64 offset, unsigned int len)
+{
+	struct cached_file *file = container_of(source, struct cached_file, source);
+
+	while (len) {
+		unsigned int part = min_t(u64, len, PAGE_SIZE - offset_in_page(offset));
+		struct folio *folio = cached_folio(file, offset >> PAGE_SHIFT);
+		void *from;
+		long err;
+
+		if (!folio || !folio_test_uptodate(folio))
+			return -EAGAIN;
+
+		/* The page may be secret memory or poisoned, and so not in the direct map. */
+		from = kmap_local_folio(folio, offset_in_folio(folio, offset));
+		err = copy_from_kernel_nofault(to, from, part);
+		kunmap_local(from);
+		if (err)
+			return err;
+
+		to += part;
+		offset += part;
+		len -= part;
+	}
+	return 0;
+}
+
+/* Parsed afresh for each mapping: no cache can be trusted to notice an overwrite. */
+static u32 read_build_id(struct vm_area_struct *vma, struct pl_build_id *id)
+{
+	struct cached_file file = {
+		.source = { .size = i_size_read(file_inode(vma->vm_file)), .read = cached_read },
+		.pages = vma->vm_file->f_mapping,
+	};
+	u32 status;
+
+	/* Kernels differ in how they index huge pages. */
+	if (vma->vm_flags & VM_HUGETLB)
+		return PERFLEDGER_BUILD_ID_NOT_CACHED;
+
+	status = pl_build_id_parse(&file.source, id);
+	if (file.folio)
+		folio_put(file.folio);
+	return status;
+}
+
+static u32 describe_file(struct mapping *mapping, struct vm_area_struct *vma)
+{
+	const struct path *path = file_user_path(vma->vm_file);
+	const struct inode *inode = d_inode(path->dentry);
+	char *name = d_path(path, mapping->path, sizeof(mapping->path));
+	struct pl_record *rec = &mapping->rec;
+	u32 status;
+
+	if (IS_ERR(name))
+		mapping->flags |= PERFLEDGER_MAP_LONG_PATH;
+	else
+		pl_record_string(rec, PERFLEDGER_REC_PATH, name);
+	pl_record_u64(rec, PERFLEDGER_REC_OFFSET, (u64)vma->vm_pgoff << PAGE_SHIFT);
+	pl_record_u32(rec, PERFLEDGER_REC_DEV_MAJOR, MAJOR(inode->i_sb->s_dev));
+	pl_record_u32(rec, PERFLEDGER_REC_DEV_MINOR, MINOR(inode->i_sb->s_dev));
+	pl_record_u64(rec, PERFLEDGER_REC_INODE, inode->i_ino);
+
+	if (!S_ISREG(file_inode(vma->vm_file)->i_mode))
+		return PERFLEDGER_BUILD_ID_NO_FILE;
+	if (vma->vm_flags & VM_EXEC)
+		mapping->file = vma->vm_file;
+
+	status = read_build_id(vma, &mapping->id);
+	if (mapping->id.len)
+		pl_record_put(rec, PERFLEDGER_REC_BUILD_ID, mapping->id.bytes, mapping->id.len);
+	return status;
+}
+
+static u32 describe_anonymous(struct mapping *mapping, struct vm_area_struct *vma)
+{
+	const struct mm_struct *mm = vma->vm_mm;
+	const char *name = NULL;
+
+	if (vma->vm_ops && vma->vm_ops->name)
+		name = vma->vm_ops->name(vma);
+	else if (vma->vm_start <= mm->brk && vma->vm_end > mm->start_brk)
+		name = "[heap]";
+	else if (vma->vm_start <= mm->start_stack && vma->vm_end >= mm->start_stack)
+		name = "[stack]";
+
+	if (name)
+		pl_record_string(&mapping->rec, PERFLEDGER_REC_PATH, name);
+	pl_record_u64(&mapping->rec, PERFLEDGER_REC_OFFSET, 0);
+	return PERFLEDGER_BUILD_ID_NO_FILE;
+}
+
+static void describe(struct mapping *mapping, struct vm_area_struct *vma,
+		     const struct task_struct *task, u64 exec_id)
+{
+	struct pl_record *rec = &mapping->rec;
+	u32 status;
+
+	mapping->flags = vma->vm_flags & VM_MAYSHARE ? PERFLEDGER_MAP_SHARED : 0;
+	mapping->file = NULL;
+
+	pl_record_start(rec, mapping->buf, PERFLEDGER_A_MMAP);
+	pl_record_u64(rec, PERFLEDGER_REC_TIME, pl_now());
+	pl_record_u32(rec, PERFLEDGER_REC_TID, task->pid);
+	pl_record_u32(rec, PERFLEDGER_REC_PID, task->tgid);
+	pl_record_u64(rec, PERFLEDGER_REC_EXEC_ID, exec_id);
+	pl_record_u64(rec, PERFLEDGER_REC_ADDR, vma->vm_start);
+	pl_record_u64(rec, PERFLEDGER_REC_LEN, vma->vm_end - vma->vm_start);
+	pl_record_u32(rec, PERFLEDGER_REC_PROT, (vma->vm_flags & VM_READ ? PROT_READ : 0) |
+						(vma->vm_flags & VM_WRITE ? PROT_WRITE : 0) |
+						(vma->vm_flags & VM_EXEC ? PROT_EXEC : 0));
+	status = vma->vm_file ? describe_file(mapping, vma) : describe_anonymous(mapping, vma);
+	pl_record_u32(rec, PERFLEDGER_REC_BUILD_ID_STATUS, status);
+}
+
+static bool offers_file(const struct pl_session *session, const struct mapping *mapping)
+{
+	return mapping->file &&
+	       (!mapping->id.len || (session->config.flags & PERFLEDGER_SESSION_ALL_FILES));
+}
+
+/* Ends the record for one session, overwriting another's ending. Under RCU. */
+static const struct nlattr *finish(struct mapping *mapping, const struct pl_session *session,
+				   const struct task_struct *task, const struct pl_file *entry)
+{
+	struct pl_record rec = mapping->rec;
+	u32 flags = mapping->flags;
+
+	if (entry) {
+		struct inode *inode = file_inode(mapping->file);
+		struct timespec64 mtime = inode_get_mtime(inode);
+
+		pl_record_u64(&rec, PERFLEDGER_REC_SIZE, entry->key.size);
+		pl_record_u64(&rec, PERFLEDGER_REC_MTIME, timespec64_to_ns(&mtime));
+		pl_record_u64(&rec, PERFLEDGER_REC_FILE, entry->token);
+		if (entry->path.dentry)
+			flags |= PERFLEDGER_MAP_HELD;
+	}
+	pl_record_u32(&rec, PERFLEDGER_REC_MAP_FLAGS, flags);
+	pl_record_u64(&rec, PERFLEDGER_REC_CGROUP, pl_cgroups_id(task, session->config.hierarchy));
+	return pl_record_end(&rec);
+}
+
+static void queue_with_file(struct pl_session *session, struct mapping *mapping)
+{
+	struct pl_queue_stats stats;
+	struct pl_file *entry;
+
+	spin_lock(&session->files.lock);
+	entry = pl_files_mention(&session->files, mapping->file, &mapping->id);
+	pl_session_queue(session, finish(mapping, session, current, entry), PL_CLASS_MMAP);
+	if (entry && entry->path.dentry) {
+		pl_queue_stats(&session->queue, &stats);
+		entry->queued = stats.queued;
+		pl_session_wake(session, PL_WAKE_READ);
+	}
+	spin_unlock(&session->files.lock);
+}
+
+void pl_mappings_report(struct vm_area_struct *vma)
+{
+	struct pl_session *session;
+	struct mapping *mapping;
+
+	/* A stack that grows on another task's behalf, or one that exec has yet to install. */
+	if (vma->vm_mm != current->mm)
+		return;
+
+	mapping = raw_cpu_ptr(cpu_mapping);
+	spin_lock(&mapping->lock);
+	describe(mapping, vma, current, current->self_exec_id);
+
+	rcu_read_lock();
+	pl_for_each_session_rcu(session) {
+		if (!(session->config.flags & pl_mappings_kind(vma)))
+			continue;
+		if (offers_file(session, mapping))
+			queue_with_file(session, mapping);
+		else
+			pl_session_queue(session, finish(mapping, session, current, NULL),
+					 PL_CLASS_MMAP);
+	}
+	rcu_read_unlock();
+	spin_unlock(&mapping->lock);
+}
+
+/* After each change to the list of sessions, under its lock. */
+void pl_mappings_update(void)
+{
+	struct pl_session *session;
+	u32 flags = 0;
+
+	list_for_each_entry(session, &pl_sessions, list)
+		flags |= session->config.flags;
+	WRITE_ONCE(pl_mappings_flags, flags);
+}
+
+int pl_mappings_attach(struct netlink_ext_ack *extack)
+{
+	unsigned int cpu;
+	int err;
+
+	cpu_mapping = alloc_percpu(struct mapping);
+	if (!cpu_mapping)
+		return -ENOMEM;
+	for_each_possible_cpu(cpu)
+		spin_lock_init(&per_cpu_ptr(cpu_mapping, cpu)->lock);
+
+	err = pl_mmap_hook_register(extack);
+	if (err)
+		free_percpu(cpu_mapping);
+	return err;
+}
+
+void pl_mappings_detach(void)
+{
+	pl_mmap_hook_unregister();
+	free_percpu(cpu_mapping);
+}
+
+/* Holds the task but not its address space, which a client that stops reading would pin. */
+struct cursor {
+	struct task_struct *task;
+	u64 exec_id;
+	unsigned long addr;
+	struct mapping *mapping;
+};
+
+/* A leader that has exited leaves the address space to its other threads. */
+static struct task_struct *get_thread_with_mm(u32 pid)
+{
+	struct task_struct *task, *thread;
+
+	rcu_read_lock();
+	task = pid_task(find_pid_ns(pid, &init_pid_ns), PIDTYPE_PID);
+	if (task && !READ_ONCE(task->mm)) {
+		for_each_thread(task, thread) {
+			if (READ_ONCE(thread->mm)) {
+				task = thread;
+				break;
+			}
+		}
+	}
+	if (task)
+		get_task_struct(task);
+	rcu_read_unlock();
+	return task;
+}
+
+int pl_mappings_dump_start(struct netlink_callback *cb, u32 pid)
+{
+	struct cursor *cursor = (struct cursor *)cb->ctx;
+
+	BUILD_BUG_ON(sizeof(*cursor) > sizeof(cb->ctx));
+
+	cursor->mapping = kmalloc(sizeof(*cursor->mapping), GFP_KERNEL);
+	if (!cursor->mapping)
+		return -ENOMEM;
+
+	cursor->task = pid <= PID_MAX_LIMIT ? get_thread_with_mm(pid) : NULL;
+	if (!cursor->task) {
+		NL_SET_ERR_MSG(cb->extack, "no such process");
+		kfree(cursor->mapping);
+		return -ESRCH;
+	}
+	cursor->exec_id = READ_ONCE(cursor->task->self_exec_id);
+	return 0;
+}
+
+/* The lock's holder may be waiting for a file that never answers. */
+static int lock_mm(struct mm_struct *mm, struct netlink_ext_ack *extack)
+{
+	unsigned long deadline = jiffies + MMAP_LOCK_PATIENCE;
+
+	while (!mmap_read_trylock(mm)) {
+		if (time_after(jiffies, deadline) || fatal_signal_pending(current)) {
+			NL_SET_ERR_MSG(extack, "the process's address space stays locked");
+			return -EBUSY;
+		}
+		usleep_range(100, 200);
+	}
+	return 0;
+}
+
+static int put_vma(struct pl_session *session, struct vm_area_struct *vma, struct sk_buff *skb,
+		   struct netlink_callback *cb)
+{
+	struct cursor *cursor = (struct cursor *)cb->ctx;
+	struct mapping *mapping = cursor->mapping;
+	const struct pl_file *entry = NULL;
+	const struct nlattr *record;
+
+	describe(mapping, vma, cursor->task, cursor->exec_id);
+
+	rcu_read_lock();
+	spin_lock(&session->files.lock);
+	if (offers_file(session, mapping))
+		entry = pl_files_mention(&session->files, mapping->file, &mapping->id);
+	record = finish(mapping, session, cursor->task, entry);
+	spin_unlock(&session->files.lock);
+	rcu_read_unlock();
+
+	return pl_netlink_put(skb, cb, record);
+}
+
+static int put_vmas(struct pl_session *session, struct mm_struct *mm, struct sk_buff *skb,
+		    struct netlink_callback *cb)
+{
+	struct cursor *cursor = (struct cursor *)cb->ctx;
+	VMA_ITERATOR(vmi, mm, cursor->addr);
+	struct vm_area_struct *vma;
+
+	/* The hook has reported the new program's mappings. */
+	if (READ_ONCE(cursor->task->self_exec_id) != cursor->exec_id)
+		return 0;
+
+	for_each_vma(vmi, vma) {
+		if ((session->config.flags & pl_mappings_kind(vma)) &&
+		    put_vma(session, vma, skb, cb))
+			return -EMSGSIZE;
+		cursor->addr = vma->vm_end;
+	}
+	return 0;
+}
+
+int pl_mappings_dump(struct pl_session *session, struct sk_buff *skb, struct netlink_callback *cb)
+{
+	struct cursor *cursor = (struct cursor *)cb->ctx;
+	struct mm_struct *mm = get_task_mm(cursor->task);
+	int err;
+
+	if (!mm)
+		return 0;
+
+	err = lock_mm(mm, cb->extack);
+	if (!err) {
+		err = put_vmas(session, mm, skb, cb);
+		mmap_read_unlock(mm);
+	}
+	mmput(mm);
+	return err;
+}
+
+int pl_mappings_dump_done(struct netlink_callback *cb)
+{
+	struct cursor *cursor = (struct cursor *)cb->ctx;
+
+	put_task_struct(cursor->task);
+	kfree(cursor->mapping);
+	return 0;
+}

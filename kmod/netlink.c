@@ -1,0 +1,389 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The generic netlink family. include/uapi/linux/perfledger.h is its reference. */
+#include <linux/file.h>
+#include <linux/pid_namespace.h>
+#include <linux/sizes.h>
+#include <net/genetlink.h>
+
+#include "cgroups.h"
+#include "counters.h"
+#include "ledger.h"
+#include "mappings.h"
+#include "netlink.h"
+#include "session.h"
+#include "tasks.h"
+
+/* Holds the largest record: CPU_COUNTS with PERFLEDGER_MAX_COUNTERS. */
+#define DUMP_SKB_SIZE	SKB_WITH_OVERHEAD(SZ_16K)
+
+#define SESSION_FLAGS	(PERFLEDGER_SESSION_THREADS | PL_SESSION_MAPS | \
+			 PERFLEDGER_SESSION_ALL_FILES)
+
+static struct genl_family family;
+
+/* Not const: older kernels' policies point to writable ranges. */
+static struct netlink_range_validation queue_size_range __ro_after_init = {
+	.min = PERFLEDGER_MIN_QUEUE_SIZE,
+	.max = PERFLEDGER_MAX_QUEUE_SIZE,
+};
+
+static struct netlink_range_validation table_size_range __ro_after_init = {
+	.min = PERFLEDGER_MIN_TABLE_SIZE,
+	.max = PERFLEDGER_MAX_TABLE_SIZE,
+};
+
+static const struct nla_policy open_policy[] = {
+	[PERFLEDGER_A_FLAGS]		= NLA_POLICY_MASK(NLA_U32, SESSION_FLAGS),
+	[PERFLEDGER_A_NR_COUNTERS]	= NLA_POLICY_RANGE(NLA_U32, 1, PERFLEDGER_MAX_COUNTERS),
+	[PERFLEDGER_A_QUEUE_SIZE]	= NLA_POLICY_FULL_RANGE(NLA_U32, &queue_size_range),
+	[PERFLEDGER_A_TABLE_SIZE]	= NLA_POLICY_FULL_RANGE(NLA_U32, &table_size_range),
+};
+
+static const struct nla_policy attach_policy[] = {
+	[PERFLEDGER_A_CPU]		= { .type = NLA_U32 },
+	[PERFLEDGER_A_COUNTER]		= NLA_POLICY_NESTED(pl_counter_policy),
+};
+
+static const struct nla_policy read_policy[] = {
+	[PERFLEDGER_A_SNAPSHOT]		= { .type = NLA_FLAG },
+};
+
+static const struct nla_policy get_maps_policy[] = {
+	[PERFLEDGER_A_PID]		= { .type = NLA_U32 },
+};
+
+static const struct nla_policy take_file_policy[] = {
+	[PERFLEDGER_A_FILE]		= { .type = NLA_U64 },
+};
+
+/* Room for one record of @len bytes, in a reply of its own. */
+void *pl_netlink_reserve(struct sk_buff *skb, struct netlink_callback *cb, unsigned int len)
+{
+	const struct genlmsghdr *request = nlmsg_data(cb->nlh);
+	void *head, *room;
+
+	if (skb_tailroom(skb) < nlmsg_total_size(genlmsg_total_size(len)))
+		return NULL;
+
+	head = genlmsg_put(skb, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq, &family,
+			   NLM_F_MULTI, request->cmd);
+	room = skb_put(skb, len);
+	genlmsg_end(skb, head);
+	return room;
+}
+
+int pl_netlink_put(struct sk_buff *skb, struct netlink_callback *cb, const struct nlattr *record)
+{
+	void *room = pl_netlink_reserve(skb, cb, record->nla_len);
+
+	if (!room)
+		return -EMSGSIZE;
+	memcpy(room, record, record->nla_len);
+	return 0;
+}
+
+/* The port may have just passed to another socket, so this must carry no secret. */
+int pl_netlink_wake(u32 portid, bool snapshot)
+{
+	struct sk_buff *msg = genlmsg_new(nla_total_size(0), GFP_KERNEL);
+	void *head;
+
+	if (!msg)
+		return -ENOMEM;
+
+	head = genlmsg_put(msg, 0, 0, &family, 0, PERFLEDGER_CMD_WAKE);
+	if (!head || (snapshot && nla_put_flag(msg, PERFLEDGER_A_SNAPSHOT))) {
+		nlmsg_free(msg);
+		return -EMSGSIZE;
+	}
+	genlmsg_end(msg, head);
+	return genlmsg_unicast(&init_net, msg, portid);
+}
+
+/*
+ * Records give away every process's address layout, which takes what perf takes
+ * and not GENL_ADMIN_PERM's CAP_NET_ADMIN. They hold pids of the initial namespace.
+ */
+static int check_caller(const struct sk_buff *request, struct netlink_ext_ack *extack)
+{
+	if (!netlink_capable(request, CAP_PERFMON) && !netlink_capable(request, CAP_SYS_ADMIN)) {
+		NL_SET_ERR_MSG(extack, "CAP_PERFMON or CAP_SYS_ADMIN is needed");
+		return -EPERM;
+	}
+	if (task_active_pid_ns(current) != &init_pid_ns) {
+		NL_SET_ERR_MSG(extack, "the caller is not in the initial pid namespace");
+		return -EXDEV;
+	}
+	return 0;
+}
+
+static struct pl_session *get_session(const struct sk_buff *request, struct netlink_ext_ack *extack)
+{
+	struct pl_session *session;
+	int err;
+
+	err = check_caller(request, extack);
+	if (err)
+		return ERR_PTR(err);
+
+	session = pl_session_find(NETLINK_CB(request).sk);
+	if (!session) {
+		NL_SET_ERR_MSG(extack, "this socket has no session");
+		return ERR_PTR(-ENOTCONN);
+	}
+	return session;
+}
+
+static int require(struct genl_info *info, enum perfledger_attr type)
+{
+	if (!GENL_REQ_ATTR_CHECK(info, type))
+		return 0;
+	GENL_SET_ERR_MSG(info, "a required attribute is missing");
+	return -EINVAL;
+}
+
+static u32 optional_u32(const struct genl_info *info, enum perfledger_attr type)
+{
+	return info->attrs[type] ? nla_get_u32(info->attrs[type]) : 0;
+}
+
+/* Made before the work is done, so that no failure to allocate has to undo it. */
+static struct sk_buff *reply_new(struct genl_info *info, unsigned int nr_u32)
+{
+	struct sk_buff *msg = genlmsg_new(nr_u32 * nla_total_size(sizeof(u32)), GFP_KERNEL);
+
+	if (msg)
+		genlmsg_put_reply(msg, info, &family, 0, info->genlhdr->cmd);
+	return msg;
+}
+
+static int reply_send(struct genl_info *info, struct sk_buff *msg)
+{
+	nlmsg_end(msg, (struct nlmsghdr *)msg->data);
+	return genlmsg_reply(msg, info);
+}
+
+static int open_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	struct pl_config config = {
+		.flags = optional_u32(info, PERFLEDGER_A_FLAGS),
+		.nr_counters = optional_u32(info, PERFLEDGER_A_NR_COUNTERS),
+		.queue_size = optional_u32(info, PERFLEDGER_A_QUEUE_SIZE),
+		.table_size = optional_u32(info, PERFLEDGER_A_TABLE_SIZE),
+	};
+	struct pl_session *session;
+	struct sk_buff *msg;
+	int err;
+
+	err = check_caller(skb, info->extack) ?: require(info, PERFLEDGER_A_NR_COUNTERS);
+	if (err)
+		return err;
+
+	msg = reply_new(info, 3);
+	if (!msg)
+		return -ENOMEM;
+
+	session = pl_session_open(NETLINK_CB(skb).sk, info->snd_portid, &config, info->extack);
+	if (IS_ERR(session)) {
+		nlmsg_free(msg);
+		return PTR_ERR(session);
+	}
+
+	nla_put_u32(msg, PERFLEDGER_A_QUEUE_SIZE, session->config.queue_size);
+	nla_put_u32(msg, PERFLEDGER_A_TABLE_SIZE, session->config.table_size);
+	nla_put_u32(msg, PERFLEDGER_A_HIERARCHY, session->config.hierarchy);
+	return reply_send(info, msg);
+}
+
+static int attach_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	struct pl_session *session = get_session(skb, info->extack);
+
+	if (IS_ERR(session))
+		return PTR_ERR(session);
+
+	return require(info, PERFLEDGER_A_CPU) ?:
+	       pl_ledgers_set_counters(session, nla_get_u32(info->attrs[PERFLEDGER_A_CPU]),
+				       nlmsg_attrdata(info->nlhdr, GENL_HDRLEN),
+				       nlmsg_attrlen(info->nlhdr, GENL_HDRLEN), info->extack);
+}
+
+/* The descriptor is installed last: that cannot be undone if the reply fails. */
+static int send_file(struct pl_session *session, struct genl_info *info, int fd)
+{
+	struct sk_buff *msg = reply_new(info, 1);
+	struct file *file;
+	int err;
+
+	if (!msg)
+		return -ENOMEM;
+
+	file = pl_files_take(&session->files, nla_get_u64(info->attrs[PERFLEDGER_A_FILE]));
+	if (IS_ERR(file)) {
+		GENL_SET_ERR_MSG(info, "the file is not held, or cannot be opened");
+		nlmsg_free(msg);
+		return PTR_ERR(file);
+	}
+
+	nla_put_u32(msg, PERFLEDGER_A_FD, fd);
+	err = reply_send(info, msg);
+	if (err)
+		fput(file);
+	else
+		fd_install(fd, file);
+	return err;
+}
+
+static int take_file_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	struct pl_session *session = get_session(skb, info->extack);
+	int fd, err;
+
+	if (IS_ERR(session))
+		return PTR_ERR(session);
+
+	/* What following a link in /proc/PID/map_files takes. */
+	if (!netlink_capable(skb, CAP_CHECKPOINT_RESTORE) && !netlink_capable(skb, CAP_SYS_ADMIN)) {
+		GENL_SET_ERR_MSG(info, "CAP_CHECKPOINT_RESTORE or CAP_SYS_ADMIN is needed");
+		return -EPERM;
+	}
+	if (require(info, PERFLEDGER_A_FILE))
+		return -EINVAL;
+
+	fd = get_unused_fd_flags(O_CLOEXEC);
+	if (fd < 0) {
+		GENL_SET_ERR_MSG(info, "no free descriptor");
+		return fd;
+	}
+	err = send_file(session, info, fd);
+	if (err)
+		put_unused_fd(fd);
+	return err;
+}
+
+static int dump_start(struct netlink_callback *cb)
+{
+	cb->min_dump_alloc = DUMP_SKB_SIZE;
+	return PTR_ERR_OR_ZERO(get_session(cb->skb, cb->extack));
+}
+
+/* Only after dump_start(). Never in a done callback: by then the session may have ended. */
+static struct pl_session *dump_session(const struct netlink_callback *cb)
+{
+	return pl_session_find(NETLINK_CB(cb->skb).sk);
+}
+
+/* The policy has checked it. Where the parsed ones are kept differs between kernels. */
+static struct nlattr *dump_attr(const struct netlink_callback *cb, enum perfledger_attr type)
+{
+	return nlmsg_find_attr(cb->nlh, GENL_HDRLEN, type);
+}
+
+/* A dump goes on for as long as it returns a length. */
+static int dump_result(const struct sk_buff *skb, int err)
+{
+	return err == -EMSGSIZE && skb->len ? skb->len : err;
+}
+
+static int read_start(struct netlink_callback *cb)
+{
+	int err = dump_start(cb);
+
+	if (!err)
+		pl_reader_start(dump_session(cb), dump_attr(cb, PERFLEDGER_A_SNAPSHOT));
+	return err;
+}
+
+static int read_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return dump_result(skb, pl_reader_dump(dump_session(cb), skb, cb));
+}
+
+static int get_tasks_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return dump_result(skb, pl_tasks_dump(dump_session(cb), skb, cb));
+}
+
+static int get_maps_start(struct netlink_callback *cb)
+{
+	const struct nlattr *pid = dump_attr(cb, PERFLEDGER_A_PID);
+	int err = dump_start(cb);
+
+	if (err)
+		return err;
+	if (!pid) {
+		NL_SET_ERR_MSG(cb->extack, "a required attribute is missing");
+		return -EINVAL;
+	}
+	return pl_mappings_dump_start(cb, nla_get_u32(pid));
+}
+
+static int get_maps_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return dump_result(skb, pl_mappings_dump(dump_session(cb), skb, cb));
+}
+
+static int get_cgroups_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return dump_result(skb, pl_cgroups_dump(dump_session(cb), skb, cb));
+}
+
+static const struct genl_ops ops[] = {
+	{
+		.cmd		= PERFLEDGER_CMD_OPEN,
+		.doit		= open_doit,
+		.policy		= open_policy,
+		.maxattr	= ARRAY_SIZE(open_policy) - 1,
+	}, {
+		.cmd		= PERFLEDGER_CMD_ATTACH,
+		.doit		= attach_doit,
+		.policy		= attach_policy,
+		.maxattr	= ARRAY_SIZE(attach_policy) - 1,
+	}, {
+		.cmd		= PERFLEDGER_CMD_READ,
+		.start		= read_start,
+		.dumpit		= read_dumpit,
+		.policy		= read_policy,
+		.maxattr	= ARRAY_SIZE(read_policy) - 1,
+	}, {
+		.cmd		= PERFLEDGER_CMD_GET_TASKS,
+		.start		= dump_start,
+		.dumpit		= get_tasks_dumpit,
+	}, {
+		.cmd		= PERFLEDGER_CMD_GET_MAPS,
+		.start		= get_maps_start,
+		.dumpit		= get_maps_dumpit,
+		.done		= pl_mappings_dump_done,
+		.policy		= get_maps_policy,
+		.maxattr	= ARRAY_SIZE(get_maps_policy) - 1,
+	}, {
+		.cmd		= PERFLEDGER_CMD_GET_CGROUPS,
+		.start		= dump_start,
+		.dumpit		= get_cgroups_dumpit,
+		.done		= pl_cgroups_dump_done,
+	}, {
+		.cmd		= PERFLEDGER_CMD_TAKE_FILE,
+		.doit		= take_file_doit,
+		.policy		= take_file_policy,
+		.maxattr	= ARRAY_SIZE(take_file_policy) - 1,
+	},
+};
+
+static struct genl_family family __ro_after_init = {
+	.name		= PERFLEDGER_FAMILY_NAME,
+	.version	= PERFLEDGER_FAMILY_VERSION,
+	.module		= THIS_MODULE,
+	.ops		= ops,
+	.n_ops		= ARRAY_SIZE(ops),
+	.parallel_ops	= true,
+};
+
+int __init pl_netlink_init(void)
+{
+	return genl_register_family(&family);
+}
+
+void pl_netlink_exit(void)
+{
+	genl_unregister_family(&family);
+}

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Compile probes for compat.h, run by probes.sh. None of this is in the module. */
+#include <linux/fs.h>
+#include <linux/ftrace.h>
+#include <trace/events/task.h>
+
+#ifdef PROBE_FILE_USER_PATH
+static __maybe_unused const struct path *probe(struct file *file)
+{
+	return file_user_path(file);
+}
+#endif
+
+#ifdef PROBE_INODE_GET_CTIME
+static __maybe_unused struct timespec64 probe(struct inode *inode)
+{
+	return inode_get_ctime(inode);
+}
+#endif
+
+#ifdef PROBE_INODE_GET_MTIME
+static __maybe_unused struct timespec64 probe(struct inode *inode)
+{
+	return inode_get_mtime(inode);
+}
+#endif
+
+#ifdef PROBE_FTRACE_REGS_GET_ARGUMENT
+static __maybe_unused unsigned long probe(struct ftrace_regs *fregs)
+{
+	return ftrace_regs_get_argument(fregs, 0);
+}
+#endif
+
+#ifdef PROBE_U64_CLONE_FLAGS
+static __maybe_unused void probe(void (*fn)(void *, struct task_struct *, u64))
+{
+	check_trace_callback_type_task_newtask(fn);
+}
+#endif

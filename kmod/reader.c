@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0
+/* PERFLEDGER_CMD_READ: the queued records, then the snapshot, then the status. */
+#include <linux/slab.h>
+
+#include "ledger.h"
+#include "mmap_hook.h"
+#include "netlink.h"
+#include "reader.h"
+#include "record.h"
+#include "session.h"
+#include "table.h"
+
+int pl_reader_init(struct pl_reader *reader, unsigned int nr_counters)
+{
+	/* CPU_COUNTS has three arrays. */
+	reader->buf = kmalloc(PL_RECORD_SIZE + 3 * nr_counters * sizeof(u64), GFP_KERNEL_ACCOUNT);
+	return reader->buf ? 0 : -ENOMEM;
+}
+
+void pl_reader_destroy(struct pl_reader *reader)
+{
+	kfree(reader->buf);
+}
+
+void pl_reader_start(struct pl_session *session, bool snapshot)
+{
+	struct pl_reader *reader = &session->reader;
+
+	pl_files_drop_delivered(&session->files, reader->delivered);
+
+	reader->time = pl_now();
+	reader->cpu = snapshot ? 0 : nr_cpu_ids;
+	reader->position = 0;
+	if (snapshot)
+		pl_ledgers_snapshot(session);
+
+	/* After the snapshot, so that the birth of all that it names is sent before it. */
+	clear_bit(PL_WAKE_READ, &session->wake);
+	pl_queue_stats(&session->queue, &reader->stats);
+	if (session->config.flags & PL_SESSION_MAPS)
+		reader->stats.lost[PL_CLASS_MMAP] += pl_mmap_hook_missed() - session->missed_before;
+}
+
+static int dump_queue(struct pl_session *session, struct sk_buff *skb, struct netlink_callback *cb)
+{
+	struct pl_reader *reader = &session->reader;
+
+	for (; reader->delivered < reader->stats.queued; reader->delivered++) {
+		unsigned int len = pl_queue_peek_len(&session->queue);
+		void *room = pl_netlink_reserve(skb, cb, len);
+
+		if (!room)
+			return -EMSGSIZE;
+		pl_queue_pop(&session->queue, room, len);
+	}
+	return 0;
+}
+
+static void put_amounts(struct pl_record *rec, const struct pl_table *table,
+			const struct pl_account *account, enum perfledger_rec_attr runtime,
+			enum perfledger_rec_attr counts)
+{
+	pl_record_u64(rec, runtime, account->runtime);
+	pl_record_put(rec, counts, account->counts, table->nr_counters * sizeof(u64));
+}
+
+static const struct nlattr *describe_account(struct pl_reader *reader, const struct pl_table *table,
+					     const struct pl_account *account)
+{
+	struct pl_record rec;
+
+	pl_record_start(&rec, reader->buf,
+			account->sum ? PERFLEDGER_A_THREAD_COUNTS : PERFLEDGER_A_CGROUP_COUNTS);
+	pl_record_u32(&rec, PERFLEDGER_REC_CPU, reader->cpu);
+	if (account->sum)
+		pl_record_thread(&rec, &account->thread);
+	pl_record_u64(&rec, PERFLEDGER_REC_CGROUP, account->cgroup);
+	put_amounts(&rec, table, account, PERFLEDGER_REC_RUNTIME, PERFLEDGER_REC_COUNTS);
+	return pl_record_end(&rec);
+}
+
+static const struct nlattr *describe_cpu(struct pl_reader *reader, const struct pl_table *table)
+{
+	struct pl_record rec;
+
+	pl_record_start(&rec, reader->buf, PERFLEDGER_A_CPU_COUNTS);
+	pl_record_u32(&rec, PERFLEDGER_REC_CPU, reader->cpu);
+	pl_record_u32(&rec, PERFLEDGER_REC_CPU_FLAGS, table->flags);
+	put_amounts(&rec, table, table->total, PERFLEDGER_REC_RUNTIME, PERFLEDGER_REC_COUNTS);
+	put_amounts(&rec, table, table->idle, PERFLEDGER_REC_IDLE_RUNTIME,
+		    PERFLEDGER_REC_IDLE_COUNTS);
+	put_amounts(&rec, table, table->unattributed, PERFLEDGER_REC_UNATTRIBUTED_RUNTIME,
+		    PERFLEDGER_REC_UNATTRIBUTED_COUNTS);
+	pl_record_u64(&rec, PERFLEDGER_REC_UNATTRIBUTED_SLICES, table->unattributed_slices);
+	pl_record_u64(&rec, PERFLEDGER_REC_UNMEASURED, table->unmeasured);
+	return pl_record_end(&rec);
+}
+
+static int dump_table(struct pl_reader *reader, const struct pl_table *table, struct sk_buff *skb,
+		      struct netlink_callback *cb)
+{
+	for (; reader->position < 2 * table->used; reader->position++) {
+		bool threads = reader->position < table->used;
+		const struct pl_account *account;
+
+		account = pl_table_at(table, reader->position - (threads ? 0 : table->used));
+		if (threads == !!account->sum &&
+		    pl_netlink_put(skb, cb, describe_account(reader, table, account)))
+			return -EMSGSIZE;
+	}
+	return pl_netlink_put(skb, cb, describe_cpu(reader, table));
+}
+
+static int dump_snapshot(struct pl_session *session, struct sk_buff *skb,
+			 struct netlink_callback *cb)
+{
+	struct pl_reader *reader = &session->reader;
+
+	for (; reader->cpu < nr_cpu_ids; reader->cpu++, reader->position = 0) {
+		const struct pl_table *table;
+
+		table = cpu_possible(reader->cpu) ? pl_ledgers_retired(session, reader->cpu) : NULL;
+		if (table && dump_table(reader, table, skb, cb))
+			return -EMSGSIZE;
+	}
+	return 0;
+}
+
+static int dump_status(struct pl_reader *reader, struct sk_buff *skb, struct netlink_callback *cb)
+{
+	const u64 *lost = reader->stats.lost;
+	struct pl_record rec;
+
+	pl_record_start(&rec, reader->buf, PERFLEDGER_A_STATUS);
+	pl_record_u64(&rec, PERFLEDGER_REC_TIME, reader->time);
+	pl_record_u64(&rec, PERFLEDGER_REC_PRODUCED, reader->stats.queued + lost[PL_CLASS_TASK] +
+		      lost[PL_CLASS_MMAP] + lost[PL_CLASS_CGROUP]);
+	pl_record_u64(&rec, PERFLEDGER_REC_LOST_TASK, lost[PL_CLASS_TASK]);
+	pl_record_u64(&rec, PERFLEDGER_REC_LOST_MMAP, lost[PL_CLASS_MMAP]);
+	pl_record_u64(&rec, PERFLEDGER_REC_LOST_CGROUP, lost[PL_CLASS_CGROUP]);
+	return pl_netlink_put(skb, cb, pl_record_end(&rec));
+}
+
+int pl_reader_dump(struct pl_session *session, struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return dump_queue(session, skb, cb) ?: dump_snapshot(session, skb, cb) ?:
+	       dump_status(&session->reader, skb, cb);
+}

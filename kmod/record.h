@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A record is built once, as the netlink nest that the reader will get, in a
+ * plain buffer: the hooks cannot allocate an skb. The caller sizes the buffer.
+ */
+#ifndef _PL_RECORD_H
+#define _PL_RECORD_H
+
+#include <linux/perfledger.h>
+#include <linux/sched.h>
+#include <linux/timekeeping.h>
+#include <net/netlink.h>
+
+/* Room for any record, apart from its PATH, NAME and COUNTS payloads. */
+#define PL_RECORD_SIZE		320
+
+#define PL_RECORD_BUFFER(name, extra)	u8 name[PL_RECORD_SIZE + (extra)] __aligned(NLA_ALIGNTO)
+
+struct pl_record {
+	struct nlattr *nest;
+	u8 *tail;
+};
+
+/* One thread running one program. */
+struct pl_thread {
+	u64 start_time;
+	u64 exec_id;
+	u32 tid;
+	u32 pid;
+	char comm[TASK_COMM_LEN];
+};
+
+/* Safe under any lock, the timekeeper's included. */
+static inline u64 pl_now(void)
+{
+	return ktime_get_mono_fast_ns();
+}
+
+static inline void pl_record_start(struct pl_record *rec, void *buf, enum perfledger_attr type)
+{
+	rec->nest = buf;
+	rec->nest->nla_type = type | NLA_F_NESTED;
+	rec->tail = buf + NLA_HDRLEN;
+}
+
+static inline const struct nlattr *pl_record_end(struct pl_record *rec)
+{
+	rec->nest->nla_len = rec->tail - (u8 *)rec->nest;
+	return rec->nest;
+}
+
+static __always_inline void pl_record_put(struct pl_record *rec, enum perfledger_rec_attr type,
+					  const void *data, size_t len)
+{
+	struct nlattr *attr = (struct nlattr *)rec->tail;
+	u8 *payload = rec->tail + NLA_HDRLEN;
+
+	attr->nla_type = type;
+	attr->nla_len = NLA_HDRLEN + len;
+	if (len % NLA_ALIGNTO)
+		memset(payload + round_down(len, NLA_ALIGNTO), 0, NLA_ALIGNTO);
+	memcpy(payload, data, len);
+	rec->tail = payload + NLA_ALIGN(len);
+}
+
+static inline void pl_record_u32(struct pl_record *rec, enum perfledger_rec_attr type, u32 value)
+{
+	pl_record_put(rec, type, &value, sizeof(value));
+}
+
+static inline void pl_record_u64(struct pl_record *rec, enum perfledger_rec_attr type, u64 value)
+{
+	pl_record_put(rec, type, &value, sizeof(value));
+}
+
+static inline void pl_record_string(struct pl_record *rec, enum perfledger_rec_attr type,
+				    const char *value)
+{
+	pl_record_put(rec, type, value, strlen(value) + 1);
+}
+
+static inline void pl_record_thread(struct pl_record *rec, const struct pl_thread *thread)
+{
+	pl_record_u32(rec, PERFLEDGER_REC_TID, thread->tid);
+	pl_record_u32(rec, PERFLEDGER_REC_PID, thread->pid);
+	pl_record_u64(rec, PERFLEDGER_REC_START_TIME, thread->start_time);
+	pl_record_u64(rec, PERFLEDGER_REC_EXEC_ID, thread->exec_id);
+	pl_record_put(rec, PERFLEDGER_REC_COMM, thread->comm, TASK_COMM_LEN);
+}
+
+/* The kernel never stores anything but NUL in the last byte of a comm, so this needs no lock. */
+static inline void pl_thread_init(struct pl_thread *thread, const struct task_struct *task)
+{
+	thread->start_time = task->start_time;
+	thread->exec_id = READ_ONCE(task->self_exec_id);
+	thread->tid = task->pid;
+	thread->pid = task->tgid;
+	memcpy(thread->comm, task->comm, TASK_COMM_LEN);
+}
+
+#endif /* _PL_RECORD_H */

@@ -1,0 +1,287 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/module.h>
+#include <linux/netlink.h>
+#include <linux/sizes.h>
+#include <net/sock.h>
+
+#include "cgroups.h"
+#include "ledger.h"
+#include "mappings.h"
+#include "mmap_hook.h"
+#include "netlink.h"
+#include "session.h"
+#include "table.h"
+#include "tasks.h"
+
+/* With two tables for each CPU and the files, these keep a session under 1 MiB per CPU. */
+#define QUEUE_BYTES_PER_CPU	SZ_512K
+#define QUEUE_BYTES_MAX		SZ_32M
+#define TABLE_BYTES		(160 * SZ_1K)
+#define TABLE_ACCOUNTS_MIN	256
+
+LIST_HEAD(pl_sessions);
+static DEFINE_MUTEX(sessions_lock);	/* writers of the list, and the hooks' use counts */
+
+/* A hook is attached while a session has one of its flags; with none, while there is a session. */
+static struct hook {
+	u32 flags;
+	int (*attach)(struct netlink_ext_ack *extack);
+	void (*detach)(void);
+	unsigned int users;
+} hooks[] = {
+	{ 0, pl_cgroups_attach, pl_cgroups_detach },
+	{ PERFLEDGER_SESSION_THREADS, pl_tasks_attach, pl_tasks_detach },
+	{ PL_SESSION_MAPS, pl_mappings_attach, pl_mappings_detach },
+	{ 0, pl_ledger_attach, pl_ledger_detach },
+};
+
+static bool hook_wanted(const struct hook *hook, u32 flags)
+{
+	return !hook->flags || (hook->flags & flags);
+}
+
+static void hooks_put(u32 flags, unsigned int count)
+{
+	lockdep_assert_held(&sessions_lock);
+
+	while (count--)
+		if (hook_wanted(&hooks[count], flags) && !--hooks[count].users)
+			hooks[count].detach();
+}
+
+static int hooks_get(u32 flags, struct netlink_ext_ack *extack)
+{
+	unsigned int i;
+	int err;
+
+	lockdep_assert_held(&sessions_lock);
+
+	for (i = 0; i < ARRAY_SIZE(hooks); i++) {
+		if (!hook_wanted(&hooks[i], flags))
+			continue;
+		err = hooks[i].users ? 0 : hooks[i].attach(extack);
+		if (err) {
+			hooks_put(flags, i);
+			return err;
+		}
+		hooks[i].users++;
+	}
+	return 0;
+}
+
+static void wake_work(struct work_struct *work)
+{
+	struct pl_session *session = container_of(work, struct pl_session, wake_work);
+	unsigned long why = READ_ONCE(session->wake);
+
+	/* If it cannot be sent, let the next record try again. */
+	if (why && pl_netlink_wake(session->portid, why & BIT(PL_WAKE_SNAPSHOT)))
+		xchg(&session->wake, 0);
+}
+
+static void wake_irq_work(struct irq_work *work)
+{
+	struct pl_session *session = container_of(work, struct pl_session, wake_irq_work);
+
+	queue_work(system_highpri_wq, &session->wake_work);
+}
+
+/* Any context, under the run-queue lock too: hence the irq_work. */
+void pl_session_wake(struct pl_session *session, enum pl_wake why)
+{
+	if (!test_bit(why, &session->wake) && !test_and_set_bit(why, &session->wake))
+		irq_work_queue(&session->wake_irq_work);
+}
+
+void pl_session_queue(struct pl_session *session, const struct nlattr *record,
+		      enum pl_record_class class)
+{
+	if (pl_queue_push(&session->queue, record, class))
+		pl_session_wake(session, PL_WAKE_READ);
+}
+
+static void config_complete(struct pl_config *config)
+{
+	if (!config->queue_size)
+		config->queue_size = min_t(u64, (u64)num_online_cpus() * QUEUE_BYTES_PER_CPU,
+					   QUEUE_BYTES_MAX);
+	config->queue_size = rounddown_pow_of_two(config->queue_size);
+	if (!config->table_size)
+		config->table_size = max_t(u32, TABLE_BYTES / pl_account_size(config->nr_counters),
+					   TABLE_ACCOUNTS_MIN);
+	config->hierarchy = pl_cgroups_hierarchy();
+}
+
+static void session_free(struct pl_session *session)
+{
+	irq_work_sync(&session->wake_irq_work);
+	cancel_work_sync(&session->wake_work);
+	pl_reader_destroy(&session->reader);
+	pl_files_destroy(&session->files);
+	pl_queue_destroy(&session->queue);
+	sock_put(session->sk);
+	kfree(session);
+}
+
+static struct pl_session *session_alloc(struct sock *sk, u32 portid, const struct pl_config *config)
+{
+	struct pl_session *session = kzalloc(sizeof(*session), GFP_KERNEL_ACCOUNT);
+
+	if (!session)
+		return NULL;
+
+	session->config = *config;
+	config_complete(&session->config);
+	sock_hold(sk);
+	session->sk = sk;
+	session->portid = portid;
+	session->wake_irq_work = IRQ_WORK_INIT_HARD(wake_irq_work);
+	INIT_WORK(&session->wake_work, wake_work);
+
+	if (pl_files_init(&session->files, config->flags & PERFLEDGER_SESSION_EXEC_MAPS) ||
+	    pl_queue_init(&session->queue, session->config.queue_size) ||
+	    pl_reader_init(&session->reader, config->nr_counters)) {
+		session_free(session);
+		return NULL;
+	}
+	return session;
+}
+
+static void session_unlist(struct pl_session *session)
+{
+	list_del_rcu(&session->list);
+	pl_mappings_update();
+	hooks_put(session->config.flags, ARRAY_SIZE(hooks));
+	synchronize_rcu();
+}
+
+static int session_start(struct pl_session *session, struct netlink_ext_ack *extack)
+{
+	struct pl_session *other;
+	unsigned int count = 0;
+	int err;
+
+	lockdep_assert_held(&sessions_lock);
+
+	list_for_each_entry(other, &pl_sessions, list) {
+		if (other->sk == session->sk) {
+			NL_SET_ERR_MSG(extack, "this socket already has a session");
+			return -EEXIST;
+		}
+		count++;
+	}
+	if (count >= PERFLEDGER_MAX_SESSIONS) {
+		NL_SET_ERR_MSG(extack, "all " __stringify(PERFLEDGER_MAX_SESSIONS)
+			       " sessions are in use");
+		return -EUSERS;
+	}
+
+	err = hooks_get(session->config.flags, extack);
+	if (err)
+		return err;
+	session->missed_before = pl_mmap_hook_missed();
+	list_add_tail_rcu(&session->list, &pl_sessions);
+	pl_mappings_update();
+
+	err = pl_ledgers_create(session);
+	if (err) {
+		NL_SET_ERR_MSG(extack, "no memory for the account tables");
+		session_unlist(session);
+		return err;
+	}
+
+	/* Until now it could be freed, so other threads on the socket must not find it. */
+	smp_store_release(&session->ready, true);
+	return 0;
+}
+
+struct pl_session *pl_session_open(struct sock *sk, u32 portid, const struct pl_config *config,
+				   struct netlink_ext_ack *extack)
+{
+	struct pl_session *session;
+	int err = -ENOMEM;
+
+	if (!try_module_get(THIS_MODULE))
+		return ERR_PTR(-ENODEV);
+
+	session = session_alloc(sk, portid, config);
+	if (!session) {
+		NL_SET_ERR_MSG(extack, "no memory for the session");
+		goto err_module;
+	}
+
+	mutex_lock(&sessions_lock);
+	err = session_start(session, extack);
+	mutex_unlock(&sessions_lock);
+	if (!err)
+		return session;
+
+	session_free(session);
+err_module:
+	module_put(THIS_MODULE);
+	return ERR_PTR(err);
+}
+
+/* Takes no lock: one session's reads must not wait while another starts or ends. */
+struct pl_session *pl_session_find(const struct sock *sk)
+{
+	struct pl_session *session, *found = NULL;
+
+	rcu_read_lock();
+	pl_for_each_session_rcu(session)
+		/* Pairs with session_start(). */
+		if (session->sk == sk && smp_load_acquire(&session->ready))
+			found = session;
+	rcu_read_unlock();
+	return found;
+}
+
+static struct pl_session *find_orphan(void)
+{
+	struct pl_session *session, *found = NULL;
+
+	rcu_read_lock();
+	pl_for_each_session_rcu(session)
+		if (sock_flag(session->sk, SOCK_DEAD))
+			found = session;
+	rcu_read_unlock();
+	return found;
+}
+
+/*
+ * The port id in the notification may already be another socket's, so look for
+ * sessions whose socket is dead. The module cannot go while this runs, even after
+ * the module_put(): netlink_unregister_notifier() waits for it.
+ */
+static int socket_released(struct notifier_block *block, unsigned long event, void *data)
+{
+	struct netlink_notify *notify = data;
+	struct pl_session *session;
+
+	if (event != NETLINK_URELEASE || notify->protocol != NETLINK_GENERIC || !find_orphan())
+		return NOTIFY_DONE;
+
+	mutex_lock(&sessions_lock);
+	while ((session = find_orphan())) {
+		pl_ledgers_destroy(session);
+		session_unlist(session);
+		session_free(session);
+		module_put(THIS_MODULE);
+	}
+	mutex_unlock(&sessions_lock);
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block socket_notifier = {
+	.notifier_call = socket_released,
+};
+
+int __init pl_session_init(void)
+{
+	return netlink_register_notifier(&socket_notifier);
+}
+
+void pl_session_exit(void)
+{
+	netlink_unregister_notifier(&socket_notifier);
+}

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _PL_SESSION_H
+#define _PL_SESSION_H
+
+#include <linux/irq_work.h>
+#include <linux/rculist.h>
+#include <linux/workqueue.h>
+
+#include "files.h"
+#include "queue.h"
+#include "reader.h"
+
+#define PL_SESSION_MAPS	(PERFLEDGER_SESSION_EXEC_MAPS | PERFLEDGER_SESSION_DATA_MAPS)
+
+struct pl_config {
+	u32 flags;
+	u32 nr_counters;
+	u32 queue_size;		/* 0 for the default */
+	u32 table_size;		/* likewise */
+	u32 hierarchy;
+};
+
+enum pl_wake {
+	PL_WAKE_READ,
+	PL_WAKE_SNAPSHOT,
+};
+
+/*
+ * A session lives exactly as long as its socket's file, so a request that
+ * arrives on that socket can use it without a reference. Hooks use RCU.
+ */
+struct pl_session {
+	struct list_head list;
+	struct pl_config config;
+	struct sock *sk;
+	u32 portid;
+	bool ready;
+
+	struct pl_ledger __percpu *ledgers;
+	struct hlist_node hotplug;
+	struct pl_queue queue;
+	struct pl_files files;
+	struct pl_reader reader;
+	u64 missed_before;	/* pl_mmap_hook_missed() at the start */
+
+	unsigned long wake;	/* enum pl_wake bits, set until the READ that they ask for */
+	struct irq_work wake_irq_work;
+	struct work_struct wake_work;
+};
+
+extern struct list_head pl_sessions;
+
+#define pl_for_each_session_rcu(session) list_for_each_entry_rcu(session, &pl_sessions, list)
+
+struct pl_session *pl_session_open(struct sock *sk, u32 portid, const struct pl_config *config,
+				   struct netlink_ext_ack *extack);
+struct pl_session *pl_session_find(const struct sock *sk);
+void pl_session_wake(struct pl_session *session, enum pl_wake why);
+void pl_session_queue(struct pl_session *session, const struct nlattr *record,
+		      enum pl_record_class class);
+
+int pl_session_init(void);
+void pl_session_exit(void);
+
+#endif /* _PL_SESSION_H */

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _PL_TABLE_H
+#define _PL_TABLE_H
+
+#include <linux/hash.h>
+#include <linux/overflow.h>
+
+#include "record.h"
+
+/* What one thread used in one cgroup or, with tid 0, what the cgroup used. */
+struct pl_account {
+	struct pl_account *next;	/* in its bucket */
+	struct pl_account *sum;		/* a thread's cgroup's account */
+	u64 cgroup;
+	struct pl_thread thread;
+	u64 runtime;
+	u64 counts[];
+};
+
+/*
+ * One CPU's accounts between two snapshots. All memory is there from the
+ * start, and accounts are handed out in order, so reading and emptying a table
+ * cost what ran and not what it could hold.
+ */
+struct pl_table {
+	struct pl_account **buckets;
+	unsigned int hash_bits;
+	unsigned int used, size;
+	unsigned int nr_counters;
+	void *accounts;
+
+	struct pl_account *total, *idle, *unattributed;
+	u64 unattributed_slices;
+	u64 unmeasured;
+	u32 flags;			/* enum perfledger_cpu_flags */
+};
+
+static inline size_t pl_account_size(unsigned int nr_counters)
+{
+	return sizeof(struct pl_account) + nr_counters * sizeof(u64);
+}
+
+static inline struct pl_account *pl_table_at(const struct pl_table *table, unsigned int index)
+{
+	return table->accounts + index * pl_account_size(table->nr_counters);
+}
+
+static inline struct pl_account **pl_table_bucket(const struct pl_table *table, u32 tid, u64 cgroup)
+{
+	return &table->buckets[hash_32(tid ^ rol32(cgroup, 22), table->hash_bits)];
+}
+
+static __always_inline struct pl_account *pl_table_find(const struct pl_table *table, u32 tid,
+							u64 start_time, u64 exec_id, u64 cgroup)
+{
+	struct pl_account *account = *pl_table_bucket(table, tid, cgroup);
+
+	while (account && (account->thread.tid != tid || account->cgroup != cgroup ||
+			   account->thread.start_time != start_time ||
+			   account->thread.exec_id != exec_id))
+		account = account->next;
+	return account;
+}
+
+struct pl_table *pl_table_create(unsigned int size, unsigned int nr_counters, int node);
+void pl_table_destroy(struct pl_table *table);
+void pl_table_clear(struct pl_table *table);
+struct pl_account *pl_table_add(struct pl_table *table, const struct pl_thread *thread, u64 cgroup);
+void pl_table_sum_cgroups(struct pl_table *table);
+
+#endif /* _PL_TABLE_H */

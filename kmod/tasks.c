@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Records of the life of threads. Every probe here may or may not be preemptible. */
+#include <linux/pid.h>
+#include <linux/pid_namespace.h>
+#include <trace/events/sched.h>
+#include <trace/events/task.h>
+
+#include "cgroups.h"
+#include "compat.h"
+#include "ledger.h"
+#include "netlink.h"
+#include "record.h"
+#include "session.h"
+#include "tasks.h"
+#include "tracepoints.h"
+
+static void record_start(struct pl_record *rec, void *buf, enum perfledger_attr type, u64 time,
+			 const struct pl_thread *thread)
+{
+	pl_record_start(rec, buf, type);
+	pl_record_u64(rec, PERFLEDGER_REC_TIME, time);
+	pl_record_thread(rec, thread);
+}
+
+/* With @member, each session's copy ends with that task's cgroup in its hierarchy. */
+static void broadcast(const struct pl_record *common, const struct task_struct *member)
+{
+	struct pl_session *session;
+
+	rcu_read_lock();
+	pl_for_each_session_rcu(session) {
+		struct pl_record rec = *common;
+
+		if (!(session->config.flags & PERFLEDGER_SESSION_THREADS))
+			continue;
+		if (member)
+			pl_record_u64(&rec, PERFLEDGER_REC_CGROUP,
+				      pl_cgroups_id(member, session->config.hierarchy));
+		pl_session_queue(session, pl_record_end(&rec), PL_CLASS_TASK);
+	}
+	rcu_read_unlock();
+}
+
+/* Unlike sched_process_fork, this also sees io_uring's threads. The task has not run yet. */
+static void on_newtask(void *data, struct task_struct *task, pl_clone_flags_t clone_flags)
+{
+	PL_RECORD_BUFFER(buf, 0);
+	struct pl_thread thread;
+	struct pl_record rec;
+
+	/* The idle task of a CPU that is coming up. */
+	if (!task->pid)
+		return;
+
+	pl_thread_init(&thread, task);
+	record_start(&rec, buf, PERFLEDGER_A_FORK, pl_now(), &thread);
+	pl_record_u32(&rec, PERFLEDGER_REC_PARENT_PID, current->tgid);
+	pl_record_u32(&rec, PERFLEDGER_REC_PARENT_TID, current->pid);
+	broadcast(&rec, task);
+}
+
+/*
+ * Exec renames the task just before it advances self_exec_id and maps the new
+ * program. That is also where perf's enable_on_exec starts counting.
+ */
+static void on_rename(void *data, struct task_struct *task, const char *comm)
+{
+	bool exec = task == current && task->in_execve;
+	PL_RECORD_BUFFER(buf, 0);
+	struct pl_thread thread;
+	struct pl_record rec;
+
+	pl_thread_init(&thread, task);
+	strscpy_pad(thread.comm, comm, sizeof(thread.comm));
+	thread.exec_id += exec;
+	record_start(&rec, buf, exec ? PERFLEDGER_A_EXEC : PERFLEDGER_A_RENAME, pl_now(), &thread);
+	broadcast(&rec, exec ? task : NULL);
+	if (exec)
+		pl_ledger_relatch(thread.exec_id);
+}
+
+/* A switch or snapshot right after on_rename() has latched the old program again. */
+static void on_exec(void *data, struct task_struct *task, pid_t old_pid, struct linux_binprm *bprm)
+{
+	pl_ledger_relatch(task->self_exec_id);
+}
+
+/* From the task's last switch: it goes on running, and counting, after sched_process_exit. */
+void pl_tasks_exited(struct task_struct *task)
+{
+	PL_RECORD_BUFFER(buf, 0);
+	struct pl_thread thread;
+	struct pl_record rec;
+
+	pl_thread_init(&thread, task);
+	record_start(&rec, buf, PERFLEDGER_A_EXIT, pl_now(), &thread);
+	broadcast(&rec, NULL);
+}
+
+static struct pl_probe probes[] = {
+	PL_PROBE(task_newtask, on_newtask),
+	PL_PROBE(task_rename, on_rename),
+	PL_PROBE(sched_process_exec, on_exec),
+	{}
+};
+
+int pl_tasks_attach(struct netlink_ext_ack *extack)
+{
+	return pl_probes_register(probes, extack);
+}
+
+void pl_tasks_detach(void)
+{
+	pl_probes_unregister(probes);
+}
+
+static int dump_task(struct pl_session *session, struct task_struct *task, struct sk_buff *skb,
+		     struct netlink_callback *cb)
+{
+	PL_RECORD_BUFFER(buf, 0);
+	struct pl_thread thread;
+	struct pl_record rec;
+
+	pl_thread_init(&thread, task);
+	record_start(&rec, buf, PERFLEDGER_A_TASK, pl_now(), &thread);
+	pl_record_u64(&rec, PERFLEDGER_REC_CGROUP, pl_cgroups_id(task, session->config.hierarchy));
+	pl_record_u32(&rec, PERFLEDGER_REC_PARENT_PID, task_ppid_nr(task));
+	return pl_netlink_put(skb, cb, pl_record_end(&rec));
+}
+
+int pl_tasks_dump(struct pl_session *session, struct sk_buff *skb, struct netlink_callback *cb)
+{
+	int *next = (int *)cb->ctx;
+	struct task_struct *task;
+	struct pid *pid;
+	int err = 0;
+
+	rcu_read_lock();
+	while ((pid = find_ge_pid(*next, &init_pid_ns))) {
+		task = pid_task(pid, PIDTYPE_PID);
+		if (task && !READ_ONCE(task->exit_state))
+			err = dump_task(session, task, skb, cb);
+		if (err)
+			break;
+		*next = pid_nr(pid) + 1;
+	}
+	rcu_read_unlock();
+	return err;
+}

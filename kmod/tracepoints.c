@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The tracepoints that we need are not exported, so they are found by name. */
+#include <linux/string.h>
+
+#include "tracepoints.h"
+
+static void match(struct tracepoint *tracepoint, void *data)
+{
+	struct pl_probe *probe = data;
+
+	if (!strcmp(tracepoint->name, probe->name))
+		probe->tracepoint = tracepoint;
+}
+
+static void unregister_until(struct pl_probe *probe, const struct pl_probe *end)
+{
+	for (; probe != end && probe->name; probe++)
+		tracepoint_probe_unregister(probe->tracepoint, probe->func, NULL);
+	tracepoint_synchronize_unregister();
+}
+
+int pl_probes_register(struct pl_probe *probes, struct netlink_ext_ack *extack)
+{
+	struct pl_probe *probe;
+	int err;
+
+	for (probe = probes; probe->name; probe++) {
+		if (!probe->tracepoint)
+			for_each_kernel_tracepoint(match, probe);
+		err = probe->tracepoint ?
+		      tracepoint_probe_register(probe->tracepoint, probe->func, NULL) : -ENOENT;
+		if (err) {
+			NL_SET_ERR_MSG(extack, "cannot attach to a sched, task or cgroup tracepoint");
+			unregister_until(probes, probe);
+			return err;
+		}
+	}
+	return 0;
+}
+
+void pl_probes_unregister(struct pl_probe *probes)
+{
+	unregister_until(probes, NULL);
+}
