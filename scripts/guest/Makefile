@@ -17,7 +17,7 @@ endif
 .PHONY: collector tests module
 
 collector:
-	$(if $(wildcard $(TOP)/user/cli/main.c),$(MAKE) -C $(TOP)/user BUILD=$(BUILD) $(user_flags))
+	$(MAKE) -C $(TOP)/user BUILD=$(BUILD) $(user_flags)
 	mkdir -p $(BUILD)/bin
 	ln -sf ../perfledger $(BUILD)/bin/
 

@@ -68,7 +68,7 @@ make_initramfs() {
 
 	guest=$(root "$3")
 	tools=$(root amd64)
-	mkdir -p "$dir"/tree/{dev,modules,root}
+	mkdir -p "$dir"/tree/{dev,modules,root,sys}
 	cp "$guest/tree/usr/bin/busybox" "$dir/tree/"
 	echo "$4" >"$dir/tree/init"
 	chmod +x "$dir/tree/init"
@@ -80,7 +80,8 @@ make_initramfs() {
 		for module in $(modprobe -d /kernel -S "$(ls /kernel/lib/modules)" -aD \
 				virtio_pci virtio_blk virtiofs ext4 |
 				awk "\$1 == \"insmod\" && !seen[\$2]++ { print \$2 }"); do
-			xz -dcf "$module" >"modules/$((n++))-$(basename "$module" .xz)"
+			n=$((n + 1))
+			xz -dcf "$module" >"modules/$n-$(basename "$module" .xz)"
 		done
 		find . | cpio --quiet -o -H newc -R 0:0 >../initramfs'
 	rm -r "$dir/tree"
