@@ -2,9 +2,10 @@
 # The entry points. kbuild reads Kbuild instead of this file; docs/testing.md explains the tests.
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
+SUITES ?= debug host 6.12 arm64 rt 7.3 6.1 no-cgroup-perf
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all module clean setup unit
+.PHONY: all module clean setup unit test test-all check demo
 
 all:
 	$(MAKE) -C user
@@ -25,3 +26,16 @@ setup:
 unit:
 	$(MAKE) -C selftests unit
 	selftests/run unit/
+
+test: setup
+	@scripts/test host 6.12
+
+test-all: setup
+	@scripts/test $(SUITES)
+
+check:
+	@scripts/setup check
+	@scripts/check $(CHECKS)
+
+demo: setup
+	@scripts/vm -- scripts/guest/demo

@@ -26,11 +26,14 @@ workloads := $(patsubst workloads/%.c,$(BUILD)/bin/pl-%,$(wildcard workloads/*.c
 lib := $(patsubst %.c,$(BUILD)/selftests/%.o,$(wildcard lib/*.c))
 sanitized := $(BUILD)/sanitized/libperfledger.a
 
-.PHONY: all unit netlink workloads FORCE
+.PHONY: all unit netlink workloads print-cflags FORCE
 all: unit netlink workloads
 unit: $(unit)
 netlink: $(netlink)
 workloads: $(workloads)
+
+print-cflags:
+	@echo $(PL_CFLAGS) $(HARNESS)
 
 $(sanitized): FORCE
 	$(MAKE) -C $(TOP)/user BUILD=$(@D) CFLAGS='$(SANITIZE)' $@
