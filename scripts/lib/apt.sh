@@ -15,7 +15,8 @@ debian_mirror() {
 
 # with_apt SUITE ARCH COMMAND...
 #
-# Runs COMMAND with apt pointed at a private state, in which nothing is installed.
+# Runs COMMAND with apt pointed at a private state, in which nothing is installed. It starts in an
+# empty directory, because apt names only the files that a directory lacks.
 with_apt() (
 	local suite=$1 arch=$2 state=$cache/apt/$1-$2 mirror
 	local keyring=/usr/share/keyrings/debian-archive-keyring.gpg
@@ -48,6 +49,7 @@ with_apt() (
 		Acquire::Retries "3";
 	EOF
 	export APT_CONFIG=$state/apt.conf
+	cd "$state/empty" || exit
 	if [[ ! $(find "$state" -maxdepth 1 -name updated -mmin -360) ]]; then
 		apt-get -qq --error-on=any update >&2
 		touch "$state/updated"
@@ -58,14 +60,13 @@ with_apt() (
 # Downloads packages with all they depend on, and prints the files' names.
 fetch_closure() {
 	apt-get -qq --download-only install "$@" >&2
-	apt-get -qq --print-uris -o Dir::Cache::Archives="${APT_CONFIG%/*}/empty" install "$@" |
-		cut -d' ' -f2
+	apt-get -qq --print-uris -o Dir::Cache::Archives="$PWD" install "$@" | cut -d' ' -f2
 }
 
 # Downloads just these packages, and prints the files' names.
 fetch_only() {
 	(cd "$cache/apt/debs" && apt-get -qq download "$@" >&2)
-	(cd "${APT_CONFIG%/*}/empty" && apt-get -qq --print-uris download "$@" | cut -d' ' -f2)
+	apt-get -qq --print-uris download "$@" | cut -d' ' -f2
 }
 
 # Prints the packages of the kernel itself that meta-packages stand for. Their names hold an ABI

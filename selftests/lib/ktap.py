@@ -43,9 +43,8 @@ class TapResult(unittest.TestResult):
         problems += [f"{case} was expected to fail" for case in self.unexpectedSuccesses]
         skips = [reason for _, reason in self.skipped]
         skips += ["expected failure"] * len(self.expectedFailures)
-        for outcomes in (self.errors, self.failures, self.unexpectedSuccesses, self.skipped,
-                         self.expectedFailures):
-            outcomes.clear()
+        self.errors, self.failures, self.unexpectedSuccesses = [], [], []
+        self.skipped, self.expectedFailures = [], []
         return problems, skips
 
     def report(self, cases: list[unittest.TestCase]) -> None:
