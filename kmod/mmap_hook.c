@@ -53,17 +53,19 @@ static void notrace on_mmap(unsigned long ip, unsigned long parent_ip, struct ft
 		report(vma);
 }
 
-static struct ftrace_ops mmap_ops = {
-	.func = on_mmap,
-	/* Without PERMANENT, kernel.ftrace_enabled=0 would silently end the hook. */
-	.flags = FTRACE_OPS_FL_PERMANENT | PL_FTRACE_FLAGS,
-};
+static struct ftrace_ops mmap_ops;
 
 static int mmap_register(void)
 {
 	unsigned char name[] = "perf_event_mmap";
 	int err;
 
+	/* Afresh each time: ftrace_free_filter() may leave pointers to what it freed. */
+	mmap_ops = (struct ftrace_ops) {
+		.func = on_mmap,
+		/* Without PERMANENT, kernel.ftrace_enabled=0 would silently end the hook. */
+		.flags = FTRACE_OPS_FL_PERMANENT | PL_FTRACE_FLAGS,
+	};
 	err = ftrace_set_filter(&mmap_ops, name, sizeof(name) - 1, true) ?:
 	      register_ftrace_function(&mmap_ops);
 	if (err)
