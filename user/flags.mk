@@ -10,4 +10,5 @@ PL_WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wformat=2 \
 	-Wmissing-prototypes -Wstrict-prototypes $(if $(WERROR),-Werror)
 PL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -I$(TOP)/user -I$(TOP)/include/uapi $(PL_WARNINGS) \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
-PL_LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lcsv -lpfm -lm
+PL_LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lcsv -lpfm -liberty \
+	-lZydis -lm

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "symbols/kallsyms.h"
+#include "symbols/symtab.h"
+
+/* kallsyms gives no sizes. A BPF program or trampoline ends here at the latest. */
+#define MAX_GENERATED_SIZE (64 << 10)
+
+struct module {
+	uint64_t start, size;
+};
+
+struct kallsyms {
+	char *proc;
+	uint64_t text_start, text_end;
+	struct symtab *symtab;
+	GHashTable *modules;	/* name -> struct module, when the symbols were read */
+	GHashTable *current;	/* the same, since kallsyms__age() */
+	bool old;
+};
+
+static void for_each_line(struct kallsyms *kallsyms, const char *name,
+			  void (*fn)(void *arg, char *line), void *arg)
+{
+	g_autofree char *path = g_build_filename(kallsyms->proc, name, NULL);
+	FILE *file = fopen(path, "re");
+	g_autofree char *line = NULL;
+	size_t room = 0;
+
+	if (!file)
+		return;
+	while (getline(&line, &room, file) > 0)
+		fn(arg, line);
+	fclose(file);
+}
+
+static void add_module(void *modules, char *line)
+{
+	struct module module;
+	char name[64];
+
+	if (sscanf(line, "%63s %" SCNu64 " %*s %*s %*s %" SCNx64, name, &module.size,
+		   &module.start) == 3)
+		g_hash_table_insert(modules, g_strdup(name), g_memdup2(&module, sizeof(module)));
+}
+
+static GHashTable *read_modules(struct kallsyms *kallsyms)
+{
+	GHashTable *modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+
+	for_each_line(kallsyms, "modules", add_module, modules);
+	return modules;
+}
+
+/* "ADDRESS TYPE NAME", and then "\t[MODULE]" unless it is the kernel's own. */
+static void add_symbol(void *arg, char *line)
+{
+	struct symbol symbol = { .end = UINT64_MAX, .unsized = true };
+	struct kallsyms *kallsyms = arg;
+	const struct module *module;
+	char *type, *rest, *owner;
+
+	symbol.start = strtoull(line, &type, 16);
+	if (!symbol.start || strlen(type) < 4)
+		return;
+	symbol.name = strtok_r(type + 3, "\t\n", &rest) ?: "";
+	owner = strtok_r(NULL, "[]\n", &rest);
+	if (!owner && !strcmp(symbol.name, "_stext"))
+		kallsyms->text_start = symbol.start;
+	if (!owner && !strcmp(symbol.name, "_etext"))
+		kallsyms->text_end = symbol.start;
+
+	/* __pfx_ is the padding before a function. */
+	if (!strchr("tTwW", type[1]) || *symbol.name == '$' ||
+	    g_str_has_prefix(symbol.name, "__pfx_"))
+		return;
+	symbol.binding = type[1] == 'T' ? SYMBOL_GLOBAL : type[1] == 't' ? SYMBOL_LOCAL :
+									   SYMBOL_WEAK;
+	if (owner) {
+		module = g_hash_table_lookup(kallsyms->modules, owner);
+		symbol.module = g_intern_string(owner);
+		symbol.end = module ? module->start + module->size :
+				      symbol.start + MAX_GENERATED_SIZE;
+	}
+	symtab__add(kallsyms->symtab, &symbol);
+}
+
+static void unload(struct kallsyms *kallsyms)
+{
+	g_clear_pointer(&kallsyms->symtab, symtab__free);
+	g_clear_pointer(&kallsyms->modules, g_hash_table_unref);
+	g_clear_pointer(&kallsyms->current, g_hash_table_unref);
+}
+
+static void load(struct kallsyms *kallsyms)
+{
+	unload(kallsyms);
+	kallsyms->modules = read_modules(kallsyms);
+	kallsyms->symtab = symtab__new();
+	for_each_line(kallsyms, "kallsyms", add_symbol, kallsyms);
+	symtab__sort(kallsyms->symtab);
+	kallsyms->old = false;
+}
+
+struct kallsyms *kallsyms__new(const char *proc)
+{
+	struct kallsyms *kallsyms = g_new0(struct kallsyms, 1);
+
+	kallsyms->proc = g_strdup(proc);
+	load(kallsyms);
+	if (!kallsyms->text_start)
+		g_clear_pointer(&kallsyms, kallsyms__free);
+	return kallsyms;
+}
+
+void kallsyms__free(struct kallsyms *kallsyms)
+{
+	if (!kallsyms)
+		return;
+	unload(kallsyms);
+	g_free(kallsyms->proc);
+	g_free(kallsyms);
+}
+
+void kallsyms__age(struct kallsyms *kallsyms)
+{
+	kallsyms->old = true;
+	g_clear_pointer(&kallsyms->current, g_hash_table_unref);
+}
+
+static bool in_core(const struct kallsyms *kallsyms, uint64_t addr)
+{
+	return addr >= kallsyms->text_start && addr < kallsyms->text_end;
+}
+
+/* Reading the list of modules costs far less than reading the symbols. */
+static bool still_loaded(struct kallsyms *kallsyms, const struct symbol *symbol)
+{
+	const struct module *then, *now;
+
+	if (!symbol || !symbol->module)
+		return false;
+	kallsyms->current = kallsyms->current ?: read_modules(kallsyms);
+	then = g_hash_table_lookup(kallsyms->modules, symbol->module);
+	now = g_hash_table_lookup(kallsyms->current, symbol->module);
+	return then && now && !memcmp(then, now, sizeof(*now));
+}
+
+void kallsyms__find(struct kallsyms *kallsyms, uint64_t addr, struct place *place)
+{
+	const struct symbol *symbol = symtab__find(kallsyms->symtab, addr);
+	uint64_t base = kallsyms->text_start;
+
+	if (kallsyms->old && !in_core(kallsyms, addr) && !still_loaded(kallsyms, symbol)) {
+		load(kallsyms);
+		symbol = symtab__find(kallsyms->symtab, addr);
+	}
+	*place = (struct place){ .addr = addr };
+	if (!symbol || (!symbol->module && !in_core(kallsyms, addr)))
+		return;
+
+	if (symbol->module) {
+		const struct module *module = g_hash_table_lookup(kallsyms->modules, symbol->module);
+
+		base = module ? module->start : 0;
+	}
+	place->addr = addr - base;
+	place->symbol = symbol->name;
+	place->start = symbol->start - base;
+	place->size = symbol->end - symbol->start;
+	place->module = symbol->module;
+}
