@@ -21,6 +21,7 @@ enum thread_origin {
 	THREAD_FOUND,		/* running at the start, or its birth record was lost */
 	THREAD_FORKED,
 	THREAD_EXECED,
+	NR_THREAD_ORIGINS
 };
 
 /* One thread running one program: exec starts a new row. */
@@ -55,6 +56,7 @@ enum file_status {
 	FILE_TIMED_OUT,
 	FILE_UNREADABLE,
 	FILE_TOO_BIG,		/* no build id, and too big to hash */
+	NR_FILE_STATUSES
 };
 
 #define CONTENT_ID_SIZE 32
@@ -103,5 +105,11 @@ enum loss_kind {
 	LOSS_SAMPLES,
 	NR_LOSS_KINDS
 };
+
+/* Recordings store the numbers, so each enum only ever grows at its end. Users see these names. */
+extern const char *const thread_origin_names[NR_THREAD_ORIGINS];
+extern const char *const file_status_names[NR_FILE_STATUSES];
+extern const char *const balance_kind_names[NR_BALANCE_KINDS];
+extern const char *const loss_kind_names[NR_LOSS_KINDS];
 
 #endif

@@ -12,6 +12,8 @@
 
 #include "store/rows.h"
 
+#define DEFAULT_RECORDING "perfledger.db"
+
 struct recording;
 struct writer;
 
@@ -25,7 +27,11 @@ struct writer *writer__new(const char *path, const struct counter *counters,
 /* Gives it its name. A file that was there becomes PATH.old. */
 int writer__publish(struct writer *writer, GError **err);
 
-/* Has the writer's thread call @fn after each commit; @last after the final one. */
+/*
+ * Has the writer's thread call @fn after each commit, with the number of the
+ * interval that it ended, from 1. writer__close() calls it once more, with
+ * @last set and the same number. Call this before adding anything.
+ */
 void writer__on_commit(struct writer *writer,
 		       void (*fn)(struct recording *rec, uint64_t interval, bool last, void *arg),
 		       void *arg);
@@ -58,7 +64,8 @@ uint64_t writer__size(struct writer *writer);
 
 /*
  * Writes what was added since the last commit, marks the recording complete and
- * frees @writer. A recording with a path that was never published is removed.
+ * frees @writer. Late counts and losses join the last interval.
+ * A recording with a path that was never published is removed.
  */
 int writer__close(struct writer *writer, GError **err);
 

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Private to store/: rows on their way to the writer's thread, and their insertion. */
+#ifndef PL_STORE_BATCH_H
+#define PL_STORE_BATCH_H
+
+#include "store/schema.h"
+
+/* A cell is an integer, or what batch__text() or batch__blob() gave for it. */
+struct batch {
+	GArray *cells[NR_TABLES];
+	GByteArray *bytes;
+	size_t size;
+	bool ends_interval;
+};
+
+struct batch *batch__new(void);
+void batch__free(struct batch *batch);
+void batch__append(struct batch *batch, enum table_id table, const uint64_t *cells, unsigned int nr);
+uint64_t batch__text(struct batch *batch, const char *text);
+uint64_t batch__blob(struct batch *batch, const void *bytes, size_t len);
+
+struct inserter;
+
+struct inserter *inserter__new(sqlite3 *db, const struct counter_set *counters);
+void inserter__free(struct inserter *inserter);
+
+/* Returns SQLite's result code. */
+int inserter__insert(struct inserter *inserter, const struct batch *batch);
+
+#endif

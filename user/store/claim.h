@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Private to store/: a collector's hold on the file that it writes, and on that file's name. */
+#ifndef PL_STORE_CLAIM_H
+#define PL_STORE_CLAIM_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* SQLite's limit of 512, less its longest suffix. */
+#define RECORDING_PATH_MAX 500
+
+struct claim {
+	char *target;		/* absolute */
+	char *draft;		/* the file's name until it is published, then NULL */
+	int fd;
+};
+
+/* Makes an empty draft beside @path, if @path is a name that a recording may take. */
+struct claim *claim__new(const char *path, GError **err);
+
+/* These two need SQLite to have closed the file. A draft is removed. */
+int claim__publish(struct claim *claim, GError **err);
+void claim__free(struct claim *claim);
+
+/* Whether a collector is writing the file. The kernel ends a claim when its process dies. */
+bool claim__is_held(int fd);
+
+#endif

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "base/text.h"
+#include "store/counters.h"
+
+struct event_source counter_set__source(const struct counter_set *set, unsigned int counter)
+{
+	struct event_source source = { .value = counter + 1, .clock = VALUE_ON_CPU };
+	int group = set->counters[counter].group;
+
+	for (unsigned int i = 0; group >= 0 && i < set->nr_counters; i++)
+		if (set->counters[i].is_clock && set->counters[i].group == group)
+			source.clock = i + 1;
+	return source;
+}
+
+static struct recorded_event *event_named(struct counter_set *set, const char *name)
+{
+	for (unsigned int i = 0; i < set->nr_events; i++)
+		if (!strcmp(set->events[i].name, name))
+			return &set->events[i];
+	set->events[set->nr_events] = (struct recorded_event){
+		.name = name,
+		.multiplexed = true,
+		.is_time = g_str_has_prefix(name, "cpu-clock") || g_str_has_prefix(name, "task-clock"),
+	};
+	return &set->events[set->nr_events++];
+}
+
+static void add_source(struct recorded_event *event, struct event_source source)
+{
+	/* A counter that always runs tells all, and needs no other. */
+	if (!event->multiplexed)
+		return;
+	if (source.clock == VALUE_ON_CPU) {
+		event->multiplexed = false;
+		event->nr_sources = 0;
+	}
+	event->sources = g_renew(struct event_source, event->sources, event->nr_sources + 1);
+	event->sources[event->nr_sources++] = source;
+}
+
+struct counter_set *counter_set__new(const struct counter *counters, unsigned int nr)
+{
+	struct counter_set *set = g_new0(struct counter_set, 1);
+
+	set->counters = g_new(struct counter, nr);
+	set->nr_counters = nr;
+	set->nr_values = nr + 1;
+	set->events = g_new(struct recorded_event, nr);
+	for (unsigned int i = 0; i < nr; i++) {
+		set->counters[i] = counters[i];
+		set->counters[i].event = text__to_utf8(counters[i].event ?: "");
+	}
+	for (unsigned int i = 0; i < nr; i++)
+		if (!counters[i].is_clock)
+			add_source(event_named(set, set->counters[i].event),
+				   counter_set__source(set, i));
+	return set;
+}
+
+void counter_set__free(struct counter_set *set)
+{
+	if (!set)
+		return;
+	for (unsigned int i = 0; i < set->nr_events; i++)
+		g_free(set->events[i].sources);
+	for (unsigned int i = 0; i < set->nr_counters; i++)
+		g_free((char *)set->counters[i].event);
+	g_free(set->events);
+	g_free(set->counters);
+	g_free(set);
+}
+
+bool counter_set__equal(const struct counter_set *a, const struct counter_set *b)
+{
+	if (a->nr_counters != b->nr_counters)
+		return false;
+	for (unsigned int i = 0; i < a->nr_counters; i++) {
+		const struct counter *x = &a->counters[i], *y = &b->counters[i];
+
+		if (strcmp(x->event, y->event) || x->group != y->group || x->is_clock != y->is_clock)
+			return false;
+	}
+	return true;
+}
+
+const struct recorded_event *counter_set__find(const struct counter_set *set, const char *name)
+{
+	const struct recorded_event *found = NULL;
+
+	for (unsigned int i = 0; i < set->nr_events; i++) {
+		if (!strcmp(set->events[i].name, name))
+			return &set->events[i];
+		if (!g_ascii_strcasecmp(set->events[i].name, name))
+			found = &set->events[i];
+	}
+	return found;
+}
+
+static struct estimate estimate(const struct event_source *sources, unsigned int nr,
+				const uint64_t *values)
+{
+	uint64_t on_cpu = values[VALUE_ON_CPU], running = 0;
+	struct estimate result = {};
+	unsigned __int128 scaled;
+
+	for (unsigned int i = 0; i < nr; i++) {
+		result.raw += values[sources[i].value];
+		running += values[sources[i].clock];
+		if (!result.counted && values[sources[i].clock] >= on_cpu * (1 - CLOCK_TOLERANCE)) {
+			result.count = values[sources[i].value];
+			result.coverage = 1;
+			result.counted = true;
+		}
+	}
+	if (result.counted || !running)
+		return result;
+
+	scaled = ((unsigned __int128)result.raw * on_cpu + running / 2) / running;
+	result.count = MIN(scaled, UINT64_MAX);
+	result.coverage = MIN((double)running / on_cpu, 1);
+	result.counted = true;
+	return result;
+}
+
+struct estimate event_source__estimate(const struct event_source *source, const uint64_t *values)
+{
+	return estimate(source, 1, values);
+}
+
+struct estimate recorded_event__estimate(const struct recorded_event *event, const uint64_t *values)
+{
+	return estimate(event->sources, event->nr_sources, values);
+}

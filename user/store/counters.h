@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A recording's counters, and the events that they count. "Values" are always the time on a CPU,
+ * then one raw count for each counter.
+ */
+#ifndef PL_STORE_COUNTERS_H
+#define PL_STORE_COUNTERS_H
+
+#include <glib.h>
+
+#include "store/rows.h"
+
+#define COUNTERS_MAX	512
+#define VALUE_ON_CPU	0
+
+/* A group's clock and the time on a CPU are read a moment apart. Within this, they are equal. */
+#define CLOCK_TOLERANCE	0.005
+
+/* Indexes into values. @clock is VALUE_ON_CPU for a counter that is never multiplexed. */
+struct event_source {
+	unsigned int value, clock;
+};
+
+struct recorded_event {
+	const char *name;
+	struct event_source *sources;	/* one for each group that it is in */
+	unsigned int nr_sources;
+	bool multiplexed;
+	bool is_time;			/* counts nanoseconds */
+};
+
+struct counter_set {
+	struct counter *counters;
+	unsigned int nr_counters;
+	unsigned int nr_values;		/* nr_counters + 1 */
+	struct recorded_event *events;	/* each name once, without the groups' clocks */
+	unsigned int nr_events;
+};
+
+struct estimate {
+	uint64_t count;		/* scaled to the whole time on a CPU */
+	uint64_t raw;
+	double coverage;	/* the part of that time in which it was counted */
+	bool counted;		/* if not, @count means nothing */
+};
+
+struct counter_set *counter_set__new(const struct counter *counters, unsigned int nr);
+void counter_set__free(struct counter_set *set);
+bool counter_set__equal(const struct counter_set *a, const struct counter_set *b);
+
+/* An exact match, or else one in another case. NULL if there is none. */
+const struct recorded_event *counter_set__find(const struct counter_set *set, const char *name);
+
+/* The source of one counter, for a caller that wants the counts of one particular group. */
+struct event_source counter_set__source(const struct counter_set *set, unsigned int counter);
+
+struct estimate event_source__estimate(const struct event_source *source, const uint64_t *values);
+struct estimate recorded_event__estimate(const struct recorded_event *event,
+					 const uint64_t *values);
+
+static inline void values__add(uint64_t *sum, const uint64_t *values, unsigned int nr_values)
+{
+	for (unsigned int i = 0; i < nr_values; i++)
+		sum[i] += values[i];
+}
+
+#endif

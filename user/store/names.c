@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reads what the ids in a recording stand for: cgroups, threads and files. */
+#include <string.h>
+
+#include "store/reader.h"
+
+/* Threads can be millions, so they are cached by id, not kept. */
+#define THREAD_SLOTS	(1 << 16)
+#define READ_AHEAD	64
+
+struct cached_thread {
+	struct thread thread;
+	unsigned int generation;
+	unsigned int part;
+	bool ended;
+};
+
+struct cgroup_node {
+	struct cgroup cgroup;
+	bool described;
+	guint visit;
+};
+
+static struct cgroup_node *cgroup_node(struct recording *rec, uint64_t id)
+{
+	struct cgroup_node *node = g_hash_table_lookup(rec->cgroups, &id);
+
+	if (!node) {
+		node = g_new0(struct cgroup_node, 1);
+		node->cgroup.id = id;
+		g_hash_table_insert(rec->cgroups, &node->cgroup.id, node);
+	}
+	return node;
+}
+
+const struct cgroup *recording__cgroup(struct recording *rec, uint64_t id)
+{
+	return &cgroup_node(rec, id)->cgroup;
+}
+
+const GPtrArray *recording__cgroups(const struct recording *rec)
+{
+	return rec->described_cgroups;
+}
+
+static int add_cgroup(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
+{
+	struct recording *rec = arg;
+	struct cgroup_node *node = cgroup_node(rec, column_u64(row, 0));
+	struct cgroup *cgroup = &node->cgroup;
+
+	if (column_u64(row, 2))
+		cgroup->parent = recording__cgroup(rec, column_u64(row, 2));
+	cgroup->path = column_text(row, 3, rec->strings) ?: cgroup->path;
+	cgroup->created = column_u64(row, 4) ?: cgroup->created;
+	cgroup->removed = column_u64(row, 5) ?: cgroup->removed;
+	if (!node->described)
+		g_ptr_array_add(rec->described_cgroups, node);
+	node->described = true;
+	return 0;
+}
+
+/* Walks up from each cgroup to the first that an earlier walk has seen. */
+static bool has_cycle(const GPtrArray *nodes)
+{
+	for (guint i = 0; i < nodes->len; i++)
+		((struct cgroup_node *)nodes->pdata[i])->visit = 0;
+	for (guint i = 0; i < nodes->len; i++) {
+		struct cgroup_node *node = nodes->pdata[i];
+
+		for (; node && node->described && !node->visit; node = (void *)node->cgroup.parent)
+			node->visit = i + 1;
+		if (node && node->visit == i + 1)
+			return true;
+	}
+	return false;
+}
+
+static int compare_cgroups(const void *a, const void *b)
+{
+	uint64_t x = (*(struct cgroup **)a)->id, y = (*(struct cgroup **)b)->id;
+
+	return (x > y) - (x < y);
+}
+
+int recording__load_cgroups(struct recording *rec, GError **err)
+{
+	for (guint i = 0; i < rec->parts->len; i++) {
+		if (part__scan_all(part_at(rec, i), TABLE_CGROUPS, add_cgroup, rec, err))
+			return -1;
+		if (has_cycle(rec->described_cgroups))
+			return part__damaged(part_at(rec, i), "a cgroup is its own ancestor", err);
+	}
+	g_ptr_array_sort(rec->described_cgroups, compare_cgroups);
+	return 0;
+}
+
+static struct cached_thread *thread_slot(struct recording *rec, uint64_t id)
+{
+	return &rec->threads[id % THREAD_SLOTS];
+}
+
+static struct cached_thread *cached_thread(struct recording *rec, uint64_t id)
+{
+	struct cached_thread *slot = thread_slot(rec, id);
+
+	return slot->thread.id == id && slot->generation == rec->generation ? slot : NULL;
+}
+
+struct thread_read {
+	struct recording *rec;
+	unsigned int part;
+};
+
+static int cache_thread(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
+{
+	const struct thread_read *read = arg;
+	uint64_t id = column_u64(row, 0);
+	struct cached_thread *slot = cached_thread(read->rec, id);
+
+	if (slot && slot->part >= read->part)
+		return 0;
+	*thread_slot(read->rec, id) = (struct cached_thread){
+		.thread = {
+			.id = id,
+			.process = column_u64(row, 2) ?: id,
+			.tid = column_u64(row, 4),
+			.pid = column_u64(row, 5),
+			.comm = column_text(row, 6, read->rec->strings),
+		},
+		.generation = read->rec->generation,
+		.part = read->part,
+		.ended = column_u64(row, 9),
+	};
+	return 0;
+}
+
+static int64_t read_threads(struct recording *rec, unsigned int part, int64_t id, int ahead,
+			    GError **err)
+{
+	return part__scan(part_at(rec, part), TABLE_THREADS, id, MIN(id, INT64_MAX - ahead) + ahead,
+			  cache_thread, &(struct thread_read){ rec, part }, err);
+}
+
+/* The latest file that describes a thread has its latest name. */
+static int find_thread(struct recording *rec, uint64_t id, GError **err)
+{
+	struct cached_thread *slot = cached_thread(rec, id);
+	unsigned int last = rec->parts->len - 1;
+
+	/* Ids mostly come in order. */
+	if (!slot && read_threads(rec, rec->current_part, id,
+				  cached_thread(rec, id - 1) ? READ_AHEAD : 0, err) < 0)
+		return -1;
+	for (unsigned int part = last + 1; part--;) {
+		slot = cached_thread(rec, id);
+		if (slot && (slot->ended || slot->part >= part))
+			break;
+		if (read_threads(rec, part, id, 0, err) < 0)
+			return -1;
+	}
+	if (!cached_thread(rec, id))
+		*thread_slot(rec, id) = (struct cached_thread){
+			.thread = { .id = id, .process = id }, .generation = rec->generation,
+		};
+	thread_slot(rec, id)->part = last;
+	return 0;
+}
+
+int recording__thread(struct recording *rec, uint64_t id, struct thread *thread, GError **err)
+{
+	const struct cached_thread *slot;
+
+	if (!rec->threads)
+		rec->threads = g_new0(struct cached_thread, THREAD_SLOTS);
+	slot = cached_thread(rec, id);
+	if ((!slot || slot->part != rec->parts->len - 1) && find_thread(rec, id, err))
+		return -1;
+	*thread = thread_slot(rec, id)->thread;
+	return 0;
+}
+
+static const uint8_t *column_blob(sqlite3_stmt *row, int column, GStringChunk *strings, size_t *len)
+{
+	const char *blob = sqlite3_column_blob(row, column);
+
+	*len = sqlite3_column_bytes(row, column);
+	return *len ? (const uint8_t *)g_string_chunk_insert_len(strings, blob, *len) : NULL;
+}
+
+static int add_file(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
+{
+	struct recording *rec = arg;
+	struct file_row *kept, file = {
+		.id = column_u64(row, 0),
+		.path = column_text(row, 2, rec->strings),
+		.dev_major = column_u64(row, 3),
+		.dev_minor = column_u64(row, 4),
+		.inode = column_u64(row, 5),
+		.status = column_u64(row, 6),
+	};
+	size_t content_len;
+
+	file.build_id = column_blob(row, 7, rec->strings, &file.build_id_len);
+	file.content_id = column_blob(row, 8, rec->strings, &content_len);
+	if (column_u64(row, 6) >= NR_FILE_STATUSES || (content_len && content_len != CONTENT_ID_SIZE))
+		return part__damaged(part, "a file's identity makes no sense", err);
+	kept = g_memdup2(&file, sizeof(file));
+	g_hash_table_replace(rec->files, &kept->id, kept);
+	return 0;
+}
+
+GHashTable *recording__files(struct recording *rec, GError **err)
+{
+	if (rec->files)
+		return rec->files;
+	rec->files = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+	for (guint i = 0; rec->files && i < rec->parts->len; i++)
+		if (part__scan_all(part_at(rec, i), TABLE_FILES, add_file, rec, err))
+			g_clear_pointer(&rec->files, g_hash_table_unref);
+	return rec->files;
+}

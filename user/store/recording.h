@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Reads a recording: one file, or several rotated from one run. It sees the files as they were
+ * when it opened them, and never changes them. All strings are valid UTF-8.
+ */
+#ifndef PL_STORE_RECORDING_H
+#define PL_STORE_RECORDING_H
+
+#include "store/counters.h"
+
+struct recording;
+
+/* @paths is NULL-terminated, in any order. With none it opens DEFAULT_RECORDING. */
+struct recording *recording__open(char *const *paths, GError **err);
+void recording__close(struct recording *rec);
+
+#define __close_recording __attribute__((cleanup(recording__cleanup)))
+static inline void recording__cleanup(struct recording **rec)
+{
+	recording__close(*rec);
+}
+
+/* For messages. */
+const char *recording__name(const struct recording *rec);
+
+/* From the latest file that has @key; NULL if none does. */
+const char *recording__meta(const struct recording *rec, const char *key);
+bool recording__meta_is(const struct recording *rec, const char *key, const char *value);
+
+const struct counter_set *recording__counters(const struct recording *rec);
+
+/* The time from which users count seconds. */
+uint64_t recording__start(const struct recording *rec);
+
+struct recording_state {
+	bool ended_abruptly;		/* some file was never closed */
+	bool still_writing;
+	uint64_t missing_parts;		/* between the files that were given */
+};
+
+struct recording_state recording__state(const struct recording *rec);
+
+/* Has @fn told now and then how far a long read has come, and with done == total at its end. */
+void recording__on_progress(struct recording *rec,
+			    void (*fn)(uint64_t done, uint64_t total, void *arg), void *arg);
+
+/* Intervals are indexed from 0 across all files. Users, and the writer, count them from 1. */
+struct span {
+	size_t first, end;		/* @end is the first one after it */
+};
+
+struct interval {
+	uint64_t start, end;
+};
+
+struct span recording__whole(const struct recording *rec);
+struct interval recording__interval(const struct recording *rec, size_t index);
+
+/* The intervals that overlap a range of nanoseconds from the start. May be empty. */
+struct span recording__span(const struct recording *rec, uint64_t from, uint64_t to);
+
+/* The sum of the intervals' lengths. */
+uint64_t recording__duration(const struct recording *rec, struct span span);
+
+/* Lives as long as its recording. One that is referred to but not described has only an id. */
+struct cgroup {
+	uint64_t id;
+	const struct cgroup *parent;
+	const char *path;
+	uint64_t created, removed;
+};
+
+/* Every struct cgroup that is described, by ascending id. */
+const GPtrArray *recording__cgroups(const struct recording *rec);
+const struct cgroup *recording__cgroup(struct recording *rec, uint64_t id);
+
+/* Equal names have the same address, and live as long as the recording. */
+struct thread {
+	uint64_t id, process;
+	uint32_t tid, pid;
+	const char *comm;		/* NULL, with tid 0, if it is not described */
+};
+
+int recording__thread(struct recording *rec, uint64_t id, struct thread *thread, GError **err);
+
+/* Each of the rest stops, and returns -1, when its @fn does. */
+struct counts_row {
+	uint64_t thread, cgroup;
+	const uint64_t *values;
+};
+
+int recording__each_count(struct recording *rec, struct span span,
+			  int (*fn)(const struct counts_row *row, void *arg, GError **err),
+			  void *arg, GError **err);
+
+/* Adds to @sums, which has nr_values for each kind of balance. */
+int recording__sum_balances(struct recording *rec, struct span span, uint64_t *sums, GError **err);
+
+struct loss_row {
+	size_t interval;
+	enum loss_kind kind;
+	int cpu;
+	uint64_t amount;
+};
+
+int recording__each_loss(struct recording *rec, struct span span,
+			 int (*fn)(const struct loss_row *row, void *arg, GError **err),
+			 void *arg, GError **err);
+
+/* Maps each id, a uint64_t *, to its struct file_row. Lives as long as the recording. */
+GHashTable *recording__files(struct recording *rec, GError **err);
+
+/* In the order of writing. Each rotated file repeats the mappings that were live at its start. */
+int recording__each_mapping(struct recording *rec,
+			    int (*fn)(const struct mapping_row *row, void *arg, GError **err),
+			    void *arg, GError **err);
+
+#endif

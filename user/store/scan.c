@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reads the long tables of a recording, a row at a time. */
+#include "store/reader.h"
+
+#define PROGRESS_ROWS (1 << 16)
+
+struct scan {
+	struct recording *rec;
+	struct span span;
+	size_t interval;
+	uint64_t done, total;
+	union {
+		int (*count)(const struct counts_row *row, void *arg, GError **err);
+		int (*loss)(const struct loss_row *row, void *arg, GError **err);
+		int (*mapping)(const struct mapping_row *row, void *arg, GError **err);
+	};
+	void *arg;
+};
+
+static int64_t last_row(const struct recording *rec, size_t interval, enum table_id table)
+{
+	return interval_at(rec, interval)->last_row[table - TABLE_COUNTS];
+}
+
+static int64_t row_before(const struct recording *rec, size_t interval, enum table_id table)
+{
+	if (!interval || interval_at(rec, interval - 1)->part != interval_at(rec, interval)->part)
+		return 0;
+	return last_row(rec, interval - 1, table);
+}
+
+static int scan_intervals(struct scan *scan, enum table_id table,
+			  int (*fn)(struct part *, sqlite3_stmt *, void *, GError **), GError **err)
+{
+	struct recording *rec = scan->rec;
+
+	for (size_t i = scan->span.first; i < scan->span.end; i++) {
+		int64_t before = row_before(rec, i, table), last = last_row(rec, i, table), nr;
+		struct part *part = part_at(rec, interval_at(rec, i)->part);
+
+		if (last == before)
+			continue;
+		rec->current_part = interval_at(rec, i)->part;
+		scan->interval = i;
+		nr = part__scan(part, table, before + 1, last, fn, scan, err);
+		if (nr < 0)
+			return -1;
+		if (nr != last - before)
+			return part__damaged(part, "rows are missing", err);
+	}
+	return 0;
+}
+
+static void report_progress(const struct scan *scan, uint64_t done)
+{
+	if (scan->rec->on_progress && scan->total >= PROGRESS_ROWS)
+		scan->rec->on_progress(done, scan->total, scan->rec->progress_arg);
+}
+
+static int read_count(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
+{
+	uint64_t values[COUNTERS_MAX + 1];
+	struct scan *scan = arg;
+
+	for (unsigned int i = 0; i < part->counters->nr_values; i++)
+		values[i] = column_u64(row, 4 + i);
+	if (++scan->done % PROGRESS_ROWS == 0)
+		report_progress(scan, scan->done);
+	return scan->count(&(struct counts_row){ column_u64(row, 2), column_u64(row, 3), values },
+			   scan->arg, err);
+}
+
+int recording__each_count(struct recording *rec, struct span span,
+			  int (*fn)(const struct counts_row *row, void *arg, GError **err),
+			  void *arg, GError **err)
+{
+	struct scan scan = { .rec = rec, .span = span, .count = fn, .arg = arg };
+	int ret;
+
+	for (size_t i = span.first; i < span.end; i++)
+		scan.total += last_row(rec, i, TABLE_COUNTS) - row_before(rec, i, TABLE_COUNTS);
+	ret = scan_intervals(&scan, TABLE_COUNTS, read_count, err);
+	report_progress(&scan, scan.total);
+	return ret;
+}
+
+static int read_balance(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
+{
+	unsigned int nr_values = part->counters->nr_values;
+	uint64_t kind = column_u64(row, 2), *sums = ((struct scan *)arg)->arg;
+
+	if (kind >= NR_BALANCE_KINDS)
+		return part__damaged(part, "a balance is of no known kind", err);
+	for (unsigned int i = 0; i < nr_values; i++)
+		sums[kind * nr_values + i] += column_u64(row, 3 + i);
+	return 0;
+}
+
+int recording__sum_balances(struct recording *rec, struct span span, uint64_t *sums, GError **err)
+{
+	struct scan scan = { .rec = rec, .span = span, .arg = sums };
+
+	return scan_intervals(&scan, TABLE_BALANCES, read_balance, err);
+}
+
+static int read_loss(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
+{
+	struct scan *scan = arg;
+	struct loss_row loss = {
+		.interval = scan->interval,
+		.kind = column_u64(row, 2),
+		.cpu = sqlite3_column_int(row, 3),
+		.amount = column_u64(row, 4),
+	};
+
+	if (column_u64(row, 2) >= NR_LOSS_KINDS)
+		return part__damaged(part, "a loss is of no known kind", err);
+	return scan->loss(&loss, scan->arg, err);
+}
+
+int recording__each_loss(struct recording *rec, struct span span,
+			 int (*fn)(const struct loss_row *row, void *arg, GError **err),
+			 void *arg, GError **err)
+{
+	struct scan scan = { .rec = rec, .span = span, .loss = fn, .arg = arg };
+
+	return scan_intervals(&scan, TABLE_LOSSES, read_loss, err);
+}
+
+static int read_mapping(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
+{
+	struct scan *scan = arg;
+	struct mapping_row mapping = {
+		.process = column_u64(row, 1),
+		.pid = column_u64(row, 2),
+		.tid = column_u64(row, 3),
+		.time = column_u64(row, 4),
+		.addr = column_u64(row, 5),
+		.len = column_u64(row, 6),
+		.offset = column_u64(row, 7),
+		.prot = column_u64(row, 8),
+		.shared = column_u64(row, 9),
+		.file = column_u64(row, 10),
+	};
+
+	return scan->mapping(&mapping, scan->arg, err);
+}
+
+int recording__each_mapping(struct recording *rec,
+			    int (*fn)(const struct mapping_row *row, void *arg, GError **err),
+			    void *arg, GError **err)
+{
+	struct scan scan = { .rec = rec, .mapping = fn, .arg = arg };
+
+	for (guint i = 0; i < rec->parts->len; i++) {
+		rec->current_part = i;
+		if (part__scan_all(part_at(rec, i), TABLE_MAPPINGS, read_mapping, &scan, err))
+			return -1;
+	}
+	return 0;
+}

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The views for users' own SQL. perfledger itself reads only the tables. */
+#include "store/schema.h"
+
+#define SECONDS(column) "(" column " - (SELECT start_ns FROM origin)) / 1e9"
+
+#define WHEN \
+	"i.id AS interval, " SECONDS("i.start_ns") " AS start_s, " SECONDS("i.end_ns") " AS end_s"
+
+#define SUMS \
+	"  CAST(CASE WHEN abs(sum(running_ns) - sum(on_cpu_ns)) <= " \
+	G_STRINGIFY(CLOCK_TOLERANCE) " * sum(on_cpu_ns) THEN sum(raw)\n" \
+	"    ELSE round(1.0 * sum(raw) * sum(on_cpu_ns) / sum(running_ns)) END AS INT) AS count,\n" \
+	"  sum(raw) AS raw, sum(on_cpu_ns) AS on_cpu_ns, sum(running_ns) AS running_ns\n"
+
+/* Each $NAME is filled in by schema__views_sql(). */
+static const char views[] =
+	"CREATE VIEW origin AS SELECT coalesce(\n"
+	"  (SELECT CAST(value AS INT) FROM meta WHERE key = 'start_monotonic_ns'),\n"
+	"  (SELECT start_ns FROM intervals WHERE id = 1)) AS start_ns;"
+
+	"CREATE VIEW event_counts AS SELECT " WHEN ",\n"
+	"  c.thread AS thread_id, t.process AS process_id, t.tid, t.pid, t.comm,\n"
+	"  c.cgroup AS cgroup_id, g.path AS cgroup, k.event,\n"
+	"  $RAW AS raw,\n"
+	"  c.on_cpu_ns, $RUNNING AS running_ns\n"
+	"FROM counts c JOIN intervals i ON i.id = c.interval\n"
+	"  LEFT JOIN threads t ON t.id = c.thread LEFT JOIN cgroups g ON g.id = c.cgroup\n"
+	"  CROSS JOIN counters k WHERE k.id IN ($EVENTS);"
+
+	"CREATE VIEW thread_totals AS SELECT\n"
+	"  thread_id, process_id, tid, pid, comm, cgroup_id, cgroup, event,\n" SUMS
+	"FROM event_counts GROUP BY thread_id, cgroup_id, event;"
+
+	"CREATE VIEW cgroup_totals AS SELECT cgroup_id, cgroup, event,\n" SUMS
+	"FROM event_counts GROUP BY cgroup_id, event;"
+
+	"CREATE VIEW balance AS SELECT " WHEN ",\n"
+	"  CASE c.kind$BALANCES END AS kind, k.event,\n"
+	"  $RAW AS raw,\n"
+	"  c.on_cpu_ns, $RUNNING AS running_ns\n"
+	"FROM balances c JOIN intervals i ON i.id = c.interval\n"
+	"  CROSS JOIN counters k WHERE k.id IN ($EVENTS);"
+
+	"CREATE VIEW lost AS SELECT " WHEN ",\n"
+	"  CASE l.kind$LOSSES END AS kind, nullif(l.cpu, -1) AS cpu, l.amount\n"
+	"FROM losses l JOIN intervals i ON i.id = l.interval;"
+
+	"CREATE VIEW tasks AS SELECT id AS thread_id, process AS process_id, parent AS parent_id,\n"
+	"  tid, pid, comm, CASE origin$ORIGINS END AS origin,\n"
+	"  " SECONDS("threads.start_ns") " AS start_s, " SECONDS("end_ns") " AS end_s\n"
+	"FROM threads;"
+
+	"CREATE VIEW maps AS SELECT m.process AS process_id, m.pid, m.tid, t.comm,\n"
+	"  " SECONDS("m.time_ns") " AS time_s,\n"
+	"  printf('0x%x', m.addr) AS address, m.len AS length, m.file_offset,\n"
+	"  iif(m.prot & 1, 'r', '-') || iif(m.prot & 2, 'w', '-') || iif(m.prot & 4, 'x', '-')\n"
+	"    || iif(m.shared, 's', 'p') AS prot,\n"
+	"  f.path, f.dev_major || ':' || f.dev_minor AS device, f.inode,\n"
+	"  nullif(lower(hex(f.build_id)), '') AS build_id,\n"
+	"  nullif(lower(hex(f.content_id)), '') AS content_id,\n"
+	"  CASE f.status$STATUSES END AS status\n"
+	"FROM mappings m LEFT JOIN files f ON f.id = m.file\n"
+	"  LEFT JOIN threads t ON t.id = m.process;";
+
+static void fill_names(GString *sql, const char *slot, const char *const *names, int nr)
+{
+	g_autoptr(GString) arms = g_string_new(NULL);
+
+	for (int i = 0; i < nr; i++)
+		g_string_append_printf(arms, " WHEN %d THEN '%s'", i, names[i]);
+	g_string_replace(sql, slot, arms->str, 0);
+}
+
+/* An event goes by the id of its first counter. */
+static unsigned int event_id(const struct recorded_event *event)
+{
+	return event->sources[0].value - 1;
+}
+
+static void append_sum(GString *sql, const struct recorded_event *event, bool of_clocks)
+{
+	for (unsigned int i = 0; i < event->nr_sources; i++) {
+		unsigned int value = of_clocks ? event->sources[i].clock : event->sources[i].value;
+
+		g_string_append(sql, i ? " + " : " ");
+		if (value == VALUE_ON_CPU)
+			g_string_append(sql, "c.on_cpu_ns");
+		else
+			g_string_append_printf(sql, "c.c%u", value - 1);
+	}
+}
+
+static void fill_sums(GString *sql, const char *slot, const struct counter_set *set, bool of_clocks)
+{
+	g_autoptr(GString) sums = g_string_new("CASE k.id");
+
+	for (unsigned int i = 0; i < set->nr_events; i++) {
+		g_string_append_printf(sums, " WHEN %u THEN", event_id(&set->events[i]));
+		append_sum(sums, &set->events[i], of_clocks);
+	}
+	g_string_replace(sql, slot, set->nr_events ? g_string_append(sums, " END")->str : "NULL", 0);
+}
+
+char *schema__views_sql(const struct counter_set *set)
+{
+	g_autoptr(GString) ids = g_string_new(NULL);
+	GString *sql = g_string_new(views);
+
+	for (unsigned int i = 0; i < set->nr_events; i++)
+		g_string_append_printf(ids, "%s%u", i ? ", " : "", event_id(&set->events[i]));
+	g_string_replace(sql, "$EVENTS", ids->str, 0);
+	fill_sums(sql, "$RAW", set, false);
+	fill_sums(sql, "$RUNNING", set, true);
+	fill_names(sql, "$BALANCES", balance_kind_names, NR_BALANCE_KINDS);
+	fill_names(sql, "$LOSSES", loss_kind_names, NR_LOSS_KINDS);
+	fill_names(sql, "$ORIGINS", thread_origin_names, NR_THREAD_ORIGINS);
+	fill_names(sql, "$STATUSES", file_status_names, NR_FILE_STATUSES);
+	return g_string_free(sql, FALSE);
+}

@@ -1,0 +1,343 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <signal.h>
+
+#include "base/error.h"
+#include "store/sink.h"
+#include "store/writer.h"
+
+#define BATCH_SIZE	(128 << 10)
+#define BACKLOG_BATCHES	32
+
+/* When the disk is slower than the intervals, up to this many share one sync. */
+#define SYNC_INTERVALS_MAX 16
+
+struct writer {
+	struct counter_set *counters;
+	void (*on_commit)(struct recording *rec, uint64_t interval, bool last, void *arg);
+	void *arg;
+
+	/* The caller's. */
+	struct batch *batch;
+	uint64_t nr_intervals, nr_counts, nr_balances, nr_losses;
+	bool late_rows;
+	GThread *thread;
+
+	/* The thread's while there is a backlog, and otherwise the caller's. */
+	struct sink *sink;
+	uint64_t written_intervals;
+	unsigned int unsynced_intervals;
+
+	GMutex lock;		/* guards the rest */
+	GCond changed;
+	GQueue backlog;		/* its head is being written */
+	unsigned int queued_intervals;
+	bool closing;
+	uint64_t size;
+	GError *error;
+};
+
+static int commit(struct writer *writer, GError **err)
+{
+	uint64_t size;
+
+	if (sink__commit(writer->sink, &size, err))
+		return -1;
+	writer->unsynced_intervals = 0;
+	g_mutex_lock(&writer->lock);
+	writer->size = size;
+	g_mutex_unlock(&writer->lock);
+	return 0;
+}
+
+static int call_back(struct writer *writer, bool last, GError **err)
+{
+	struct recording *rec;
+
+	if (!writer->on_commit)
+		return 0;
+	rec = sink__recording(writer->sink, err);
+	if (!rec)
+		return -1;
+	writer->on_commit(rec, writer->written_intervals, last, writer->arg);
+	return 0;
+}
+
+static int write_batch(struct writer *writer, const struct batch *batch, bool behind, GError **err)
+{
+	if (sink__write(writer->sink, batch, err))
+		return -1;
+	if (!batch->ends_interval)
+		return 0;
+	writer->written_intervals++;
+	if ((!behind || ++writer->unsynced_intervals >= SYNC_INTERVALS_MAX) && commit(writer, err))
+		return -1;
+	return call_back(writer, false, err);
+}
+
+static int write_end(struct writer *writer, GError **err)
+{
+	if (writer->late_rows && sink__adopt_late_rows(writer->sink, err))
+		return -1;
+	return commit(writer, err) ?: call_back(writer, true, err);
+}
+
+/* Called and returns with the lock held. */
+static void write_head(struct writer *writer)
+{
+	struct batch *batch = g_queue_peek_head(&writer->backlog);
+	bool failed = writer->error, behind;
+	GError *err = NULL;
+
+	writer->queued_intervals -= batch->ends_interval;
+	behind = writer->queued_intervals;
+	g_mutex_unlock(&writer->lock);
+
+	if (!failed)
+		write_batch(writer, batch, behind, &err);
+	batch__free(batch);
+
+	g_mutex_lock(&writer->lock);
+	if (err)
+		writer->error = err;
+	g_queue_pop_head(&writer->backlog);
+	g_cond_broadcast(&writer->changed);
+}
+
+static void *run(void *data)
+{
+	struct writer *writer = data;
+
+	g_mutex_lock(&writer->lock);
+	while (writer->backlog.length || !writer->closing) {
+		if (writer->backlog.length)
+			write_head(writer);
+		else
+			g_cond_wait(&writer->changed, &writer->lock);
+	}
+	g_mutex_unlock(&writer->lock);
+
+	/* The caller is waiting for this thread to end. */
+	if (!writer->error)
+		write_end(writer, &writer->error);
+	return NULL;
+}
+
+static void submit(struct writer *writer)
+{
+	g_mutex_lock(&writer->lock);
+	while (writer->backlog.length >= BACKLOG_BATCHES)
+		g_cond_wait(&writer->changed, &writer->lock);
+	writer->queued_intervals += writer->batch->ends_interval;
+	g_queue_push_tail(&writer->backlog, writer->batch);
+	g_cond_broadcast(&writer->changed);
+	g_mutex_unlock(&writer->lock);
+	writer->batch = batch__new();
+}
+
+static void end_row(struct writer *writer)
+{
+	if (writer->batch->size >= BATCH_SIZE)
+		submit(writer);
+}
+
+#define add_cells(writer, table, ...) do {						\
+	const uint64_t cells[] = { __VA_ARGS__ };					\
+											\
+	batch__append((writer)->batch, table, cells, G_N_ELEMENTS(cells));		\
+} while (0)
+
+static uint64_t text(struct writer *writer, const char *bytes)
+{
+	return batch__text(writer->batch, bytes);
+}
+
+static int failure(struct writer *writer, GError **err)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&writer->lock);
+
+	if (!writer->error)
+		return 0;
+	g_propagate_error(err, g_error_copy(writer->error));
+	return -1;
+}
+
+static void free_writer(struct writer *writer)
+{
+	g_clear_pointer(&writer->sink, sink__free);
+	g_clear_error(&writer->error);
+	batch__free(writer->batch);
+	counter_set__free(writer->counters);
+	g_cond_clear(&writer->changed);
+	g_mutex_clear(&writer->lock);
+	g_free(writer);
+}
+
+/* Signals are the collector's to take. Blocked, SIGXFSZ and SIGPIPE become errors here. */
+static GThread *start_thread(struct writer *writer, GError **err)
+{
+	sigset_t all, old;
+	GThread *thread;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &old);
+	thread = g_thread_try_new("perfledger-io", run, writer, err);
+	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	return thread;
+}
+
+struct writer *writer__new(const char *path, const struct counter *counters,
+			   unsigned int nr_counters, GError **err)
+{
+	struct writer *writer;
+
+	if (nr_counters > COUNTERS_MAX)
+		return fail_null(err, "%u counters are more than the %d of a recording; ask for fewer",
+				 nr_counters, COUNTERS_MAX);
+
+	writer = g_new0(struct writer, 1);
+	g_mutex_init(&writer->lock);
+	g_cond_init(&writer->changed);
+	writer->counters = counter_set__new(counters, nr_counters);
+	writer->batch = batch__new();
+	for (unsigned int i = 0; i < nr_counters; i++)
+		add_cells(writer, TABLE_COUNTERS, i, text(writer, counters[i].event),
+			  counters[i].group, counters[i].is_clock);
+
+	writer->sink = sink__new(path, writer->counters, err);
+	writer->thread = writer->sink ? start_thread(writer, err) : NULL;
+	if (!writer->thread)
+		g_clear_pointer(&writer, free_writer);
+	return writer;
+}
+
+int writer__publish(struct writer *writer, GError **err)
+{
+	submit(writer);
+	g_mutex_lock(&writer->lock);
+	while (writer->backlog.length)
+		g_cond_wait(&writer->changed, &writer->lock);
+	if (!writer->error)
+		sink__publish(writer->sink, &writer->error);
+	g_mutex_unlock(&writer->lock);
+	return failure(writer, err);
+}
+
+void writer__on_commit(struct writer *writer,
+		       void (*fn)(struct recording *rec, uint64_t interval, bool last, void *arg),
+		       void *arg)
+{
+	writer->on_commit = fn;
+	writer->arg = arg;
+}
+
+void writer__put_meta(struct writer *writer, const char *key, const char *value)
+{
+	add_cells(writer, TABLE_META, text(writer, key), text(writer, value));
+	end_row(writer);
+}
+
+void writer__put_thread(struct writer *writer, const struct thread_row *row)
+{
+	add_cells(writer, TABLE_THREADS, row->id, row->process, row->parent, row->tid, row->pid,
+		  text(writer, row->comm), row->origin, row->start, row->end);
+	end_row(writer);
+}
+
+void writer__put_cgroup(struct writer *writer, const struct cgroup_row *row)
+{
+	add_cells(writer, TABLE_CGROUPS, row->id, row->parent, text(writer, row->path),
+		  row->created, row->removed);
+	end_row(writer);
+}
+
+void writer__put_file(struct writer *writer, const struct file_row *row)
+{
+	add_cells(writer, TABLE_FILES, row->id, text(writer, row->path), row->dev_major,
+		  row->dev_minor, row->inode, row->status,
+		  batch__blob(writer->batch, row->build_id_len ? row->build_id : NULL,
+			      row->build_id_len),
+		  batch__blob(writer->batch, row->content_id, CONTENT_ID_SIZE));
+	end_row(writer);
+}
+
+void writer__add_rename(struct writer *writer, uint64_t thread, uint64_t time,
+			const char *old_comm, const char *new_comm)
+{
+	add_cells(writer, TABLE_RENAMES, thread, time, text(writer, old_comm),
+		  text(writer, new_comm));
+	end_row(writer);
+}
+
+void writer__add_mapping(struct writer *writer, const struct mapping_row *row)
+{
+	add_cells(writer, TABLE_MAPPINGS, row->process, row->pid, row->tid, row->time, row->addr,
+		  row->len, row->offset, row->prot, row->shared, row->file);
+	end_row(writer);
+}
+
+static void end_interval_row(struct writer *writer, uint64_t *nr_rows)
+{
+	++*nr_rows;
+	writer->late_rows = true;
+	end_row(writer);
+}
+
+void writer__add_counts(struct writer *writer, uint64_t thread, uint64_t cgroup,
+			const uint64_t *values)
+{
+	add_cells(writer, TABLE_COUNTS, writer->nr_intervals + 1, thread, cgroup);
+	batch__append(writer->batch, TABLE_COUNTS, values, writer->counters->nr_values);
+	end_interval_row(writer, &writer->nr_counts);
+}
+
+void writer__add_balance(struct writer *writer, enum balance_kind kind, const uint64_t *values)
+{
+	add_cells(writer, TABLE_BALANCES, writer->nr_intervals + 1, kind);
+	batch__append(writer->batch, TABLE_BALANCES, values, writer->counters->nr_values);
+	end_interval_row(writer, &writer->nr_balances);
+}
+
+void writer__add_loss(struct writer *writer, enum loss_kind kind, int cpu, uint64_t amount)
+{
+	if (!amount)
+		return;
+	add_cells(writer, TABLE_LOSSES, writer->nr_intervals + 1, kind, cpu, amount);
+	end_interval_row(writer, &writer->nr_losses);
+}
+
+int writer__commit(struct writer *writer, uint64_t start, uint64_t end, GError **err)
+{
+	add_cells(writer, TABLE_INTERVALS, ++writer->nr_intervals, start, end, writer->nr_counts,
+		  writer->nr_balances, writer->nr_losses);
+	writer->late_rows = false;
+	writer->batch->ends_interval = true;
+	submit(writer);
+	return failure(writer, err);
+}
+
+uint64_t writer__size(struct writer *writer)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&writer->lock);
+
+	return writer->size;
+}
+
+int writer__close(struct writer *writer, GError **err)
+{
+	int ret;
+
+	if (writer->late_rows && !writer->nr_intervals)
+		writer__commit(writer, 0, 0, NULL);
+	writer__put_meta(writer, META_COMPLETE, "1");
+	submit(writer);
+
+	g_mutex_lock(&writer->lock);
+	writer->closing = true;
+	g_cond_broadcast(&writer->changed);
+	g_mutex_unlock(&writer->lock);
+	g_thread_join(writer->thread);
+
+	ret = failure(writer, err);
+	free_writer(writer);
+	return ret;
+}
