@@ -23,7 +23,7 @@ static struct recorded_event *event_named(struct counter_set *set, const char *n
 	set->events[set->nr_events] = (struct recorded_event){
 		.name = name,
 		.multiplexed = true,
-		.is_time = g_str_has_prefix(name, "cpu-clock") || g_str_has_prefix(name, "task-clock"),
+		.is_time = event_name__is_time(name),
 	};
 	return &set->events[set->nr_events++];
 }

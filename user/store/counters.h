@@ -44,6 +44,11 @@ struct estimate {
 	bool counted;		/* if not, @count means nothing */
 };
 
+static inline bool event_name__is_time(const char *name)
+{
+	return g_str_has_prefix(name, "cpu-clock") || g_str_has_prefix(name, "task-clock");
+}
+
 struct counter_set *counter_set__new(const struct counter *counters, unsigned int nr);
 void counter_set__free(struct counter_set *set);
 bool counter_set__equal(const struct counter_set *a, const struct counter_set *b);

@@ -6,7 +6,7 @@
 #include "store/part.h"
 
 /* The tables whose rows belong to intervals, as an offset from TABLE_COUNTS. */
-#define NR_TIMED_TABLES (TABLE_LOSSES - TABLE_COUNTS + 1)
+#define NR_TIMED_TABLES (TABLE_SAMPLES - TABLE_COUNTS + 1)
 
 struct stored_interval {
 	struct interval time;
@@ -35,5 +35,10 @@ struct recording {
 #define interval_at(rec, i)	(&g_array_index((rec)->intervals, struct stored_interval, i))
 
 int recording__load_cgroups(struct recording *rec, GError **err);
+
+/* Calls @fn for the rows that one of the timed tables has in @span. */
+int recording__scan_timed(struct recording *rec, struct span span, enum table_id table,
+			  int (*fn)(struct part *part, sqlite3_stmt *row, void *arg, GError **err),
+			  void *arg, GError **err);
 
 #endif

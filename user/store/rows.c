@@ -40,4 +40,5 @@ const char *const loss_kind_names[NR_LOSS_KINDS] = {
 	[LOSS_FILES] = "files",
 	[LOSS_PROCESS_MAPS] = "process_maps",
 	[LOSS_SAMPLES] = "samples",
+	[LOSS_SAMPLE_THROTTLES] = "sample_throttles",
 };

@@ -102,7 +102,8 @@ enum loss_kind {
 	LOSS_COUNTER_RESET,		/* per CPU: snapshots that saw one run backward */
 	LOSS_FILES,			/* executable files left without an identity */
 	LOSS_PROCESS_MAPS,		/* running processes whose mappings were locked */
-	LOSS_SAMPLES,
+	LOSS_SAMPLES,			/* per CPU: no room in its ring */
+	LOSS_SAMPLE_THROTTLES,		/* per CPU: times the kernel paused sampling */
 	NR_LOSS_KINDS
 };
 

@@ -12,6 +12,7 @@ struct scan {
 	union {
 		int (*count)(const struct counts_row *row, void *arg, GError **err);
 		int (*loss)(const struct loss_row *row, void *arg, GError **err);
+		int (*row)(struct part *part, sqlite3_stmt *row, void *arg, GError **err);
 		int (*mapping)(const struct mapping_row *row, void *arg, GError **err);
 	};
 	void *arg;
@@ -49,6 +50,22 @@ static int scan_intervals(struct scan *scan, enum table_id table,
 			return part__damaged(part, "rows are missing", err);
 	}
 	return 0;
+}
+
+static int read_row(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
+{
+	struct scan *scan = arg;
+
+	return scan->row(part, row, scan->arg, err);
+}
+
+int recording__scan_timed(struct recording *rec, struct span span, enum table_id table,
+			  int (*fn)(struct part *part, sqlite3_stmt *row, void *arg, GError **err),
+			  void *arg, GError **err)
+{
+	struct scan scan = { .rec = rec, .span = span, .row = fn, .arg = arg };
+
+	return scan_intervals(&scan, table, read_row, err);
 }
 
 static void report_progress(const struct scan *scan, uint64_t done)

@@ -14,11 +14,15 @@ const struct table tables[NR_TABLES] = {
 	},
 	[TABLE_INTERVALS] = {
 		"intervals", "id INTEGER PRIMARY KEY, start_ns INT, end_ns INT, last_count INT, "
-		"last_balance INT, last_loss INT", "iiiiii"
+		"last_balance INT, last_loss INT, last_sample INT", "iiiiiii"
 	},
 	[TABLE_COUNTS] = { "counts", "interval INT, thread INT, cgroup INT", "inn", true },
 	[TABLE_BALANCES] = { "balances", "interval INT, kind INT", "ii", true },
 	[TABLE_LOSSES] = { "losses", "interval INT, kind INT, cpu INT, amount INT", "iiii" },
+	[TABLE_SAMPLES] = {
+		"samples", "interval INT, thread INT, cgroup INT, frame INT, count INT, period INT",
+		"inniii"
+	},
 	[TABLE_THREADS] = {
 		"threads", "id INTEGER PRIMARY KEY, process INT, parent INT, tid INT, pid INT, "
 		"comm TEXT, origin INT, start_ns INT, end_ns INT", "inniitinn"
@@ -38,6 +42,20 @@ const struct table tables[NR_TABLES] = {
 		"mappings", "process INT, pid INT, tid INT, time_ns INT, addr INT, len INT, "
 		"file_offset INT, prot INT, shared INT, file INT", "niiniiiiin"
 	},
+	[TABLE_BINARIES] = {
+		"binaries", "id INTEGER PRIMARY KEY, path TEXT, kind INT, status INT, "
+		"build_id BLOB, content_id BLOB", "itiibb"
+	},
+	[TABLE_SYMBOLS] = {
+		"symbols", "id INTEGER PRIMARY KEY, binary INT, name TEXT, linkage_name TEXT, "
+		"addr INT, size INT, code_hash INT", "iittiin"
+	},
+	[TABLE_SOURCES] = { "sources", "id INTEGER PRIMARY KEY, path TEXT", "it" },
+	[TABLE_LOCATIONS] = {
+		"locations", "id INTEGER PRIMARY KEY, binary INT, file_offset INT, resolved INT, "
+		"addr INT, symbol INT, source INT, line INT", "iiiiinnn"
+	},
+	[TABLE_FRAMES] = { "frames", "id INTEGER PRIMARY KEY, caller INT, location INT", "ini" },
 };
 
 unsigned int table__width(const struct table *table, const struct counter_set *counters)

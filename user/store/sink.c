@@ -156,7 +156,8 @@ int sink__adopt_late_rows(struct sink *sink, GError **err)
 {
 	return check(sink, database__run(sink->db, ADOPT("counts", "last_count")
 						   ADOPT("balances", "last_balance")
-						   ADOPT("losses", "last_loss")), err);
+						   ADOPT("losses", "last_loss")
+						   ADOPT("samples", "last_sample")), err);
 }
 
 struct recording *sink__recording(struct sink *sink, GError **err)

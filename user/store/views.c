@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The views for users' own SQL. perfledger itself reads only the tables. */
+#include "store/sample_rows.h"
 #include "store/schema.h"
 
 #define SECONDS(column) "(" column " - (SELECT start_ns FROM origin)) / 1e9"
@@ -61,7 +62,29 @@ static const char views[] =
 	"  nullif(lower(hex(f.content_id)), '') AS content_id,\n"
 	"  CASE f.status$STATUSES END AS status\n"
 	"FROM mappings m LEFT JOIN files f ON f.id = m.file\n"
-	"  LEFT JOIN threads t ON t.id = m.process;";
+	"  LEFT JOIN threads t ON t.id = m.process;"
+
+	"CREATE VIEW code AS SELECT l.id AS location_id, b.path AS binary,\n"
+	"  nullif(lower(hex(b.build_id)), '') AS build_id, l.file_offset,\n"
+	"  s.name AS symbol, l.addr - s.addr AS symbol_offset, f.path AS source, l.line,\n"
+	"  CASE WHEN NOT l.resolved THEN 'pending' WHEN l.symbol IS NULL\n"
+	"    THEN CASE b.status$SYMBOLS END END AS why_unnamed\n"
+	"FROM locations l JOIN binaries b ON b.id = l.binary\n"
+	"  LEFT JOIN symbols s ON s.id = l.symbol LEFT JOIN sources f ON f.id = l.source;"
+
+	"CREATE VIEW profile AS SELECT " WHEN ",\n"
+	"  s.thread AS thread_id, t.process AS process_id, t.tid, t.pid, t.comm,\n"
+	"  s.cgroup AS cgroup_id, g.path AS cgroup, s.frame AS stack_id, c.*,\n"
+	"  s.count AS samples, s.period\n"
+	"FROM samples s JOIN intervals i ON i.id = s.interval\n"
+	"  JOIN frames f ON f.id = s.frame JOIN code c ON c.location_id = f.location\n"
+	"  LEFT JOIN threads t ON t.id = s.thread LEFT JOIN cgroups g ON g.id = s.cgroup;"
+
+	"CREATE VIEW stacks AS WITH RECURSIVE walk(stack_id, depth, frame) AS (\n"
+	"  SELECT DISTINCT frame, 0, frame FROM samples UNION ALL\n"
+	"  SELECT stack_id, depth + 1, caller FROM walk JOIN frames ON id = frame WHERE caller < id)\n"
+	"SELECT stack_id, depth, c.* FROM walk JOIN frames f ON f.id = frame\n"
+	"  JOIN code c ON c.location_id = f.location;";
 
 static void fill_names(GString *sql, const char *slot, const char *const *names, int nr)
 {
@@ -116,5 +139,6 @@ char *schema__views_sql(const struct counter_set *set)
 	fill_names(sql, "$LOSSES", loss_kind_names, NR_LOSS_KINDS);
 	fill_names(sql, "$ORIGINS", thread_origin_names, NR_THREAD_ORIGINS);
 	fill_names(sql, "$STATUSES", file_status_names, NR_FILE_STATUSES);
+	fill_names(sql, "$SYMBOLS", symbols_status_names, NR_SYMBOLS_STATUSES);
 	return g_string_free(sql, FALSE);
 }

@@ -2,6 +2,7 @@
 #include <signal.h>
 
 #include "base/error.h"
+#include "store/sample_rows.h"
 #include "store/sink.h"
 #include "store/writer.h"
 
@@ -18,7 +19,7 @@ struct writer {
 
 	/* The caller's. */
 	struct batch *batch;
-	uint64_t nr_intervals, nr_counts, nr_balances, nr_losses;
+	uint64_t nr_intervals, nr_counts, nr_balances, nr_losses, nr_samples;
 	bool late_rows;
 	GThread *thread;
 
@@ -275,6 +276,41 @@ void writer__add_mapping(struct writer *writer, const struct mapping_row *row)
 	end_row(writer);
 }
 
+void writer__put_binary(struct writer *writer, const struct binary_row *row)
+{
+	add_cells(writer, TABLE_BINARIES, row->id, text(writer, row->path), row->kind, row->status,
+		  batch__blob(writer->batch, row->build_id_len ? row->build_id : NULL,
+			      row->build_id_len),
+		  batch__blob(writer->batch, row->content_id, CONTENT_ID_SIZE));
+	end_row(writer);
+}
+
+void writer__put_location(struct writer *writer, const struct location_row *row)
+{
+	add_cells(writer, TABLE_LOCATIONS, row->id, row->binary, row->offset, row->resolved,
+		  row->addr, row->symbol, row->source, row->line);
+	end_row(writer);
+}
+
+void writer__add_symbol(struct writer *writer, const struct symbol_row *row)
+{
+	add_cells(writer, TABLE_SYMBOLS, row->id, row->binary, text(writer, row->name),
+		  text(writer, row->linkage_name), row->addr, row->size, row->code_hash);
+	end_row(writer);
+}
+
+void writer__add_source(struct writer *writer, uint64_t id, const char *path)
+{
+	add_cells(writer, TABLE_SOURCES, id, text(writer, path));
+	end_row(writer);
+}
+
+void writer__add_frame(struct writer *writer, uint64_t id, uint64_t caller, uint64_t location)
+{
+	add_cells(writer, TABLE_FRAMES, id, caller, location);
+	end_row(writer);
+}
+
 static void end_interval_row(struct writer *writer, uint64_t *nr_rows)
 {
 	++*nr_rows;
@@ -305,10 +341,17 @@ void writer__add_loss(struct writer *writer, enum loss_kind kind, int cpu, uint6
 	end_interval_row(writer, &writer->nr_losses);
 }
 
+void writer__add_samples(struct writer *writer, const struct sample_row *row)
+{
+	add_cells(writer, TABLE_SAMPLES, writer->nr_intervals + 1, row->thread, row->cgroup,
+		  row->frame, row->count, row->period);
+	end_interval_row(writer, &writer->nr_samples);
+}
+
 int writer__commit(struct writer *writer, uint64_t start, uint64_t end, GError **err)
 {
 	add_cells(writer, TABLE_INTERVALS, ++writer->nr_intervals, start, end, writer->nr_counts,
-		  writer->nr_balances, writer->nr_losses);
+		  writer->nr_balances, writer->nr_losses, writer->nr_samples);
 	writer->late_rows = false;
 	writer->batch->ends_interval = true;
 	submit(writer);

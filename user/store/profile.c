@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/tuples.h"
+#include "store/profile.h"
+#include "store/reader.h"
+
+#define DELETED " (deleted)"
+
+/* What the ids of one file stand for. */
+struct loader {
+	struct profile *profile;
+	struct recording *rec;
+	struct part *part;
+	GHashTable *ids[NR_TABLES];
+	GHashTable *statuses;	/* a binary's id -> enum symbols_status */
+};
+
+static const char *intern(struct loader *loader, char *text)
+{
+	const char *kept = g_string_chunk_insert_const(loader->profile->strings, text);
+
+	g_free(text);
+	return kept;
+}
+
+static const char *column_hex(struct loader *loader, sqlite3_stmt *row, int column)
+{
+	const void *bytes = sqlite3_column_blob(row, column);
+
+	return bytes ? intern(loader, text__hex(bytes, sqlite3_column_bytes(row, column))) : NULL;
+}
+
+static const char *column_name(struct loader *loader, sqlite3_stmt *row, int column)
+{
+	return column_text(row, column, loader->profile->strings);
+}
+
+static void *column_key(sqlite3_stmt *row, int column)
+{
+	return GSIZE_TO_POINTER(column_u64(row, column));
+}
+
+static void *follow(struct loader *loader, enum table_id table, sqlite3_stmt *row, int column)
+{
+	return g_hash_table_lookup(loader->ids[table], column_key(row, column));
+}
+
+static int define(struct loader *loader, enum table_id table, sqlite3_stmt *row, const void *object)
+{
+	g_hash_table_insert(loader->ids[table], column_key(row, 0), (void *)object);
+	return 0;
+}
+
+static int broken(struct part *part, GError **err)
+{
+	return part__damaged(part, "its samples refer to what is not there", err);
+}
+
+static char *short_name(const char *path)
+{
+	const char *name = *path == '/' ? strrchr(path, '/') + 1 : path;
+
+	return g_strndup(name, strlen(name) - (g_str_has_suffix(name, DELETED) ? strlen(DELETED) : 0));
+}
+
+static int add_binary(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
+{
+	struct loader *loader = arg;
+	struct profile_binary binary = {
+		.path = column_name(loader, row, 2),
+		.kind = column_u64(row, 3),
+		.build_id = column_hex(loader, row, 5),
+		.content_id = column_hex(loader, row, 6),
+	};
+	const struct tuple *key = TUPLE(WORD(binary.path), WORD(binary.build_id),
+					WORD(binary.content_id), binary.kind);
+
+	if (!binary.path || column_u64(row, 3) >= NR_BINARY_KINDS ||
+	    column_u64(row, 4) >= NR_SYMBOLS_STATUSES)
+		return broken(part, err);
+	binary.name = intern(loader, short_name(binary.path));
+	g_hash_table_insert(loader->statuses, column_key(row, 0), column_key(row, 4));
+	return define(loader, TABLE_BINARIES, row,
+		      tuples__intern(loader->profile->binaries, key, &binary, sizeof(binary)));
+}
+
+static int add_symbol(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
+{
+	struct loader *loader = arg;
+	struct profile_symbol symbol = {
+		.binary = follow(loader, TABLE_BINARIES, row, 2),
+		.name = column_name(loader, row, 3),
+		.linkage_name = column_name(loader, row, 4) ?: column_name(loader, row, 3),
+		.addr = column_u64(row, 5),
+		.size = column_u64(row, 6),
+		.code_hash = column_u64(row, 7),
+	};
+	const struct tuple *key = TUPLE(WORD(symbol.binary), WORD(symbol.name), symbol.addr);
+
+	if (!symbol.binary || !symbol.name)
+		return broken(part, err);
+	return define(loader, TABLE_SYMBOLS, row,
+		      tuples__intern(loader->profile->symbols, key, &symbol, sizeof(symbol)));
+}
+
+static int add_source(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
+{
+	return define(arg, TABLE_SOURCES, row, column_name(arg, row, 2));
+}
+
+static int add_location(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
+{
+	struct loader *loader = arg;
+	void *status = g_hash_table_lookup(loader->statuses, column_key(row, 2));
+	struct profile_location location = {
+		.binary = follow(loader, TABLE_BINARIES, row, 2),
+		.offset = column_u64(row, 3),
+		.why_unnamed = column_u64(row, 4) ? GPOINTER_TO_SIZE(status) : SYMBOLS_PENDING,
+		.addr = column_u64(row, 5),
+		.symbol = follow(loader, TABLE_SYMBOLS, row, 6),
+		.source = follow(loader, TABLE_SOURCES, row, 7),
+		.line = column_u64(row, 8),
+	};
+	const struct tuple *key = TUPLE(WORD(location.binary), location.offset,
+					WORD(location.symbol), location.why_unnamed);
+
+	if (!location.binary || (column_u64(row, 6) && !location.symbol))
+		return broken(part, err);
+	return define(loader, TABLE_LOCATIONS, row,
+		      tuples__intern(loader->profile->locations, key, &location, sizeof(location)));
+}
+
+static int add_frame(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
+{
+	struct loader *loader = arg;
+	struct profile_frame frame = {
+		.caller = follow(loader, TABLE_FRAMES, row, 2),
+		.location = follow(loader, TABLE_LOCATIONS, row, 3),
+	};
+	const struct tuple *key = TUPLE(WORD(frame.caller), WORD(frame.location));
+
+	frame.depth = frame.caller ? frame.caller->depth + 1 : 1;
+	if (!frame.location || (column_u64(row, 2) && !frame.caller) || frame.depth > STACK_DEPTH_MAX)
+		return broken(part, err);
+	return define(loader, TABLE_FRAMES, row,
+		      tuples__intern(loader->profile->frames, key, &frame, sizeof(frame)));
+}
+
+static int load_part(struct loader *loader, struct part *part, GError **err)
+{
+	loader->part = part;
+	for (int i = 0; i < NR_TABLES; i++)
+		g_hash_table_remove_all(loader->ids[i]);
+	return part__scan_all(part, TABLE_BINARIES, add_binary, loader, err) ?:
+	       part__scan_all(part, TABLE_SYMBOLS, add_symbol, loader, err) ?:
+	       part__scan_all(part, TABLE_SOURCES, add_source, loader, err) ?:
+	       part__scan_all(part, TABLE_LOCATIONS, add_location, loader, err) ?:
+	       part__scan_all(part, TABLE_FRAMES, add_frame, loader, err);
+}
+
+static int add_samples(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
+{
+	uint64_t thread = column_u64(row, 2), cgroup = column_u64(row, 3);
+	const struct profile_frame *frame;
+	struct profile_sample *sample;
+	struct loader *loader = arg;
+	bool is_new;
+
+	if (part != loader->part && load_part(loader, part, err))
+		return -1;
+	frame = follow(loader, TABLE_FRAMES, row, 4);
+	if (!frame)
+		return broken(part, err);
+
+	sample = tuples__get(loader->profile->sums, TUPLE(thread, cgroup, WORD(frame)),
+			     sizeof(*sample), &is_new);
+	sample->count += column_u64(row, 5);
+	sample->period += column_u64(row, 6);
+	if (!is_new)
+		return 0;
+	sample->frame = frame;
+	sample->cgroup = recording__cgroup(loader->rec, cgroup);
+	g_ptr_array_add(loader->profile->samples, sample);
+	return recording__thread(loader->rec, thread, &sample->thread, err);
+}
+
+bool recording__has_samples(const struct recording *rec)
+{
+	return recording__meta(rec, META_SAMPLE_EVENT);
+}
+
+static struct profile *new_profile(const struct recording *rec)
+{
+	struct profile *profile = g_new0(struct profile, 1);
+
+	profile->event = recording__meta(rec, META_SAMPLE_EVENT);
+	profile->is_time = event_name__is_time(profile->event);
+	profile->frequency = g_ascii_strtoull(recording__meta(rec, META_SAMPLE_FREQUENCY) ?: "",
+					      NULL, 10);
+	profile->has_callers = recording__meta_is(rec, META_SAMPLE_CALLERS, "1");
+	profile->samples = g_ptr_array_new();
+	profile->strings = g_string_chunk_new(16384);
+	profile->binaries = tuples__new();
+	profile->symbols = tuples__new();
+	profile->locations = tuples__new();
+	profile->frames = tuples__new();
+	profile->sums = tuples__new();
+	return profile;
+}
+
+struct profile *profile__load(struct recording *rec, struct span span, GError **err)
+{
+	struct loader loader = { .rec = rec };
+
+	if (!recording__has_samples(rec))
+		return fail_null(err, "%s has no samples; record them with -F HZ",
+				 recording__name(rec));
+
+	loader.profile = new_profile(rec);
+	loader.statuses = g_hash_table_new(NULL, NULL);
+	for (int i = 0; i < NR_TABLES; i++)
+		loader.ids[i] = g_hash_table_new(NULL, NULL);
+
+	if (recording__scan_timed(rec, span, TABLE_SAMPLES, add_samples, &loader, err))
+		g_clear_pointer(&loader.profile, profile__free);
+
+	for (int i = 0; i < NR_TABLES; i++)
+		g_hash_table_unref(loader.ids[i]);
+	g_hash_table_unref(loader.statuses);
+	return loader.profile;
+}
+
+void profile__free(struct profile *profile)
+{
+	if (!profile)
+		return;
+	g_ptr_array_unref(profile->samples);
+	g_hash_table_unref(profile->sums);
+	g_hash_table_unref(profile->frames);
+	g_hash_table_unref(profile->locations);
+	g_hash_table_unref(profile->symbols);
+	g_hash_table_unref(profile->binaries);
+	g_string_chunk_free(profile->strings);
+	g_free(profile);
+}

@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A recording's samples, summed over some of its intervals. Equal binaries, symbols, locations
+ * and frames have one address, also across rotated files, so pointers can be keys. Everything
+ * lives as long as both the profile and its recording.
+ */
+#ifndef PL_STORE_PROFILE_H
+#define PL_STORE_PROFILE_H
+
+#include "store/recording.h"
+#include "store/sample_rows.h"
+
+#define UNKNOWN_SYMBOL "[unknown]"
+
+struct profile_binary {
+	const char *path;		/* or "[kernel]", "[ext4]", "[vdso]", "[jit]", "[unknown]" */
+	const char *name;		/* without its directory and " (deleted)" */
+	const char *build_id;		/* hex, or NULL */
+	const char *content_id;		/* hex SHA-256 of a file without a build id, or NULL */
+	enum binary_kind kind;
+};
+
+struct profile_symbol {
+	const struct profile_binary *binary;
+	const char *name;		/* demangled */
+	const char *linkage_name;
+	uint64_t addr, size;
+	uint64_t code_hash;		/* the same if it only moved; 0 if unknown */
+};
+
+/* One instruction. That of a caller is the last byte of its call. */
+struct profile_location {
+	const struct profile_binary *binary;
+	const struct profile_symbol *symbol;	/* or NULL, and then @why_unnamed says why */
+	enum symbols_status why_unnamed;
+	uint64_t offset;		/* in the file; for code without one, the address in memory */
+	uint64_t addr;			/* less symbol->addr, the offset in the symbol */
+	const char *source;		/* or NULL */
+	unsigned int line;
+};
+
+struct profile_frame {
+	const struct profile_location *location;
+	const struct profile_frame *caller;
+	unsigned int depth;		/* 1 for the outermost */
+};
+
+struct profile_sample {
+	struct thread thread;
+	const struct cgroup *cgroup;
+	const struct profile_frame *frame;	/* the innermost */
+	uint64_t count;
+	uint64_t period;		/* the events that they stand for */
+};
+
+struct profile {
+	const char *event;
+	bool is_time;			/* periods are nanoseconds */
+	unsigned int frequency;		/* 0 if it had a fixed period */
+	bool has_callers;
+	GPtrArray *samples;		/* one for each thread, cgroup and stack, oldest first */
+
+	/* private */
+	GStringChunk *strings;
+	GHashTable *binaries, *symbols, *locations, *frames, *sums;
+};
+
+bool recording__has_samples(const struct recording *rec);
+
+/* Fails, with the fix, if @rec has no samples. */
+struct profile *profile__load(struct recording *rec, struct span span, GError **err);
+void profile__free(struct profile *profile);
+
+#define __free_profile __attribute__((cleanup(profile__cleanup)))
+static inline void profile__cleanup(struct profile **profile)
+{
+	profile__free(*profile);
+}
+
+static inline const char *profile_location__name(const struct profile_location *location)
+{
+	return location->symbol ? location->symbol->name : UNKNOWN_SYMBOL;
+}
+
+#endif

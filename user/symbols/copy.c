@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/ranges.h"
+#include "symbols/copy.h"
+#include "symbols/image.h"
+
+#define CHUNK_SIZE (256 << 10)
+
+static bool is_needed(Elf *elf, const GElf_Shdr *header)
+{
+	static const char *const bulky[] = { ".debug_loc", ".debug_mac", ".debug_frame",
+					     ".debug_pub", ".debug_names", ".gdb_index" };
+	const char *name = image__section_name(elf, header);
+
+	if (header->sh_type != SHT_PROGBITS || (header->sh_flags & SHF_EXECINSTR))
+		return true;
+	for (size_t i = 0; i < G_N_ELEMENTS(bulky); i++)
+		if (g_str_has_prefix(name, bulky[i]))
+			return false;
+	return !(header->sh_flags & SHF_ALLOC);
+}
+
+/* A range with an object is one to copy. */
+static GArray *plan(int fd, uint64_t size)
+{
+	GArray *ranges = ranges__new();
+	GElf_Shdr header;
+	Elf *elf;
+
+	ranges__insert(ranges, &(struct range){ .end = size, .object = ranges });
+	elf_version(EV_CURRENT);
+	elf = elf_begin(fd, ELF_C_READ, NULL);
+	for (Elf_Scn *scn = elf_nextscn(elf, NULL); scn; scn = elf_nextscn(elf, scn))
+		if (gelf_getshdr(scn, &header) && !is_needed(elf, &header))
+			ranges__insert(ranges, &(struct range){ header.sh_offset,
+								header.sh_offset + header.sh_size });
+	elf_end(elf);
+	return ranges;
+}
+
+static int copy_range(int from, const struct range *range, int to, uint64_t at, char *buffer)
+{
+	for (uint64_t next = range->start; next < range->end;) {
+		ssize_t len = pread(from, buffer, MIN(range->end - next, CHUNK_SIZE), next);
+
+		if (len <= 0)
+			return len ? -errno : -ENODATA;
+		len = pwrite(to, buffer, len, at + next);
+		if (len <= 0)
+			return -ENOSPC;
+		next += len;
+	}
+	return 0;
+}
+
+int image__copy(int from, uint64_t size, int to, uint64_t at)
+{
+	g_autofree char *buffer = g_malloc(CHUNK_SIZE);
+	g_autoptr(GArray) ranges = plan(from, size);
+	int ret = 0;
+
+	for (guint i = 0; !ret && i < ranges->len; i++) {
+		const struct range *range = &g_array_index(ranges, struct range, i);
+
+		if (range->object)
+			ret = copy_range(from, range, to, at, buffer);
+	}
+	return ret;
+}
