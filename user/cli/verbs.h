@@ -13,6 +13,8 @@
  * with @err set.
  */
 #define FOR_EACH_VERB(VERB)								\
+	VERB(record, "record counts and mappings to a file")				\
+	VERB(reader, NULL)								\
 	VERB(version, NULL)								\
 	VERB(help, NULL)
 

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/perfledger.h>
+
+#include "base/error.h"
+#include "base/units.h"
+#include "cli/collect_options.h"
+#include "events/event.h"
+#include "output/stream.h"
+
+#define MIN_INTERVAL_MS 10
+
+static int add_pids(void *target, const char *list, GError **err)
+{
+	return target__add_pids(target, list, err);
+}
+
+static int add_cgroups(void *target, const char *list, GError **err)
+{
+	return target__add_cgroups(target, list, err);
+}
+
+void collect_options__init(struct collect_options *collect, struct options *opts)
+{
+	struct collect_config *config = &collect->config;
+
+	*collect = (struct collect_options) {
+		.config.groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
+		.config.interval = NSEC_PER_SEC,
+		.events = g_ptr_array_new(),
+	};
+	target__init(&config->target);
+
+	options__section(opts, "What to follow (by default, the command and its descendants)");
+	options__flag(opts, 'a', "all-cpus", &collect->all, "everything");
+	options__callback(opts, 'p', "pid", "PID,...", add_pids, &config->target,
+			  "running processes, and what they start from now on");
+	options__callback(opts, 'G', "cgroup", "PATH,...", add_cgroups, &config->target,
+			  "cgroups, and all below them");
+
+	options__section(opts, "Counting");
+	options__strings(opts, 'e', "event", "EVENT,...", collect->events,
+			 "count these instead of the default events");
+	options__duration(opts, 'I', "interval", "MS", &config->interval, NSEC_PER_MSEC,
+			  "the length of an interval");
+	options__duration(opts, 0, "duration", "SECONDS", &config->duration, NSEC_PER_SEC,
+			  "stop after this long");
+	options__flag(opts, 0, "cgroups-only", &config->cgroups_only,
+		      "no threads or mappings, and fewer reads of the counters");
+	options__size(opts, 0, "queue-size", "BYTES", &collect->queue_size,
+		      "the module's room for records (default 512K for each CPU)");
+	options__uint(opts, 0, "table-size", "N", &config->table_size, PERFLEDGER_MIN_TABLE_SIZE,
+		      PERFLEDGER_MAX_TABLE_SIZE, "the module's room for threads, on each CPU");
+}
+
+void collect_options__release(struct collect_options *collect)
+{
+	target__release(&collect->config.target);
+	g_ptr_array_unref(collect->config.groups);
+	g_ptr_array_unref(collect->events);
+}
+
+/* perf takes -G only with -a, so that pair means the cgroups. */
+static int choose_scope(struct collect_options *collect, GError **err)
+{
+	struct collect_config *config = &collect->config;
+	struct target *target = &config->target;
+
+	if (target->pids->len && (collect->all || target->cgroups->len))
+		return fail_usage(err, "-p does not go with -a or -G; choose one");
+
+	if (target->pids->len)
+		target->scope = SCOPE_PID;
+	else if (target->cgroups->len)
+		target->scope = SCOPE_CGROUP;
+	else if (collect->all)
+		target->scope = SCOPE_ALL;
+	else if (!config->command)
+		return fail_usage(err, "there is nothing to follow; give a command, -a, -p or -G");
+
+	if (config->cgroups_only && target->scope != SCOPE_ALL && target->scope != SCOPE_CGROUP)
+		return fail_usage(err, "--cgroups-only cannot tell processes apart; use -a or -G");
+	return 0;
+}
+
+static int check_limits(const struct collect_options *collect, const struct options *opts,
+			GError **err)
+{
+	if (collect->config.interval < MIN_INTERVAL_MS * NSEC_PER_MSEC)
+		return fail_usage(err, "-I is in milliseconds, and must be at least %d",
+				  MIN_INTERVAL_MS);
+	if (options__given(opts, "duration") && !collect->config.duration)
+		return fail_usage(err, "--duration must be above 0; leave it out for no end");
+	if (options__given(opts, "queue-size") && (collect->queue_size < PERFLEDGER_MIN_QUEUE_SIZE ||
+						   collect->queue_size > PERFLEDGER_MAX_QUEUE_SIZE))
+		return fail_usage(err, "--queue-size must be from %dK to %dM",
+				  PERFLEDGER_MIN_QUEUE_SIZE >> 10, PERFLEDGER_MAX_QUEUE_SIZE >> 20);
+	return 0;
+}
+
+int collect_options__parse(struct collect_options *collect, struct options *opts, int argc,
+			   char **argv, GError **err)
+{
+	struct collect_config *config = &collect->config;
+	char **command = options__parse_command(opts, argc, argv, err);
+
+	if (!command)
+		return -1;
+	config->command = *command ? command : NULL;
+	if (choose_scope(collect, err) || check_limits(collect, opts, err))
+		return -1;
+	config->queue_size = collect->queue_size;
+
+	config->default_events = !collect->events->len;
+	for (guint i = 0; i < collect->events->len; i++)
+		if (event_groups__parse(config->groups, collect->events->pdata[i], err))
+			return -1;
+	return 0;
+}
+
+int failed_run_status(const struct collect_status *status, GError **err)
+{
+	if (!status->exit_status)
+		return -1;
+	notice("%s", (*err)->message);
+	g_clear_error(err);
+	return status->exit_status;
+}

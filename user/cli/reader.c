@@ -1,0 +1,8 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cli/verbs.h"
+#include "collect/readers.h"
+
+int cmd_reader(int argc, char **argv, GError **err)
+{
+	return readers__serve();
+}

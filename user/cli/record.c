@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/units.h"
+#include "cli/collect_options.h"
+#include "cli/verbs.h"
+#include "output/stream.h"
+
+#define CLEAR_LINE "\r\033[K"
+
+/* As in perf's --switch-output, "m" is minutes and "M" is mebibytes. */
+static int parse_rotate(void *data, const char *text, GError **err)
+{
+	struct journal_config *journal = data;
+	char unit = *text ? text[strlen(text) - 1] : '0';
+	bool is_time = strchr("smhd", unit);
+	uint64_t *value = is_time ? &journal->rotate_ns : &journal->rotate_bytes;
+
+	if (g_ascii_isdigit(unit))
+		return fail(err, "'%s' has no unit; give a size such as 100M or a time such as 1h",
+			    text);
+	if (is_time ? duration__parse(text, NSEC_PER_SEC, value, err) : size__parse(text, value, err))
+		return -1;
+	return *value ? 0 : fail(err, "it must be above 0");
+}
+
+static char *describe(const struct collect_status *status)
+{
+	GString *text = g_string_new(NULL);
+	const char *separator = "; lost: ";
+
+	g_string_printf(text, "%.1f s, %" PRIu64 " threads, %" PRIu64 " mappings",
+			(double)status->elapsed / NSEC_PER_SEC, status->nr_threads,
+			status->nr_mappings);
+	for (int kind = 0; kind < NR_LOSS_KINDS; kind++) {
+		if (!status->losses[kind])
+			continue;
+		g_string_append_printf(text, "%s%" PRIu64 " %s", separator, status->losses[kind],
+				       loss_kind_names[kind]);
+		separator = ", ";
+	}
+	return g_string_free(text, FALSE);
+}
+
+static void show_progress(const struct collect_status *status)
+{
+	g_autofree char *text = describe(status);
+
+	/* Without wrapping, or the next could not overwrite it. */
+	fprintf(stderr, CLEAR_LINE "\033[?7lrecording (Ctrl-C stops): %s\033[?7h", text);
+}
+
+static void show_summary(const struct collect_status *status)
+{
+	g_autofree char *text = describe(status);
+
+	if (status->nr_parts > 1)
+		notice("wrote %u parts, the last %s: %s", status->nr_parts, status->path, text);
+	else
+		notice("wrote %s: %s", status->path, text);
+}
+
+struct record_options {
+	bool data, no_maps, strict, quiet;
+};
+
+static void declare(struct options *opts, struct record_options *record,
+		    struct journal_config *journal)
+{
+	options__section(opts, "The recording");
+	options__string(opts, 'o', "output", "FILE", &journal->path,
+			"default " DEFAULT_RECORDING "; one that exists becomes FILE.old");
+	options__flag(opts, 'd', "data", &record->data, "data mappings too");
+	options__flag(opts, 0, "no-maps", &record->no_maps, "no mappings");
+	options__callback(opts, 0, "rotate", "SIZE|TIME", parse_rotate, journal,
+			  "start a new file, FILE-STAMP.db, after 100M or 1h, say");
+	options__uint(opts, 0, "keep", "N", &journal->keep, 1, 1000000,
+		      "remove all but the last N rotated files");
+	options__flag(opts, 0, "strict", &record->strict, "fail if anything was lost or unmeasured");
+	options__flag(opts, 'q', "quiet", &record->quiet, "print nothing but errors and losses");
+}
+
+static int apply(const struct record_options *record, struct collect_config *config, GError **err)
+{
+	const struct journal_config *journal = &config->journal;
+	bool no_maps = record->no_maps || config->cgroups_only;
+
+	if (record->data && no_maps)
+		return fail_usage(err, "-d does not go with --no-maps or --cgroups-only; drop one");
+	if (journal->keep && !journal->rotate_bytes && !journal->rotate_ns)
+		return fail_usage(err, "--keep counts rotated files; add --rotate");
+
+	config->maps = no_maps ? MAPS_NONE : record->data ? MAPS_ALL : MAPS_EXEC;
+	/* A command has the terminal to itself. */
+	if (!record->quiet && !config->command && isatty(STDERR_FILENO))
+		config->on_progress = show_progress;
+	return 0;
+}
+
+static int record_once(const struct record_options *record, struct collect_config *config,
+		       GError **err)
+{
+	struct collect_status status = {};
+	int ret = collector__run(config, &status, err);
+	bool lost = collect_status__has_losses(&status);
+
+	if (config->on_progress)
+		fputs(CLEAR_LINE, stderr);
+	if (!ret && (lost || !record->quiet))
+		show_summary(&status);
+	g_free(status.path);
+
+	if (ret)
+		return failed_run_status(&status, err);
+	if (!status.exit_status && record->strict && lost)
+		return fail(err, "--strict: something was lost or unmeasured; the report says what");
+	return status.exit_status;
+}
+
+int cmd_record(int argc, char **argv, GError **err)
+{
+	struct options *opts __free_options =
+		options__new("record [OPTION...] [[--] COMMAND [ARGUMENT...]]",
+			     "Records counts for each thread and cgroup, and mappings with build ids.");
+	struct collect_options collect __release_collect_options;
+	struct record_options record = {};
+
+	collect_options__init(&collect, opts);
+	collect.config.journal.path = DEFAULT_RECORDING;
+	declare(opts, &record, &collect.config.journal);
+	if (collect_options__parse(&collect, opts, argc, argv, err) ||
+	    apply(&record, &collect.config, err))
+		return -1;
+	return record_once(&record, &collect.config, err);
+}

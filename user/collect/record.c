@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0
+/* nla_parse() costs several times this loop, which runs for every record of every short thread. */
+#include <glib.h>
+
+#include "collect/record.h"
+
+enum shape { UNKNOWN, U32, U64, COMM, STRING, COUNTS, BUILD_ID };
+
+#define SHAPE(name, shape)	[PERFLEDGER_REC_##name] = shape
+
+static const uint8_t shapes[PERFLEDGER_REC_MAX + 1] = {
+	SHAPE(TIME, U64), SHAPE(CPU, U32), SHAPE(TID, U32), SHAPE(PID, U32),
+	SHAPE(START_TIME, U64), SHAPE(EXEC_ID, U64), SHAPE(COMM, COMM), SHAPE(CGROUP, U64),
+	SHAPE(RUNTIME, U64), SHAPE(COUNTS, COUNTS), SHAPE(PARENT_PID, U32), SHAPE(PARENT_TID, U32),
+	SHAPE(PARENT_CGROUP, U64), SHAPE(NAME, STRING),
+
+	SHAPE(ADDR, U64), SHAPE(LEN, U64), SHAPE(OFFSET, U64), SHAPE(PROT, U32),
+	SHAPE(MAP_FLAGS, U32), SHAPE(PATH, STRING), SHAPE(DEV_MAJOR, U32), SHAPE(DEV_MINOR, U32),
+	SHAPE(INODE, U64), SHAPE(BUILD_ID_STATUS, U32), SHAPE(BUILD_ID, BUILD_ID), SHAPE(SIZE, U64),
+	SHAPE(MTIME, U64), SHAPE(FILE, U64),
+
+	SHAPE(CPU_FLAGS, U32), SHAPE(IDLE_RUNTIME, U64), SHAPE(IDLE_COUNTS, COUNTS),
+	SHAPE(UNATTRIBUTED_RUNTIME, U64), SHAPE(UNATTRIBUTED_COUNTS, COUNTS),
+	SHAPE(UNATTRIBUTED_SLICES, U64), SHAPE(UNMEASURED, U64),
+
+	SHAPE(PRODUCED, U64), SHAPE(LOST_TASK, U64), SHAPE(LOST_MMAP, U64), SHAPE(LOST_CGROUP, U64),
+};
+
+#define HAS(name)	(UINT64_C(1) << PERFLEDGER_REC_##name)
+#define HAS_THREAD	(HAS(TID) | HAS(PID) | HAS(START_TIME) | HAS(EXEC_ID) | HAS(COMM))
+#define HAS_AMOUNTS	(HAS(CPU) | HAS(RUNTIME) | HAS(COUNTS))
+#define HAS_NAME	(HAS(TIME) | HAS(CGROUP) | HAS(PARENT_CGROUP) | HAS(NAME))
+
+G_STATIC_ASSERT(PERFLEDGER_REC_MAX < 64);
+
+static const uint64_t required[PERFLEDGER_A_MAX + 1] = {
+	[PERFLEDGER_A_TASK]		= HAS(TIME) | HAS_THREAD | HAS(CGROUP) | HAS(PARENT_PID),
+	[PERFLEDGER_A_FORK]		= HAS(TIME) | HAS_THREAD | HAS(CGROUP) | HAS(PARENT_PID),
+	[PERFLEDGER_A_EXEC]		= HAS(TIME) | HAS_THREAD | HAS(CGROUP),
+	[PERFLEDGER_A_RENAME]		= HAS(TIME) | HAS_THREAD,
+	[PERFLEDGER_A_EXIT]		= HAS(TIME) | HAS_THREAD,
+	[PERFLEDGER_A_MMAP]		= HAS(TIME) | HAS(TID) | HAS(PID) | HAS(EXEC_ID) |
+					  HAS(CGROUP) | HAS(ADDR) | HAS(LEN) | HAS(OFFSET) |
+					  HAS(PROT) | HAS(MAP_FLAGS) | HAS(BUILD_ID_STATUS),
+	[PERFLEDGER_A_CGROUP]		= HAS(TIME) | HAS(CGROUP),
+	[PERFLEDGER_A_CGROUP_MKDIR]	= HAS_NAME,
+	[PERFLEDGER_A_CGROUP_RENAME]	= HAS_NAME,
+	[PERFLEDGER_A_CGROUP_RMDIR]	= HAS_NAME,
+	[PERFLEDGER_A_THREAD_COUNTS]	= HAS_AMOUNTS | HAS_THREAD | HAS(CGROUP),
+	[PERFLEDGER_A_CGROUP_COUNTS]	= HAS_AMOUNTS | HAS(CGROUP),
+	[PERFLEDGER_A_CPU_COUNTS]	= HAS_AMOUNTS | HAS(CPU_FLAGS) | HAS(IDLE_RUNTIME) |
+					  HAS(IDLE_COUNTS) | HAS(UNATTRIBUTED_RUNTIME) |
+					  HAS(UNATTRIBUTED_COUNTS) | HAS(UNATTRIBUTED_SLICES) |
+					  HAS(UNMEASURED),
+	[PERFLEDGER_A_STATUS]		= HAS(TIME) | HAS(PRODUCED) | HAS(LOST_TASK) |
+					  HAS(LOST_MMAP) | HAS(LOST_CGROUP),
+};
+
+static bool fits(const struct nlattr *attr, enum shape shape, unsigned int nr_counters)
+{
+	size_t len = attr->nla_len - NLA_HDRLEN;
+
+	if (shape == U64)
+		return len == sizeof(uint64_t);
+	if (shape == U32)
+		return len == sizeof(uint32_t);
+	if (shape == COUNTS)
+		return len == nr_counters * sizeof(uint64_t);
+	if (shape == BUILD_ID)
+		return len && len <= PERFLEDGER_MAX_BUILD_ID;
+	return (shape == COMM ? len == COMM_SIZE : len > 0) && !attr__data(attr)[len - 1];
+}
+
+/* The attribute at @at, or NULL if it runs past @len. */
+static const struct nlattr *attr_at(const char *base, size_t len, size_t at)
+{
+	const struct nlattr *attr = (const struct nlattr *)(base + at);
+
+	if (len - at < NLA_HDRLEN || attr->nla_len < NLA_HDRLEN || attr->nla_len > len - at)
+		return NULL;
+	return attr;
+}
+
+static enum record_result parse_nest(struct record *rec, const struct nlattr *nest,
+				     unsigned int nr_counters)
+{
+	uint64_t missing = required[rec->type];
+	const struct nlattr *attr;
+
+	memset(rec->attrs, 0, sizeof(rec->attrs));
+	for (size_t at = NLA_HDRLEN; at < nest->nla_len; at += NLA_ALIGN(attr->nla_len)) {
+		unsigned int type;
+
+		attr = attr_at((const char *)nest, nest->nla_len, at);
+		if (!attr)
+			return RECORD_MALFORMED;
+		type = attr->nla_type & NLA_TYPE_MASK;
+		if (type > PERFLEDGER_REC_MAX || shapes[type] == UNKNOWN)
+			continue;
+		if (!fits(attr, shapes[type], nr_counters))
+			return RECORD_MALFORMED;
+		rec->attrs[type] = attr;
+		missing &= ~(UINT64_C(1) << type);
+	}
+	return missing ? RECORD_MALFORMED : RECORD_OK;
+}
+
+enum record_result record__parse(struct record *rec, const void *payload, size_t len,
+				 unsigned int nr_counters)
+{
+	const struct nlattr *attr;
+
+	for (size_t at = 0; at < len; at += NLA_ALIGN(attr->nla_len)) {
+		attr = attr_at(payload, len, at);
+		if (!attr)
+			return RECORD_MALFORMED;
+		rec->type = attr->nla_type & NLA_TYPE_MASK;
+		if (rec->type <= PERFLEDGER_A_MAX && required[rec->type])
+			return parse_nest(rec, attr, nr_counters);
+	}
+	return RECORD_UNKNOWN;
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The user's command. */
+#ifndef PL_COLLECT_WORKLOAD_H
+#define PL_COLLECT_WORKLOAD_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct workload {
+	pid_t pid;		/* 0 without a command, and once it has been reaped */
+	int status;		/* as a shell would give it */
+
+	/* private */
+	char **argv;
+	int sock;
+};
+
+/*
+ * Forks a child that waits for workload__start(). Do it first, so that it has
+ * none of our descriptors, threads, limits, signal mask or priority.
+ */
+int workload__prepare(struct workload *workload, char **argv, GError **err);
+
+/* Returns once the command has been executed. If it cannot be, status is 126 or 127. */
+int workload__start(struct workload *workload, GError **err);
+
+/* Reaps every child that has died. Returns whether the command was among them. */
+bool workload__reap(struct workload *workload);
+
+/* Waits for the command, after sending it @signal unless that is 0. */
+void workload__finish(struct workload *workload, int signal);
+
+#endif
