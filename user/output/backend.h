@@ -28,7 +28,7 @@ struct listing {
 	size_t limit, shown, left_out;	/* since the last break */
 	size_t total_shown, total_left_out;
 	unsigned int next_column, depth;
-	bool started, in_footer, no_headings;
+	bool started, in_footer;
 };
 
 struct backend {
@@ -37,6 +37,7 @@ struct backend {
 	void (*end_row)(struct listing *listing);
 	void (*footer)(struct listing *listing);	/* optional */
 	void (*section)(struct listing *listing);	/* optional */
+	void (*remark)(struct listing *listing, const char *line);	/* optional */
 	void (*finish)(struct listing *listing);	/* optional */
 	void (*release)(struct listing *listing);
 };

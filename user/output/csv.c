@@ -53,8 +53,6 @@ static void csv_start(struct listing *listing)
 
 	csv->terminal = isatty(fileno(listing->out));
 	listing->state = csv;
-	if (listing->no_headings)
-		return;
 	for (guint i = 0; i < listing->columns->len; i++) {
 		const struct column *column = listing__column_at(listing, i);
 		g_autofree char *heading = NULL;
@@ -78,6 +76,12 @@ static void csv_cell(struct listing *listing, unsigned int column, const struct 
 		cell__append_plain(cell, listing__column_at(listing, column)->type, listing->pending);
 }
 
+static void csv_remark(struct listing *listing, const char *line)
+{
+	listing__flush(listing, NULL);
+	notice("%s", line);
+}
+
 static void csv_finish(struct listing *listing)
 {
 	if (listing->total_left_out)
@@ -93,6 +97,7 @@ const struct backend csv_backend = {
 	.start = csv_start,
 	.cell = csv_cell,
 	.end_row = csv_end_row,
+	.remark = csv_remark,
 	.finish = csv_finish,
 	.release = csv_release,
 };

@@ -20,7 +20,6 @@ struct listing *listing__new(FILE *out, const struct listing_options *opts)
 	listing->out = out;
 	listing->format = opts->format;
 	listing->backend = backends[opts->format];
-	listing->no_headings = opts->no_headings;
 	listing->limit = opts->limit ?:
 			 opts->format == FORMAT_TABLE ? LISTING_TABLE_ROWS : LISTING_ALL;
 	listing->columns = g_array_new(FALSE, FALSE, sizeof(struct column));
@@ -28,6 +27,11 @@ struct listing *listing__new(FILE *out, const struct listing_options *opts)
 	listing->pending = g_string_new(NULL);
 	listing->members = json_object_new_object();
 	return listing;
+}
+
+enum format listing__format(const struct listing *listing)
+{
+	return listing->format;
 }
 
 /* Equal names get the same address. */
@@ -191,6 +195,25 @@ void listing__break(struct listing *listing)
 	listing->in_footer = false;
 }
 
+int listing__flush(struct listing *listing, GError **err)
+{
+	write_pending(listing);
+	return stream__flush(listing->out, err);
+}
+
+void listing__remark(struct listing *listing, const char *fmt, ...)
+{
+	g_autofree char *line = NULL;
+	va_list args;
+
+	va_start(args, fmt);
+	line = g_strdup_vprintf(fmt, args);
+	va_end(args);
+	start(listing);
+	if (listing->backend->remark)
+		listing->backend->remark(listing, line);
+}
+
 void listing__member(struct listing *listing, const char *key, struct json_object *value)
 {
 	json_object_object_add(listing->members, key, value);
@@ -214,8 +237,7 @@ int listing__finish(struct listing *listing, GError **err)
 	start(listing);
 	if (listing->backend->finish)
 		listing->backend->finish(listing);
-	write_pending(listing);
-	ret = stream__flush(listing->out, err);
+	ret = listing__flush(listing, err);
 	listing__abandon(listing);
 	return ret;
 }

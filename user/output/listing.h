@@ -21,7 +21,6 @@ enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON };
 struct listing_options {
 	enum format format;
 	size_t limit;		/* 0: LISTING_TABLE_ROWS in a table, all in CSV and JSON */
-	bool no_headings;	/* CSV that continues an earlier listing */
 };
 
 /* How a table shows a column. CSV and JSON have the plain value, except for COLUMN_HEX. */
@@ -58,6 +57,7 @@ struct column {
 struct listing;
 
 struct listing *listing__new(FILE *out, const struct listing_options *opts);
+enum format listing__format(const struct listing *listing);
 void listing__add_column(struct listing *listing, const struct column *column);
 
 #define listing__column(listing, ...) \
@@ -87,11 +87,20 @@ void listing__leave_out(struct listing *listing, size_t rows);
 /* Starts the limit afresh. A table prints what it has, and starts again with its headings. */
 void listing__break(struct listing *listing);
 
+/* Writes out what is ready, for one who reads along. A table's rows are ready after a break. */
+int listing__flush(struct listing *listing, GError **err);
+
 /* Rows after this ignore the limit, and a table sets them off with an empty line. */
 void listing__footer(struct listing *listing);
 
+/* A line after the rows so far: under a table, on stderr beside CSV, and nowhere for JSON. */
+void listing__remark(struct listing *listing, const char *fmt, ...) G_GNUC_PRINTF(2, 3);
+
 /* Adds a member beside "rows" to JSON. Takes @value in every format. */
 void listing__member(struct listing *listing, const char *key, struct json_object *value);
+
+/* For a member: nanoseconds as seconds, with the digits that COLUMN_SECONDS gives them. */
+struct json_object *listing__json_seconds(int64_t ns);
 
 /* Prints the rest, and frees @listing. Fails if any write did. */
 int listing__finish(struct listing *listing, GError **err);

@@ -50,3 +50,11 @@ void cell__append_plain(const struct cell *cell, enum column_type type, GString 
 	else
 		append_decimal(to, cell->negative, cell->magnitude, type == COLUMN_SECONDS ? 9 : 0);
 }
+
+struct json_object *listing__json_seconds(int64_t ns)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	append_decimal(text, ns < 0, ns < 0 ? -(uint64_t)ns : (uint64_t)ns, 9);
+	return json_object_new_double_s(ns / 1e9, text->str);
+}

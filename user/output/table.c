@@ -11,12 +11,14 @@
 /* libsmartcols holds a table whole, so a longer one is printed in pieces. */
 #define PIECE_LINES 5000
 
+enum block { BLOCK_NONE, BLOCK_ROWS, BLOCK_REMARKS };
+
 struct table {
 	struct libscols_table *scols;
 	char **cells;		/* of the row being made */
 	bool *used;		/* for each column: whether a row of this piece has a value */
 	GPtrArray *ancestors;	/* the latest line at each depth */
-	size_t pieces;
+	enum block last_block;
 };
 
 /* Puts commas in the whole part of @number, and frees it. */
@@ -113,6 +115,15 @@ static void append_lines(GString *to, char *text)
 		g_string_append_c(g_string_append(to, g_strchomp(strsep(&text, "\n"))), '\n');
 }
 
+static void separate(struct listing *listing, enum block next)
+{
+	struct table *table = listing->state;
+
+	if (table->last_block == BLOCK_ROWS || (table->last_block && next == BLOCK_ROWS))
+		g_string_append_c(listing->pending, '\n');
+	table->last_block = next;
+}
+
 static void print_piece(struct listing *listing)
 {
 	struct table *table = listing->state;
@@ -125,8 +136,7 @@ static void print_piece(struct listing *listing)
 				       column_flags(listing, i));
 		table->used[i] = false;
 	}
-	if (table->pieces++)
-		g_string_append_c(listing->pending, '\n');
+	separate(listing, BLOCK_ROWS);
 	scols_print_table_to_string(table->scols, &text);
 	append_lines(listing->pending, text);
 	free(text);
@@ -168,6 +178,16 @@ static void table_section(struct listing *listing)
 		g_string_append_printf(listing->pending,
 				       "%zu more row%s not shown; --limit all shows every row\n",
 				       listing->left_out, listing->left_out == 1 ? " is" : "s are");
+	listing->left_out = 0;
+}
+
+static void table_remark(struct listing *listing, const char *line)
+{
+	g_autofree char *safe = text__printable(line);
+
+	table_section(listing);
+	separate(listing, BLOCK_REMARKS);
+	g_string_append_printf(listing->pending, "%s\n", safe);
 }
 
 static void table_release(struct listing *listing)
@@ -189,6 +209,7 @@ const struct backend table_backend = {
 	.end_row = table_end_row,
 	.footer = table_footer,
 	.section = table_section,
+	.remark = table_remark,
 	.finish = table_section,
 	.release = table_release,
 };

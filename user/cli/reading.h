@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the verbs that read recordings share. */
+#ifndef PL_CLI_READING_H
+#define PL_CLI_READING_H
+
+#include "cli/options.h"
+#include "report/report.h"
+
+/* --pid, --tid and --comm. */
+void options__thread_filter(struct options *opts, struct filter *filter);
+
+/* --cgroup. */
+void options__cgroup_filter(struct options *opts, struct filter *filter);
+
+/* --time A,B, as nanoseconds from the start. An end that is left out stays 0. */
+void options__time_range(struct options *opts, struct report_options *report);
+
+/* --by, --sort, --reverse, --format, --limit and --strict: none clashes with recording's. */
+void options__report(struct options *opts, struct report_options *report);
+
+/* Parses a verb's options, and opens the recording that its operands and perf's -i name. */
+struct recording *options__parse_recording(struct options *opts, int argc, char **argv,
+					   GError **err);
+
+#endif

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Private to report/: which columns a report has, and what goes in each. */
+#ifndef PL_REPORT_COLUMNS_H
+#define PL_REPORT_COLUMNS_H
+
+#include "report/report.h"
+
+/* Where a row stands in time, when each interval has rows of its own. */
+struct moment {
+	uint64_t interval;
+	int64_t start, end;
+};
+
+struct columns;
+
+struct columns *columns__new(struct listing *listing, const struct counter_set *counters,
+			     enum aggregate_key key, const struct report_options *opts);
+void columns__free(struct columns *columns);
+
+void columns__print_row(struct columns *columns, const struct moment *moment,
+			const struct aggregate *agg, const struct row *row);
+
+/* For a table only. */
+void columns__print_balance(struct columns *columns, const char *label, const uint64_t *values);
+
+#endif

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Prints the counts of a recording, finished or as it is made. */
+#ifndef PL_REPORT_REPORT_H
+#define PL_REPORT_REPORT_H
+
+#include "output/listing.h"
+#include "report/aggregate.h"
+
+/* A column that is computed from one row's own values. Embed it in what @compute needs. */
+struct derived {
+	const char *name;
+	const char *title;	/* in a table; by default the name */
+	enum column_type type;
+	/* NaN if it is undefined. */
+	double (*compute)(const struct derived *derived, const struct tally *tally);
+};
+
+/* By cgroup for a recording of all CPUs, of a cgroup or of cgroups only; otherwise by process. */
+#define BY_DEFAULT NR_AGGREGATE_KEYS
+
+struct report_options {
+	enum aggregate_key by;
+	struct listing_options listing;
+	bool intervals;		/* rows for each interval, instead of totals */
+	uint64_t from, to;	/* nanoseconds from the start; a @to of 0 is the end */
+	struct filter filter;
+	const char *sort;	/* an event, a derived column, time, pid, tid, comm or cgroup */
+	bool reverse;
+	bool strict;
+	GPtrArray *derived;	/* of struct derived, or NULL; the caller's */
+};
+
+#define REPORT_OPTIONS_INIT { .by = BY_DEFAULT }
+
+void report_options__clear(struct report_options *opts);
+
+#define __clear_report_options __attribute__((cleanup(report_options__clear)))
+
+/* Finds a mistake in @opts before anything is recorded with these counters. */
+int report_options__check(const struct report_options *opts, const struct counter *counters,
+			  unsigned int nr_counters, GError **err);
+
+/* With @opts->strict it fails, after printing all, if anything was lost or does not balance. */
+int report__print(struct recording *rec, const struct report_options *opts, FILE *out,
+		  GError **err);
+
+/*
+ * The same output from a recording as it is made, each interval at once with @opts->intervals:
+ *
+ *	report = report__new(opts, stdout);
+ *	writer__on_commit(writer, report__on_commit, report);
+ *	...
+ *	writer__close(writer, err);
+ *	report__finish(report, err);
+ */
+struct report;
+
+struct report *report__new(const struct report_options *opts, FILE *out);
+void report__on_commit(struct recording *rec, uint64_t interval, bool last, void *report);
+
+/* Whether it has given up, as on a closed pipe. Any thread may ask. */
+bool report__failed(struct report *report);
+
+/* Frees @report, and returns its first error. */
+int report__finish(struct report *report, GError **err);
+
+#endif
