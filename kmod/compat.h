@@ -45,6 +45,13 @@
 #define pl_clone_flags_t	unsigned long
 #endif
 
+/* The type that an event was opened with. Newer kernels rewrite that of the clocks in attr. */
+#ifdef PL_HAVE_PERF_ORIG_TYPE
+#define pl_event_type(event)	((event)->orig_type)
+#else
+#define pl_event_type(event)	((event)->attr.type)
+#endif
+
 /* PL_FTRACE_FLAGS is defined where an ftrace callback can see its function's arguments. */
 #if defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS) && defined(PL_HAVE_FTRACE_REGS_GET_ARGUMENT)
 #define PL_FTRACE_FLAGS		0

@@ -8,6 +8,7 @@
 #include <linux/magic.h>
 #include <linux/slab.h>
 
+#include "compat.h"
 #include "counters.h"
 
 const struct nla_policy pl_counter_policy[PERFLEDGER_COUNTER_MAX + 1] = {
@@ -46,7 +47,7 @@ static int check_event(struct perf_event *event, unsigned int cpu, struct netlin
 static const u64 *find_tick(const struct perf_event *event, bool alone,
 			    const struct pl_ticks *ticks)
 {
-	if (event->attr.type != PERF_TYPE_SOFTWARE)
+	if (pl_event_type(event) != PERF_TYPE_SOFTWARE)
 		return NULL;
 
 	switch (event->attr.config) {

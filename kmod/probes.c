@@ -2,6 +2,7 @@
 /* Compile probes for compat.h, run by probes.sh. None of this is in the module. */
 #include <linux/fs.h>
 #include <linux/ftrace.h>
+#include <linux/perf_event.h>
 #include <trace/events/task.h>
 
 #ifdef PROBE_FILE_USER_PATH
@@ -36,5 +37,12 @@ static __maybe_unused unsigned long probe(struct ftrace_regs *fregs)
 static __maybe_unused void probe(void (*fn)(void *, struct task_struct *, u64))
 {
 	check_trace_callback_type_task_newtask(fn);
+}
+#endif
+
+#ifdef PROBE_PERF_ORIG_TYPE
+static __maybe_unused u32 probe(struct perf_event *event)
+{
+	return event->orig_type;
 }
 #endif
