@@ -45,12 +45,13 @@ static char *describe(const struct collect_status *status)
 	return g_string_free(text, FALSE);
 }
 
-static void show_progress(const struct collect_status *status)
+static bool show_progress(const struct collect_status *status, void *arg)
 {
 	g_autofree char *text = describe(status);
 
 	/* Without wrapping, or the next could not overwrite it. */
 	fprintf(stderr, CLEAR_LINE "\033[?7lrecording (Ctrl-C stops): %s\033[?7h", text);
+	return true;
 }
 
 static void show_summary(const struct collect_status *status)
@@ -96,7 +97,7 @@ static int apply(const struct record_options *record, struct collect_config *con
 	config->maps = no_maps ? MAPS_NONE : record->data ? MAPS_ALL : MAPS_EXEC;
 	/* A command has the terminal to itself. */
 	if (!record->quiet && !config->command && isatty(STDERR_FILENO))
-		config->on_progress = show_progress;
+		config->on_interval = show_progress;
 	return 0;
 }
 
@@ -107,7 +108,7 @@ static int record_once(const struct record_options *record, struct collect_confi
 	int ret = collector__run(config, &status, err);
 	bool lost = collect_status__has_losses(&status);
 
-	if (config->on_progress)
+	if (config->on_interval)
 		fputs(CLEAR_LINE, stderr);
 	if (!ret && (lost || !record->quiet))
 		show_summary(&status);

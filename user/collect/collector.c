@@ -162,20 +162,19 @@ static void get_status(const struct collector *collector, struct collect_status 
 
 static int end_interval(struct collector *collector, GError **err)
 {
+	const struct collect_config *config = collector->config;
 	struct collect_status status = {};
 
 	collector->alarms.tick = false;
 	if (read_records(collector, true, err) || commit(collector, err))
 		return -1;
 
-	if (collector->config->on_progress) {
-		get_status(collector, &status);
-		collector->config->on_progress(&status);
-	}
+	get_status(collector, &status);
+	if (config->on_interval && !config->on_interval(&status, config->arg))
+		collector->alarms.stop = true;
 
 	/* Half an interval ahead, or a tick that is a little early would put it off by one. */
-	if (!journal__is_full(&collector->journal,
-			      collector->interval_start + collector->config->interval / 2))
+	if (!journal__is_full(&collector->journal, collector->interval_start + config->interval / 2))
 		return 0;
 	tracker__forget_maps(&collector->tracker);
 	return journal__rotate(&collector->journal, collector->interval_start, err);
@@ -268,6 +267,7 @@ static int open_session(struct collector *collector, GError **err)
 		.queue_size = config->queue_size,
 		.table_size = config->table_size,
 	};
+	const struct counter *columns;
 
 	collector->session = session__connect(err);
 	if (!collector->session)
@@ -280,8 +280,10 @@ static int open_session(struct collector *collector, GError **err)
 	if (!collector->counters)
 		return -1;
 	params.nr_counters = counters__nr(collector->counters);
-	if (journal__open(&collector->journal, &config->journal,
-			  counters__columns(collector->counters), params.nr_counters, err))
+	columns = counters__columns(collector->counters);
+	if (config->on_counters && config->on_counters(columns, params.nr_counters, config->arg, err))
+		return -1;
+	if (journal__open(&collector->journal, &config->journal, columns, params.nr_counters, err))
 		return -1;
 
 	tracker__init(&collector->tracker, &collector->journal, &config->target, params.flags,

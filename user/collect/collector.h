@@ -30,8 +30,11 @@ struct collect_config {
 	uint32_t queue_size, table_size;	/* 0 for the module's defaults */
 	struct journal_config journal;
 
-	/* Called after each interval but the last; may be NULL. */
-	void (*on_progress)(const struct collect_status *status);
+	/* Once the counters are known, before anything is started; may be NULL. */
+	int (*on_counters)(const struct counter *counters, unsigned int nr, void *arg, GError **err);
+	/* After each interval but the last; may be NULL. Returns whether to go on. */
+	bool (*on_interval)(const struct collect_status *status, void *arg);
+	void *arg;
 };
 
 /* Fills in @status even if it fails. */
