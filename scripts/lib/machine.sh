@@ -50,7 +50,7 @@ make_booted_machine() {
 	{
 		until grep -q ^booted "$dir/console" || [[ -e $dir/stopped ]]; do sleep 0.1; done
 		[[ -e $dir/stopped ]] || printf '%s\n' 'migrate_set_parameter max-bandwidth 100G' \
-			'migrate file:/host/run/state' 'info status' quit
+			'migrate file:/host/run/state' 'info migrate' quit
 	} | {
 		sandbox "$tools" --dev-bind-try /dev/kvm /dev/kvm --ro-bind "$top" /host/checkout \
 			--ro-bind "$kernel" /host/kernel --ro-bind "$initramfs" /initramfs \
@@ -60,7 +60,7 @@ make_booted_machine() {
 			>"$dir/monitor" || true
 		touch "$dir/stopped"
 	}
-	grep -q postmigrate "$dir/monitor" ||
+	grep -q 'tatus: completed' "$dir/monitor" ||
 		{ cat "$dir/console" "$dir/monitor"; die "the guest did not boot"; }
 }
 
