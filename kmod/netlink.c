@@ -261,10 +261,31 @@ static int take_file_doit(struct sk_buff *skb, struct genl_info *info)
 	return err;
 }
 
+/*
+ * Older kernels give a start callback no extended ack to fill in, so a refusal
+ * is sent from here. -EINTR tells netlink that the request has had its answer.
+ */
+static int dump_start_with(struct netlink_callback *cb, int (*begin)(struct netlink_callback *cb))
+{
+	struct netlink_ext_ack extack = {}, *outer = cb->extack;
+	int err;
+
+	cb->min_dump_alloc = DUMP_SKB_SIZE;
+	cb->extack = &extack;
+	err = PTR_ERR_OR_ZERO(get_session(cb->skb, &extack));
+	if (!err && begin)
+		err = begin(cb);
+	cb->extack = outer;
+	if (!err)
+		return 0;
+
+	netlink_ack(cb->skb, (struct nlmsghdr *)cb->nlh, err, &extack);
+	return -EINTR;
+}
+
 static int dump_start(struct netlink_callback *cb)
 {
-	cb->min_dump_alloc = DUMP_SKB_SIZE;
-	return PTR_ERR_OR_ZERO(get_session(cb->skb, cb->extack));
+	return dump_start_with(cb, NULL);
 }
 
 /* Only after dump_start(). Never in a done callback: by then the session may have ended. */
@@ -304,18 +325,20 @@ static int get_tasks_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 	return dump_result(skb, pl_tasks_dump(dump_session(cb), skb, cb));
 }
 
-static int get_maps_start(struct netlink_callback *cb)
+static int get_maps_begin(struct netlink_callback *cb)
 {
 	const struct nlattr *pid = dump_attr(cb, PERFLEDGER_A_PID);
-	int err = dump_start(cb);
 
-	if (err)
-		return err;
 	if (!pid) {
 		NL_SET_ERR_MSG(cb->extack, "a required attribute is missing");
 		return -EINVAL;
 	}
 	return pl_mappings_dump_start(cb, nla_get_u32(pid));
+}
+
+static int get_maps_start(struct netlink_callback *cb)
+{
+	return dump_start_with(cb, get_maps_begin);
 }
 
 static int get_maps_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
