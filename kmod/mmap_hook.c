@@ -11,6 +11,7 @@
 #include "mmap_hook.h"
 
 static atomic64_t missed;
+static bool ftrace_sees_moves;
 
 static void report(struct vm_area_struct *vma)
 {
@@ -55,6 +56,18 @@ static void notrace on_mmap(unsigned long ip, unsigned long parent_ip, struct ft
 
 static struct ftrace_ops mmap_ops;
 
+/*
+ * On PREEMPT_RT a return probe cannot make a record. This function, which comes
+ * with CONFIG_USERFAULTFD, has the VMA that mremap moved to as its first argument.
+ */
+static bool filter_moves(void)
+{
+	unsigned char name[] = "mremap_userfaultfd_prep";
+
+	return IS_ENABLED(CONFIG_PREEMPT_RT) &&
+	       !ftrace_set_filter(&mmap_ops, name, sizeof(name) - 1, false);
+}
+
 static int mmap_register(void)
 {
 	unsigned char name[] = "perf_event_mmap";
@@ -66,8 +79,11 @@ static int mmap_register(void)
 		/* Without PERMANENT, kernel.ftrace_enabled=0 would silently end the hook. */
 		.flags = FTRACE_OPS_FL_PERMANENT | PL_FTRACE_FLAGS,
 	};
-	err = ftrace_set_filter(&mmap_ops, name, sizeof(name) - 1, true) ?:
-	      register_ftrace_function(&mmap_ops);
+	err = ftrace_set_filter(&mmap_ops, name, sizeof(name) - 1, true);
+	if (!err) {
+		ftrace_sees_moves = filter_moves();
+		err = register_ftrace_function(&mmap_ops);
+	}
 	if (err)
 		ftrace_free_filter(&mmap_ops);
 	return err;
@@ -130,11 +146,16 @@ static int on_remap_return(struct kretprobe_instance *instance, struct pt_regs *
 	return 0;
 }
 
+static int on_move_entry(struct kretprobe_instance *instance, struct pt_regs *regs)
+{
+	return ftrace_sees_moves;
+}
+
 static int remap_register(void)
 {
 	int err;
 
-	err = register_return_probe(&move_probe, "copy_vma", NULL, on_remap_return);
+	err = register_return_probe(&move_probe, "copy_vma", on_move_entry, on_remap_return);
 	if (err)
 		return err;
 
