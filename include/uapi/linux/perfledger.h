@@ -35,7 +35,8 @@
  *
  * PERFLEDGER_CMD_READ (dump): [A_SNAPSHOT]
  *   Each reply holds one record. First come the queued records, in the order
- *   they happened. With A_SNAPSHOT there follow, CPU by CPU, its THREAD_COUNTS,
+ *   they happened, which for two that raced on different CPUs need not be that
+ *   of their TIME. With A_SNAPSHOT there follow, CPU by CPU, its THREAD_COUNTS,
  *   CGROUP_COUNTS and one CPU_COUNTS; all are amounts since the last snapshot,
  *   and a thread or cgroup that ran on several CPUs has a record for each. The
  *   last record is STATUS. For each CPU and counter, and for RUNTIME,
@@ -86,7 +87,9 @@
  *                  BUILD_ID_STATUS [BUILD_ID] [PATH] [DEV_MAJOR DEV_MINOR INODE]
  *                  [SIZE MTIME FILE]
  *                  Replaces whatever earlier records said of that range. A forked
- *                  process starts with its parent's mappings, without records.
+ *                  process starts with its parent's mappings, without records. One
+ *                  that mremap() grows in place has no new record on Linux 6.1, and
+ *                  is counted as lost on PREEMPT_RT.
  * A_CGROUP         TIME CGROUP [PARENT_CGROUP NAME]    (the root has neither)
  * A_CGROUP_MKDIR   TIME CGROUP PARENT_CGROUP NAME
  * A_CGROUP_RENAME  TIME CGROUP PARENT_CGROUP NAME      (cgroup v1 only)
