@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "audit.h"
+
+#include "must.h"
+
+/* The index that stands for RUNTIME, which balances like a counter. */
+#define RUNTIME (-1)
+
+static int64_t amount(int64_t runtime, const int64_t *counts, int index)
+{
+	int64_t value = index == RUNTIME ? runtime : counts[index];
+
+	MUST_BE(value >= 0, "index %d wrapped around: %ld", index, value);
+	return value;
+}
+
+static void audit_balance(const struct records *rows, const struct record *cpu, int type, int index)
+{
+	int64_t total = amount(cpu->runtime, cpu->counts, index);
+	int64_t sum = amount(cpu->idle_runtime, cpu->idle_counts, index) +
+		      amount(cpu->unattributed_runtime, cpu->unattributed_counts, index);
+
+	for_each_record(row, rows)
+		if (row->type == type)
+			sum += amount(row->runtime, row->counts, index);
+	MUST_BE(sum == total, "CPU %ld, amount %d: records of type %d make %ld, the total is %ld",
+		cpu->cpu, index, type, sum, total);
+}
+
+static void audit_cpu(const struct session *session, const struct records *rows,
+		      const struct record *cpu)
+{
+	bool has_threads = session->flags & PERFLEDGER_SESSION_THREADS;
+
+	for_each_record(row, rows) {
+		MUST(row->cpu == cpu->cpu);
+		MUST(row->type == PERFLEDGER_A_CGROUP_COUNTS ||
+		     (has_threads && row->type == PERFLEDGER_A_THREAD_COUNTS));
+	}
+	for (int index = RUNTIME; index < session->nr_counters; index++) {
+		audit_balance(rows, cpu, PERFLEDGER_A_CGROUP_COUNTS, index);
+		if (has_threads)
+			audit_balance(rows, cpu, PERFLEDGER_A_THREAD_COUNTS, index);
+	}
+	MUST(cpu->unmeasured <= cpu->runtime);
+}
+
+static bool is_queued(const struct record *record)
+{
+	return record->type >= PERFLEDGER_A_FORK && record->type <= PERFLEDGER_A_CGROUP_RMDIR &&
+	       record->type != PERFLEDGER_A_CGROUP;
+}
+
+void audit_read(struct session *session, const struct records *reply, bool is_snapshot)
+{
+	const struct record *status = records__last(reply);
+	int64_t lost = status->lost_task + status->lost_mmap + status->lost_cgroup;
+	int first = 0;
+
+	MUST(status->type == PERFLEDGER_A_STATUS);
+	while (is_queued(reply->at[first]))
+		first++;
+	session->received += first;
+	MUST_BE(session->received + lost == status->produced, "%ld received, %ld lost, %ld produced",
+		session->received, lost, status->produced);
+
+	MUST(is_snapshot == (reply->at[first] != status));
+	for (int i = first; i < reply->nr; i++) {
+		if (reply->at[i]->type != PERFLEDGER_A_CPU_COUNTS)
+			continue;
+		audit_cpu(session, &(struct records){ &reply->at[first], i - first }, reply->at[i]);
+		first = i + 1;
+	}
+	MUST(reply->at[first] == status);
+}

@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "record.h"
+
+#include <stddef.h>
+#include <string.h>
+
+#include "must.h"
+
+enum format { U32 = 1, U64, STRING, COMM, ARRAY, BUILD_ID };
+
+#define FIELD(attr, format, member) \
+	[PERFLEDGER_REC_##attr] = { format, offsetof(struct record, member) }
+
+static const struct {
+	enum format format;
+	size_t offset;
+} fields[PERFLEDGER_REC_MAX + 1] = {
+	FIELD(TIME, U64, time),
+	FIELD(CPU, U32, cpu),
+	FIELD(TID, U32, tid),
+	FIELD(PID, U32, pid),
+	FIELD(START_TIME, U64, start_time),
+	FIELD(EXEC_ID, U64, exec_id),
+	FIELD(COMM, COMM, comm),
+	FIELD(CGROUP, U64, cgroup),
+	FIELD(RUNTIME, U64, runtime),
+	FIELD(COUNTS, ARRAY, counts),
+	FIELD(PARENT_PID, U32, parent_pid),
+	FIELD(PARENT_TID, U32, parent_tid),
+	FIELD(PARENT_CGROUP, U64, parent_cgroup),
+	FIELD(NAME, STRING, name),
+	FIELD(ADDR, U64, addr),
+	FIELD(LEN, U64, len),
+	FIELD(OFFSET, U64, offset),
+	FIELD(PROT, U32, prot),
+	FIELD(MAP_FLAGS, U32, map_flags),
+	FIELD(PATH, STRING, path),
+	FIELD(DEV_MAJOR, U32, dev_major),
+	FIELD(DEV_MINOR, U32, dev_minor),
+	FIELD(INODE, U64, inode),
+	FIELD(BUILD_ID_STATUS, U32, build_id_status),
+	FIELD(BUILD_ID, BUILD_ID, build_id),
+	FIELD(SIZE, U64, size),
+	FIELD(MTIME, U64, mtime),
+	FIELD(FILE, U64, file),
+	FIELD(CPU_FLAGS, U32, cpu_flags),
+	FIELD(IDLE_RUNTIME, U64, idle_runtime),
+	FIELD(IDLE_COUNTS, ARRAY, idle_counts),
+	FIELD(UNATTRIBUTED_RUNTIME, U64, unattributed_runtime),
+	FIELD(UNATTRIBUTED_COUNTS, ARRAY, unattributed_counts),
+	FIELD(UNATTRIBUTED_SLICES, U64, unattributed_slices),
+	FIELD(UNMEASURED, U64, unmeasured),
+	FIELD(PRODUCED, U64, produced),
+	FIELD(LOST_TASK, U64, lost_task),
+	FIELD(LOST_MMAP, U64, lost_mmap),
+	FIELD(LOST_CGROUP, U64, lost_cgroup),
+};
+
+#define A(attr) (1ULL << PERFLEDGER_REC_##attr)
+#define THREAD (A(TID) | A(PID) | A(START_TIME) | A(EXEC_ID) | A(COMM))
+#define AMOUNTS (A(CPU) | A(RUNTIME) | A(COUNTS))
+#define NAMED_CGROUP (A(TIME) | A(CGROUP) | A(PARENT_CGROUP) | A(NAME))
+
+/* The header's table. The attributes of one bracket come together or not at all. */
+static const struct layout {
+	uint64_t required;
+	uint64_t brackets[4];
+} layouts[PERFLEDGER_A_MAX + 1] = {
+	[PERFLEDGER_A_TASK] = { .required = A(TIME) | THREAD | A(CGROUP) | A(PARENT_PID) },
+	[PERFLEDGER_A_FORK] = {
+		.required = A(TIME) | THREAD | A(CGROUP) | A(PARENT_PID) | A(PARENT_TID),
+	},
+	[PERFLEDGER_A_EXEC] = { .required = A(TIME) | THREAD | A(CGROUP) },
+	[PERFLEDGER_A_RENAME] = { .required = A(TIME) | THREAD },
+	[PERFLEDGER_A_EXIT] = { .required = A(TIME) | THREAD },
+	[PERFLEDGER_A_MMAP] = {
+		.required = A(TIME) | A(TID) | A(PID) | A(EXEC_ID) | A(CGROUP) | A(ADDR) | A(LEN) |
+			    A(OFFSET) | A(PROT) | A(MAP_FLAGS) | A(BUILD_ID_STATUS),
+		.brackets = { A(BUILD_ID), A(PATH), A(DEV_MAJOR) | A(DEV_MINOR) | A(INODE),
+			      A(SIZE) | A(MTIME) | A(FILE) },
+	},
+	[PERFLEDGER_A_CGROUP] = {
+		.required = A(TIME) | A(CGROUP),
+		.brackets = { A(PARENT_CGROUP) | A(NAME) },
+	},
+	[PERFLEDGER_A_CGROUP_MKDIR] = { .required = NAMED_CGROUP },
+	[PERFLEDGER_A_CGROUP_RENAME] = { .required = NAMED_CGROUP },
+	[PERFLEDGER_A_CGROUP_RMDIR] = { .required = NAMED_CGROUP },
+	[PERFLEDGER_A_THREAD_COUNTS] = { .required = AMOUNTS | THREAD | A(CGROUP) },
+	[PERFLEDGER_A_CGROUP_COUNTS] = { .required = AMOUNTS | A(CGROUP) },
+	[PERFLEDGER_A_CPU_COUNTS] = {
+		.required = AMOUNTS | A(CPU_FLAGS) | A(IDLE_RUNTIME) | A(IDLE_COUNTS) |
+			    A(UNATTRIBUTED_RUNTIME) | A(UNATTRIBUTED_COUNTS) |
+			    A(UNATTRIBUTED_SLICES) | A(UNMEASURED),
+	},
+	[PERFLEDGER_A_STATUS] = {
+		.required = A(TIME) | A(PRODUCED) | A(LOST_TASK) | A(LOST_MMAP) | A(LOST_CGROUP),
+	},
+};
+
+bool attr__is_before(const struct nlattr *attr, const char *end)
+{
+	const char *start = (const char *)attr;
+
+	if (start >= end)
+		return false;
+	MUST(end - start >= NLA_HDRLEN);
+	MUST(attr->nla_len >= NLA_HDRLEN && attr->nla_len <= end - start);
+	return true;
+}
+
+int64_t attr__number(const struct nlattr *attr, int size)
+{
+	int64_t wide;
+
+	MUST_BE(attr__size(attr) == size, "attribute %d has %d bytes, not %d", attr->nla_type,
+		attr__size(attr), size);
+	if (size == sizeof(uint32_t))
+		return *(const uint32_t *)attr__data(attr);
+	memcpy(&wide, attr__data(attr), sizeof(wide));
+	return wide;
+}
+
+static void check_bytes(enum format format, const char *data, int size, int nr_counters)
+{
+	switch (format) {
+	case STRING:
+		MUST(size > 1 && (int)strnlen(data, size) == size - 1);
+		break;
+	case COMM:
+		MUST(size == 16 && !data[15]);
+		for (int i = strlen(data); i < size; i++)
+			MUST(!data[i]);
+		break;
+	case ARRAY:
+		MUST(size == nr_counters * (int)sizeof(uint64_t));
+		break;
+	default:
+		MUST(size >= 1 && size <= PERFLEDGER_MAX_BUILD_ID);
+	}
+}
+
+static void decode_field(struct record *record, const struct nlattr *attr, int nr_counters)
+{
+	int type = attr->nla_type, size = attr__size(attr);
+	enum format format;
+	void *member;
+
+	MUST_BE(type <= PERFLEDGER_REC_MAX && fields[type].format, "unknown attribute %d", type);
+	MUST_BE(!(record->present & 1ULL << type), "attribute %d came twice", type);
+	record->present |= 1ULL << type;
+	format = fields[type].format;
+	member = (char *)record + fields[type].offset;
+
+	if (format == U32 || format == U64) {
+		*(int64_t *)member = attr__number(attr, format == U32 ? 4 : 8);
+		return;
+	}
+	check_bytes(format, attr__data(attr), size, nr_counters);
+	*(void **)member = memcpy(malloc(size), attr__data(attr), size);
+	if (format == BUILD_ID)
+		record->build_id_len = size;
+}
+
+static void check_layout(const struct record *record)
+{
+	const struct layout *layout = &layouts[record->type];
+	uint64_t expected = layout->required;
+
+	for (int i = 0; i < 4; i++)
+		if (record->present & layout->brackets[i])
+			expected |= layout->brackets[i];
+	MUST_BE(record->present == expected, "record %d has attributes %#lx, not %#lx",
+		record->type, record->present, expected);
+}
+
+static void check_mmap(const struct record *map)
+{
+	MUST(map->build_id_status <= PERFLEDGER_BUILD_ID_TOO_LONG);
+	MUST(HAS(map, BUILD_ID) == (map->build_id_status == PERFLEDGER_BUILD_ID_OK));
+	MUST(HAS(map, FILE) || !(map->map_flags & PERFLEDGER_MAP_HELD));
+	MUST(!HAS(map, PATH) || !(map->map_flags & PERFLEDGER_MAP_LONG_PATH));
+	MUST(HAS(map, INODE) || !map->offset);
+}
+
+struct record *record__decode(const struct nlattr *nest, int nr_counters)
+{
+	struct record *record = calloc(1, sizeof(*record));
+
+	record->type = nest->nla_type & NLA_TYPE_MASK;
+	MUST(nest->nla_type & NLA_F_NESTED);
+	MUST_BE(record->type <= PERFLEDGER_A_MAX && layouts[record->type].required,
+		"unknown record %d", record->type);
+	for_each_attr(attr, attr__data(nest), attr__size(nest))
+		decode_field(record, attr, nr_counters);
+	check_layout(record);
+	if (record->type == PERFLEDGER_A_MMAP)
+		check_mmap(record);
+	return record;
+}

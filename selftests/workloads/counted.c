@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * pl-counted: four threads that fault, sleep and loop, each a different amount.
+ * Prints for each what perf's own per-task counters saw: "TID FAULTS SWITCHES
+ * INSTRUCTIONS", the last -1 without a PMU. They miss the thread's first moments,
+ * before they are opened, and its last, after exit has detached them.
+ */
+#include <pthread.h>
+
+#include "lib/work.h"
+
+#define NR_THREADS 4
+
+struct worker {
+	pthread_t thread;
+	pid_t tid;
+	int share;
+	int faults, switches, instructions;
+};
+
+static void *work(void *data)
+{
+	struct perf_event_attr instructions = {
+		.type = PERF_TYPE_HARDWARE,
+		.config = PERF_COUNT_HW_INSTRUCTIONS,
+	};
+	struct worker *worker = data;
+
+	worker->tid = gettid();
+	worker->instructions = perf_open(instructions, 0, -1, -1, 0);
+	worker->switches = task_counter(0, PERF_COUNT_SW_CONTEXT_SWITCHES);
+	worker->faults = task_counter(0, PERF_COUNT_SW_PAGE_FAULTS);
+	for (int round = 0; round < 25 * worker->share; round++) {
+		touch_pages(10);
+		usleep(1000);
+	}
+	loop(10000000L * worker->share);
+	return NULL;
+}
+
+int main(void)
+{
+	struct worker workers[NR_THREADS];
+
+	/* The first counter of a kind takes long to open, and no thread should pay for that. */
+	task_counter(0, PERF_COUNT_SW_CONTEXT_SWITCHES);
+	task_counter(0, PERF_COUNT_SW_PAGE_FAULTS);
+
+	for (int i = 0; i < NR_THREADS; i++) {
+		workers[i].share = i + 1;
+		MUST(!pthread_create(&workers[i].thread, NULL, work, &workers[i]));
+	}
+	for (struct worker *worker = workers; worker < workers + NR_THREADS; worker++) {
+		MUST(!pthread_join(worker->thread, NULL));
+		printf("%d %ld %ld %ld\n", worker->tid, counter_value(worker->faults),
+		       counter_value(worker->switches),
+		       worker->instructions < 0 ? -1 : counter_value(worker->instructions));
+	}
+	return 0;
+}
