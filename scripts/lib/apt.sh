@@ -25,6 +25,7 @@ with_apt() (
 	mkdir -p "$state"/{lists/partial,empty} "$cache/apt/debs/partial"
 	exec 8>"$cache/locks/apt"
 	flock 8
+	[[ -e $state/status ]] || touch "$state/status"
 	mirror=$(debian_mirror)
 	echo "deb [signed-by=$keyring] $mirror $suite main" >"$state/sources.list"
 	# The host's settings are kept for its proxy, but its hooks are not for this state.
@@ -37,7 +38,7 @@ with_apt() (
 		Dir::Etc::SourceList "$state/sources.list";
 		Dir::Etc::SourceParts "$state/empty";
 		Dir::State "$state";
-		Dir::State::status "/dev/null";
+		Dir::State::status "$state/status";
 		Dir::Cache "$state";
 		Dir::Cache::Archives "$cache/apt/debs";
 		APT::Architecture "$arch";

@@ -24,7 +24,8 @@ packages() {
 #
 # Prints the directory that "RECIPE DIR ARG..." filled, running it if need be. An entry is named
 # after its recipe's text and arguments and never changes once it has that name, so checkouts that
-# differ can share the cache while they run.
+# differ can share the cache while they run. A recipe stops at its first error through "set -e",
+# which bash suspends inside a condition: never call this, even indirectly, under "if" or "||".
 cached() {
 	local name=$1 recipe=$2 key entry
 	shift 2
