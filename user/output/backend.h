@@ -3,6 +3,8 @@
 #ifndef PL_OUTPUT_BACKEND_H
 #define PL_OUTPUT_BACKEND_H
 
+#include <string.h>
+
 #include "output/listing.h"
 
 enum cell_kind { CELL_ABSENT, CELL_NULL, CELL_TEXT, CELL_TEXTS, CELL_INT, CELL_REAL, CELL_BOOL };
@@ -49,6 +51,18 @@ extern const struct backend table_backend, csv_backend, json_backend;
 static inline bool listing__shows(const struct listing *listing, unsigned int column)
 {
 	return !(listing__column_at(listing, column)->flags & (1 << listing->format));
+}
+
+/* As g_string_append_len(), whose call is a fifth of a large report's time before GLib 2.76. */
+static inline void append_bytes(GString *to, const char *bytes, size_t len)
+{
+	size_t at = to->len;
+
+	if (at + len >= to->allocated_len)
+		g_string_set_size(to, at + len);
+	memcpy(to->str + at, bytes, len);
+	to->len = at + len;
+	to->str[to->len] = '\0';
 }
 
 /* A number or a truth value, as CSV and JSON have it. */

@@ -22,23 +22,28 @@ static void append_encoded(GString *to, struct json_object *value)
 
 		if (c == 'a' || !text__is_control(c))
 			continue;
-		g_string_append_len(to, plain, p - plain);
+		append_bytes(to, plain, p - plain);
 		g_string_append_printf(to, "\\u%04x", c);
 		plain = g_utf8_next_char(p);
 		p = plain - 1;
 	}
-	g_string_append_len(to, plain, p - plain);
+	append_bytes(to, plain, p - plain);
 }
 
 static void append_text(struct json *json, GString *to, const char *text)
 {
-	/* json-c 0.16 leaks a string's buffer when it is set to nothing. */
-	if (!*text) {
-		g_string_append(to, "\"\"");
+	const char *end = text;
+
+	while (g_ascii_isprint(*end) && *end != '"' && *end != '\\')
+		end++;
+	if (*end) {
+		json_object_set_string(json->scratch, text);
+		append_encoded(to, json->scratch);
 		return;
 	}
-	json_object_set_string(json->scratch, text);
-	append_encoded(to, json->scratch);
+	g_string_append_c(to, '"');
+	append_bytes(to, text, end - text);
+	g_string_append_c(to, '"');
 }
 
 static GString *encode_key(struct json *json, const char *name, const char *after)
@@ -85,9 +90,9 @@ static void append_key(struct listing *listing, unsigned int column)
 	else
 		open_row(listing);
 	if (object && json->open_object != object)
-		g_string_append_len(to, json->objects[column]->str, json->objects[column]->len);
+		append_bytes(to, json->objects[column]->str, json->objects[column]->len);
 	json->open_object = object;
-	g_string_append_len(to, json->keys[column]->str, json->keys[column]->len);
+	append_bytes(to, json->keys[column]->str, json->keys[column]->len);
 }
 
 static void append_texts(struct json *json, GString *to, const char *const *texts)

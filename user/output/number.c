@@ -18,13 +18,19 @@ static void append_decimal(GString *to, bool negative, uint64_t value, int decim
 			*--p = '0' + value % 10;
 		*--p = '.';
 	}
+	for (; value >= 100; value /= 100) {
+		unsigned int pair = value % 100;
+
+		*--p = '0' + pair % 10;
+		*--p = '0' + pair / 10;
+	}
 	do {
 		*--p = '0' + value % 10;
 		value /= 10;
 	} while (value);
 	if (negative)
 		*--p = '-';
-	g_string_append_len(to, p, end - p);
+	append_bytes(to, p, end - p);
 }
 
 static void append_real(GString *to, double value)

@@ -5,7 +5,11 @@
 
 #include "store/schema.h"
 
-/* A cell is an integer, or what batch__text() or batch__blob() gave for it. */
+/* A cell is an integer, or else a place in the batch's bytes, made so that 0 is NULL. */
+#define BYTES_CELL(offset, len)	((uint64_t)(offset) << 32 | ((len) + 1))
+#define CELL_OFFSET(cell)	((cell) >> 32)
+#define CELL_LEN(cell)		((uint32_t)(cell) - 1)
+
 struct batch {
 	GArray *cells[NR_TABLES];
 	GByteArray *bytes;
@@ -21,6 +25,7 @@ uint64_t batch__blob(struct batch *batch, const void *bytes, size_t len);
 
 struct inserter;
 
+/* Free it before closing @db. */
 struct inserter *inserter__new(sqlite3 *db, const struct counter_set *counters);
 void inserter__free(struct inserter *inserter);
 
