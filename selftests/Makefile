@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Builds the test programs, found by wildcard:
 #   unit       unit/NAME.c      -> $(BUILD)/unit/NAME, with ASan and UBSan
+#   unit       tools/NAME.c     -> $(BUILD)/tools/NAME, the same, for the host's tests to run
 #   netlink    netlink/NAME.c   -> $(BUILD)/netlink/NAME
 #   workloads  workloads/NAME.c -> $(BUILD)/bin/pl-NAME
 
@@ -21,6 +22,7 @@ GUEST_CFLAGS := -std=gnu11 -D_GNU_SOURCE -I$(TOP)/include/uapi $(HARNESS) $(PL_W
 	-pthread -g -O1 -fno-omit-frame-pointer
 
 unit := $(patsubst %.c,$(BUILD)/%,$(wildcard unit/*.c))
+tools := $(patsubst %.c,$(BUILD)/%,$(wildcard tools/*.c))
 netlink := $(patsubst %.c,$(BUILD)/%,$(wildcard netlink/*.c))
 workloads := $(patsubst workloads/%.c,$(BUILD)/bin/pl-%,$(wildcard workloads/*.c))
 lib := $(patsubst %.c,$(BUILD)/selftests/%.o,$(wildcard lib/*.c))
@@ -28,7 +30,7 @@ sanitized := $(BUILD)/sanitized/libperfledger.a
 
 .PHONY: all unit netlink workloads print-cflags FORCE
 all: unit netlink workloads
-unit: $(unit)
+unit: $(unit) $(tools)
 netlink: $(netlink)
 workloads: $(workloads)
 
@@ -36,11 +38,17 @@ print-cflags:
 	@echo $(PL_CFLAGS) $(HARNESS)
 
 $(sanitized): FORCE
-	$(MAKE) -C $(TOP)/user BUILD=$(@D) CFLAGS='$(SANITIZE)' $@
+	$(MAKE) -C $(TOP)/user BUILD=$(@D) CFLAGS='$(SANITIZE)'
 
-$(unit): $(BUILD)/%: %.c $(sanitized)
+$(unit) $(tools): $(BUILD)/%: %.c $(sanitized)
 	@mkdir -p $(@D)
 	$(CC) $(PL_CFLAGS) $(HARNESS) $(SANITIZE) -MMD -MP -o $@ $< $(sanitized) $(PL_LIBS)
+
+# Not sanitized, as it measures the writer.
+$(BUILD)/bench/generate: bench/generate.c FORCE
+	@mkdir -p $(@D)
+	$(MAKE) -C $(TOP)/user BUILD=$(BUILD)
+	$(CC) $(PL_CFLAGS) $(CFLAGS) -o $@ $< $(BUILD)/libperfledger.a $(PL_LIBS)
 
 $(lib): $(BUILD)/selftests/%.o: %.c
 	@mkdir -p $(@D)
@@ -55,4 +63,4 @@ $(workloads): $(BUILD)/bin/pl-%: workloads/%.c
 	@mkdir -p $(@D) $(BUILD)/selftests
 	$(CC) $(GUEST_CFLAGS) -MMD -MP -MF $(BUILD)/selftests/pl-$*.d -o $@ $< -ldl
 
--include $(wildcard $(BUILD)/unit/*.d $(BUILD)/netlink/*.d $(BUILD)/selftests/*.d $(lib:.o=.d))
+-include $(wildcard $(BUILD)/unit/*.d $(BUILD)/netlink/*.d $(BUILD)/tools/*.d $(BUILD)/selftests/*.d $(lib:.o=.d))

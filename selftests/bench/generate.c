@@ -2,7 +2,7 @@
 /*
  * Writes a large recording through the real writer, to measure it and `report`:
  *
- *	pl-generate FILE ROWS THREADS
+ *	generate FILE ROWS THREADS
  *
  * Each interval has one row for each of up to 10,000 threads, in 1,000 cgroups three levels deep.
  */
@@ -60,8 +60,8 @@ static void add_row(struct writer *writer, GRand *rand, uint64_t index, uint64_t
 static int generate(const char *path, uint64_t rows, uint64_t threads, GError **err)
 {
 	static const struct counter counters[NR_VALUES - 1] = {
-		{ "cpu-clock", -1 }, { "page-faults", -1 }, { "context-switches", -1 },
-		{ "cpu-migrations", -1 },
+		{ "cpu-clock", -1, false }, { "page-faults", -1, false },
+		{ "context-switches", -1, false }, { "cpu-migrations", -1, false },
 	};
 	struct writer *writer = writer__new(path, counters, NR_VALUES - 1, err);
 	g_autoptr(GRand) rand = g_rand_new_with_seed(1);
@@ -90,7 +90,7 @@ int main(int argc, char **argv)
 	g_autoptr(GError) err = NULL;
 
 	if (argc != 4 || atoll(argv[3]) < 1) {
-		fputs("usage: pl-generate FILE ROWS THREADS\n", stderr);
+		fputs("usage: generate FILE ROWS THREADS\n", stderr);
 		return 2;
 	}
 	if (generate(argv[1], atoll(argv[2]), atoll(argv[3]), &err)) {

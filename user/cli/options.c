@@ -221,9 +221,10 @@ static int print_help(void *data, const char *text, GError **err)
 		putchar('\n');
 	for (guint i = 0; i < opts->entries->len; i++)
 		print_entry(entry_at(opts, i));
-	if (stream__flush(stdout, err))
-		return -1;
-	exit(0);
+	if (!stream__flush(stdout, err))
+		exit(0);
+	notice("%s", (*err)->message);
+	exit(1);
 }
 
 static struct entry *entry_of(const struct options *opts, int code)

@@ -70,8 +70,7 @@ static bool is_within(const char *path, const char *top)
 
 static char *normal_cgroup(const char *name)
 {
-	g_autofree char *rooted = g_build_filename("/", name, NULL);
-	g_autofree char *path = g_canonicalize_filename(rooted, NULL);
+	g_autofree char *path = g_canonicalize_filename(name + strspn(name, "/"), "/");
 
 	if (!is_within(path, CGROUP_MOUNT))
 		return text__to_utf8(path);

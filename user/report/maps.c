@@ -210,7 +210,7 @@ int maps__print(struct recording *rec, const struct maps_options *opts, FILE *ou
 	int ret;
 
 	if (recording__meta_is(rec, "maps", "none"))
-		return fail(err, "%s was recorded without mappings; record again with them",
+		return fail(err, "%s was recorded without mappings; record again without --no-maps and --cgroups-only",
 			    recording__name(rec));
 	maps.rows = recording__files(rec, err);
 	losses = maps.rows ? losses__new(rec, recording__whole(rec), err) : NULL;

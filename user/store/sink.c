@@ -183,7 +183,10 @@ static void fold_log(struct sink *sink)
 void sink__free(struct sink *sink)
 {
 	drop_statements(sink);
-	if (sink->claim && !sink->claim->draft && !sink->failed)
+	/* After a failure, one more write could only fail again, or raise SIGXFSZ. */
+	if (sink->failed && sink->db)
+		sqlite3_db_config(sink->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+	else if (sink->claim && !sink->claim->draft)
 		fold_log(sink);
 	sqlite3_close(sink->db);
 	claim__free(sink->claim);

@@ -1,0 +1,148 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Recordings of known contents, made by the real writer, and a test case that reads them."""
+
+import csv
+import io
+import json
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+BUILD = Path(os.environ.get("PERFLEDGER_BUILD", Path(__file__).resolve().parents[2] / "build"))
+PERFLEDGER = str(BUILD / "sanitized/perfledger")
+WRITE = str(BUILD / "tools/write")
+
+SECOND = 10**9
+START = 1000 * SECOND
+TOTAL, IDLE, UNATTRIBUTED, OTHER = range(4)
+LOSSES = ["task_records", "mmap_records", "cgroup_records", "unattributed_slices", "unmeasured_ns",
+          "counter_off", "counter_reset", "files", "process_maps", "samples"]
+
+
+def field(value):
+    if value is None:
+        return "-"
+    if isinstance(value, int):
+        return str(int(value))
+    return "".join(f"\\{byte:03o}" for byte in os.fsencode(value))
+
+
+class Scribe:
+    """Collects commands for tools/write. A counter is a name, or (name, group, is_clock)."""
+
+    def __init__(self, path, counters=("cpu-clock", "page-faults"), publish=True, **meta):
+        self.path = path
+        self.lines = []
+        self.intervals = 0
+        self.now = START
+        self.total = [0] * (len(counters) + 1)
+        self.child = None
+        for counter in counters:
+            self.send("counter", *((counter, -1, 0) if isinstance(counter, str) else counter))
+        self.send("open", path)
+        for key, value in {"scope": "all", "start_monotonic_ns": START, **meta}.items():
+            self.send("meta", key, str(value))
+        if publish:
+            self.send("publish")
+
+    def send(self, command, *args):
+        self.lines.append("\t".join([command, *map(field, args)]) + "\n")
+
+    def thread(self, id, comm, tid=None, pid=None, process=None, end=0):
+        tid = tid or 100 + id
+        self.send("thread", id, process or id, tid, pid or tid, comm, end)
+
+    def cgroup(self, id, parent, path, created=0, removed=0):
+        self.send("cgroup", id, parent, path, created, removed)
+
+    def counts(self, thread, cgroup, *values):
+        self.send("counts", thread, cgroup, *values)
+        self.total = [a + b for a, b in zip(self.total, values)]
+
+    def balance(self, kind, *values):
+        self.send("balance", kind, *values)
+        self.total = [a + b for a, b in zip(self.total, values)]
+
+    def loss(self, kind, amount, cpu=-1):
+        self.send("loss", LOSSES.index(kind), cpu, amount)
+
+    def commit(self):
+        """Ends an interval of one second, with a total that balances."""
+        self.send("balance", TOTAL, *self.total)
+        self.send("commit", self.now, self.now + SECOND)
+        self.total = [0] * len(self.total)
+        self.now += SECOND
+        self.intervals += 1
+
+    def take_script(self):
+        script, self.lines = "".join(self.lines), []
+        return script
+
+    def start(self):
+        self.child = self.child or subprocess.Popen(
+            [WRITE], text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE)
+
+    def sync(self):
+        """Leaves the writer running, with its latest interval on disk."""
+        self.start()
+        self.child.stdin.write(self.take_script())
+        self.child.stdin.flush()
+        while int(self.child.stdout.readline()) < self.intervals:
+            pass
+
+    def finish(self):
+        self.start()
+        errors = self.child.communicate(self.take_script())[1]
+        return self.child.returncode, errors
+
+    def close(self):
+        status, errors = self.finish()
+        assert status == 0, errors
+
+    def kill(self):
+        if self.child and self.child.returncode is None:
+            self.child.kill()
+            self.child.communicate()
+
+
+class RecordingCase(unittest.TestCase):
+    """Runs in an empty directory, with the sanitized perfledger."""
+
+    def setUp(self):
+        directory = self.enterContext(tempfile.TemporaryDirectory())
+        self.addCleanup(os.chdir, os.getcwd())
+        os.chdir(directory)
+
+    def scribe(self, path="perfledger.db", *args, **kwargs):
+        scribe = Scribe(path, *args, **kwargs)
+        self.addCleanup(scribe.kill)
+        return scribe
+
+    def perfledger(self, *args, status=0, program=PERFLEDGER, **kwargs):
+        kwargs.setdefault("stdout", subprocess.PIPE)
+        result = subprocess.run([program, *args], stderr=subprocess.PIPE, timeout=300,
+                                env={**os.environ, "LC_ALL": "C.UTF-8"}, **kwargs)
+        # Strictly, and with no translation of newlines.
+        result.stdout, result.stderr = (result.stdout or b"").decode(), result.stderr.decode()
+        self.assertEqual(result.returncode, status, result.stderr)
+        return result
+
+    def json(self, *args, **kwargs):
+        return json.loads(self.perfledger(*args, "--format", "json", **kwargs).stdout)
+
+    def csv(self, *args):
+        text = self.perfledger(*args, "--format", "csv").stdout
+        return list(csv.DictReader(io.StringIO(text, newline=""), strict=True))
+
+    def assertRefused(self, args, pattern, status=1, **kwargs):
+        result = self.perfledger(*args, status=status, **kwargs)
+        self.assertRegex(result.stderr, rf"\Aperfledger: .*{pattern}.*\n\Z")
+        self.assertEqual(result.stdout, "")
+
+
+def faults(report, *keys, of="counts"):
+    """The rows of a JSON report as tuples, each ending with its page faults."""
+    return [(*(row.get(key) for key in keys), row[of]["page-faults"]) for row in report["rows"]]
