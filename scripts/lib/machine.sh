@@ -45,12 +45,18 @@ make_booted_machine() {
 	local dir=$1 tools=$3 kernel=$4 initramfs=$5
 	shift 5
 
-	touch "$dir/console"
+	touch "$dir"/{console,monitor}
 
 	{
 		until grep -q ^booted "$dir/console" || [[ -e $dir/stopped ]]; do sleep 0.1; done
 		[[ -e $dir/stopped ]] || printf '%s\n' 'migrate_set_parameter max-bandwidth 100G' \
-			'migrate file:/host/run/state' 'info migrate' quit
+			'migrate file:/host/run/state'
+		# "migrate" returns once memory is saved, before the devices are.
+		until grep -qE 'tatus: (completed|failed)' "$dir/monitor" || [[ -e $dir/stopped ]]; do
+			echo 'info migrate'
+			sleep 0.2
+		done
+		[[ -e $dir/stopped ]] || echo quit
 	} | {
 		sandbox "$tools" --dev-bind-try /dev/kvm /dev/kvm --ro-bind "$top" /host/checkout \
 			--ro-bind "$kernel" /host/kernel --ro-bind "$initramfs" /initramfs \
