@@ -59,7 +59,7 @@ class Maps(RecordingCase):
         db = sqlite3.connect("perfledger.db")
         self.addCleanup(db.close)
         keys = "pid", "comm", "prot", "path", "device", "build_id", "content_id", "status"
-        self.assertEqual(db.execute(f"SELECT time_s, address, {','.join(keys)} FROM maps").fetchall(),
+        self.assertEqual(list(db.execute(f"SELECT time_s, address, {','.join(keys)} FROM maps")),
                          [tuple(row[key] for key in ("time", "start", *keys))
                           for row in self.json("maps")["rows"]])
 

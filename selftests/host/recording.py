@@ -171,8 +171,9 @@ class Writing(Case):
         os.mkdir("small")
         script = self.begin("small/db", intervals=100, rows=300).take_script()
         result = subprocess.run(
-            ["bwrap", "--dev-bind", "/", "/", "--size", "600000", "--tmpfs", os.path.abspath("small"),
-             "sh", "-c", '! "$0" >/dev/null && "$1" report small/db --format json', WRITE, PERFLEDGER],
+            ["bwrap", "--dev-bind", "/", "/", "--size", "600000", "--tmpfs", f"{Path.cwd()}/small",
+             "sh", "-c", '! "$0" >/dev/null && "$1" report small/db --format json',
+             WRITE, PERFLEDGER],
             input=script, text=True, capture_output=True)
         self.assertRegex(result.stderr, r"\Acannot write small/db: No space left.*keeps.*\n\Z")
         self.assertKeptItsIntervals(json.loads(result.stdout))
@@ -222,11 +223,13 @@ class Reading(Case):
                          [(1.0, "total", 3), (2.0, "total", 5)])
 
     def test_the_manual_s_queries_run_on_format_1(self):
-        Path("perfledger.db").write_bytes(gzip.decompress((HERE / "data/format-1.db.gz").read_bytes()))
+        with gzip.open(HERE / "data/format-1.db.gz") as kept:
+            Path("perfledger.db").write_bytes(kept.read())
         self.assertEqual(faults(self.json("report", "--by", "thread"), "comm", "cgroup"),
                          [("cc1", "/build", 700), ("make", "/", 30)])
         self.assertEqual([row["build_id"] for row in self.json("maps")["rows"]], ["00c0ffee"])
-        queries = re.findall("```sql\n(.*?)```", (HERE / "../../docs/recording.md").read_text(), re.S)
+        manual = (HERE / "../../docs/recording.md").read_text()
+        queries = re.findall("```sql\n(.*?)```", manual, re.S)
         self.assertTrue(queries)
         for query in queries:
             self.assertTrue(subprocess.check_output(["sqlite3", "perfledger.db"], input=query,

@@ -87,7 +87,7 @@ class Known(RecordingCase):
                          [(2, 1, 2, "worker", 4005), (3, 2, 3, "sh", 50000)])
         self.assertEqual((report["time"]["start"], report["time"]["end"]), (1, 3))
         self.assertIn("whole intervals 2 to 2 of 3", self.perfledger("report", "--time=1,2").stdout)
-        self.assertEqual(self.json("report", "--time", ",1")["balance"]["total"]["page-faults"], 321)
+        self.assertEqual(self.json("report", "--time=,1")["balance"]["total"]["page-faults"], 321)
         self.assertRefused(["report", "--time", "3,"], "runs from 0.000 s to 3.000 s")
 
     def test_sort_and_limit(self):

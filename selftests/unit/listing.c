@@ -44,8 +44,9 @@ TEST(every_kind_of_cell)
 	EXPECT_STREQ("{\"rows\":[\n"
 		     "{\"o\":{\"n\":18446744073709551615,\"r\":-0.125},\"s\":-1.5,\"t\":[\"a\",\"b\\\"\"]},\n"
 		     "{\"o\":{\"r\":null},\"t\":true}\n]}\n", json);
-	EXPECT_STREQ("\"o.n\",\"r\",\"s\",\"t\"\n18446744073709551615,-0.125,-1.5,\"a b\"\"\"\n,,,true\n",
-		     csv);
+	EXPECT_STREQ("\"o.n\",\"r\",\"s\",\"t\"\n"
+		     "18446744073709551615,-0.125,-1.5,\"a b\"\"\"\n"
+		     ",,,true\n", csv);
 	EXPECT_STREQ("                         n      r       s  t\n"
 		     "18,446,744,073,709,551,615  -0.12  -1.500  a b\"\n"
 		     "                                -          yes\n", table);
@@ -64,7 +65,7 @@ TEST(reals_keep_twelve_digits)
 	listing = listing__new(out, &(struct listing_options){ .format = FORMAT_CSV });
 	listing__column(listing, "r", COLUMN_REAL);
 	for (size_t i = 0; i < G_N_ELEMENTS(values); i++) {
-		values[i] = g_rand_double_range(rand, -1, 1) * pow(10, g_rand_int_range(rand, -25, 25));
+		values[i] = g_rand_double_range(rand, -1, 1) * pow(10, (int)(i % 50) - 25);
 		listing__real(listing, values[i]);
 		listing__end_row(listing);
 	}

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <glib/gstdio.h>
 
-#include "lib/harness.h"
+#include "kselftest_harness.h"
 #include "report/maps.h"
 #include "report/report.h"
 #include "store/writer.h"
+
+/* The harness defines a fixture's functions without declaring them. */
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
 #define DAMAGED_COPIES 200
 
@@ -136,7 +139,8 @@ static void damage(GRand *rand, char *bytes, size_t len)
 
 		switch (g_rand_int_range(rand, 0, 8)) {
 		case 0:
-			memmove(bytes + start, bytes + g_rand_int_range(rand, 0, len / page) * page, page);
+			memmove(bytes + start,
+				bytes + g_rand_int_range(rand, 0, len / page) * page, page);
 			break;
 		case 1:		/* in the head of a page, where its links are */
 			bytes[start + at % 16] = g_rand_int_range(rand, 0, len / page);
@@ -177,7 +181,8 @@ TEST_F_TIMEOUT(file, damage_gives_a_report_or_a_message, 300)
 		ASSERT_TRUE(g_file_set_contents_full(self->paths[0], copy, len,
 						     G_FILE_SET_CONTENTS_NONE, 0600, NULL));
 		if (read_all(self->paths, i, out, &err)) {
-			ASSERT_NE(NULL, strstr(err->message, self->paths[0])) TH_LOG("%s", err->message);
+			ASSERT_NE(NULL, strstr(err->message, self->paths[0]))
+				TH_LOG("%s", err->message);
 			refused++;
 		}
 	}

@@ -254,8 +254,10 @@ static int refuse_long(const struct options *opts, const char *verb, const char 
 	}
 	hint = nearest(name, names);
 	if (hint)
-		return fail_usage(err, "%s has no option --%s; did you mean --%s?", verb, name, hint);
-	return fail_usage(err, "%s has no option --%s; see 'perfledger %s --help'", verb, name, verb);
+		return fail_usage(err, "%s has no option --%s; did you mean --%s?", verb, name,
+				  hint);
+	return fail_usage(err, "%s has no option --%s; see 'perfledger %s --help'",
+			  verb, name, verb);
 }
 
 static int refuse(const struct options *opts, char **argv, GError **err)
@@ -294,7 +296,8 @@ static char **parse(struct options *opts, const char *mode, int argc, char **arg
 
 		longs[i] = (struct option){ entry->name, !!entry->arg, NULL, LONG_BASE + i };
 		if (entry->letter)
-			g_string_append_printf(letters, "%c%s", entry->letter, entry->arg ? ":" : "");
+			g_string_append_printf(letters, "%c%s", entry->letter,
+					       entry->arg ? ":" : "");
 	}
 
 	optind = 0;

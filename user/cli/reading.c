@@ -29,7 +29,8 @@ void options__thread_filter(struct options *opts, struct filter *filter)
 {
 	options__callback(opts, 'p', "pid", "PID,...", add_pids, filter, "only these processes");
 	options__callback(opts, 't', "tid", "TID,...", add_tids, filter, "only these threads");
-	options__callback(opts, 'c', "comm", "NAME,...", add_comms, filter, "only with these names");
+	options__callback(opts, 'c', "comm", "NAME,...", add_comms, filter,
+			  "only with these names");
 }
 
 void options__cgroup_filter(struct options *opts, struct filter *filter)
@@ -44,7 +45,8 @@ static int set_time_range(void *data, const char *text, GError **err)
 	struct report_options *report = data;
 
 	if (g_strv_length(ends) != 2)
-		return fail(err, "'%s' is not a range in seconds, such as 2,5.5 or 1m, or ,30", text);
+		return fail(err, "'%s' is not a range in seconds, such as 2,5.5 or 1m, or ,30",
+			    text);
 	report->from = 0;
 	report->to = 0;
 	if ((*g_strstrip(ends[0]) && duration__parse(ends[0], NSEC_PER_SEC, &report->from, err)) ||
@@ -69,7 +71,8 @@ void options__report(struct options *opts, struct report_options *report)
 			"an event, time (the default), pid, tid, comm or cgroup");
 	options__flag(opts, 0, "reverse", &report->reverse, "sort the other way");
 	options__listing(opts, &report->listing);
-	options__flag(opts, 0, "strict", &report->strict, "fail if anything was lost or unmeasured");
+	options__flag(opts, 0, "strict", &report->strict,
+		      "fail if anything was lost or unmeasured");
 }
 
 struct recording *options__parse_recording(struct options *opts, int argc, char **argv,

@@ -73,7 +73,8 @@ static void csv_cell(struct listing *listing, unsigned int column, const struct 
 	if (cell->kind == CELL_TEXT || cell->kind == CELL_TEXTS)
 		append_text(listing, cell->text);
 	else if (cell->kind != CELL_ABSENT && cell->kind != CELL_NULL)
-		cell__append_plain(cell, listing__column_at(listing, column)->type, listing->pending);
+		cell__append_plain(cell, listing__column_at(listing, column)->type,
+				   listing->pending);
 }
 
 static void csv_remark(struct listing *listing, const char *line)

@@ -93,7 +93,8 @@ static void table_cell(struct listing *listing, unsigned int column, const struc
 	else if (cell->kind == CELL_BOOL)
 		table->cells[column] = g_strdup(cell->magnitude ? "yes" : "no");
 	else
-		table->cells[column] = format_number(cell, listing__column_at(listing, column)->type);
+		table->cells[column] = format_number(cell,
+						     listing__column_at(listing, column)->type);
 }
 
 static int column_flags(const struct listing *listing, unsigned int i)
@@ -152,7 +153,8 @@ static void table_end_row(struct listing *listing)
 
 	if (!depth && !listing->in_footer && scols_table_get_nlines(table->scols) >= PIECE_LINES)
 		print_piece(listing);
-	line = scols_table_new_line(table->scols, depth ? table->ancestors->pdata[depth - 1] : NULL);
+	line = scols_table_new_line(table->scols,
+				    depth ? table->ancestors->pdata[depth - 1] : NULL);
 	g_ptr_array_set_size(table->ancestors, depth);
 	g_ptr_array_add(table->ancestors, line);
 	for (guint i = 0; i < listing->columns->len; i++) {

@@ -103,7 +103,8 @@ static int add_counts(const struct counts_row *counts, void *arg, GError **err)
 		return -1;
 	if (!filter__passes_thread(agg->filter, &thread) ||
 	    !filter__passes_cgroup(agg->filter, like.cgroup)) {
-		values__add(balance__line(agg->balance, BALANCE_FILTERED), counts->values, nr_values);
+		values__add(balance__line(agg->balance, BALANCE_FILTERED), counts->values,
+			    nr_values);
 		return 0;
 	}
 	if (agg->nr_rows >= ROWS_MAX)
@@ -143,8 +144,8 @@ static void add_new_cgroups(struct aggregate *agg, struct span span)
 static void add_ancestors(struct aggregate *agg)
 {
 	for (uint32_t i = 0; i < agg->nr_rows; i++) {
-		const struct cgroup *cgroup = row_at(agg, i)->cgroup->parent;
-		uint32_t parent = cgroup ? find_row(agg, &(struct row){ .cgroup = cgroup }) : NO_ROW;
+		struct row like = { .cgroup = row_at(agg, i)->cgroup->parent };
+		uint32_t parent = like.cgroup ? find_row(agg, &like) : NO_ROW;
 
 		row_at(agg, i)->parent = parent;
 	}

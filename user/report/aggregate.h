@@ -63,7 +63,8 @@ struct tally aggregate__subtree(const struct aggregate *agg, const struct row *r
  * out. It may be sorted again, from all its rows.
  */
 size_t aggregate__sort(struct aggregate *agg,
-		       double (*rank)(const struct aggregate *agg, const struct row *row, void *arg),
+		       double (*rank)(const struct aggregate *agg, const struct row *row,
+				      void *arg),
 		       void *arg, size_t limit);
 
 /* By comm or cgroup path, for a @name that gives one of the two. */

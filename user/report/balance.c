@@ -3,8 +3,8 @@
 
 struct balance *balance__new(const struct counter_set *counters)
 {
-	struct balance *balance = g_malloc0(sizeof(*balance) +
-					    NR_BALANCE_LINES * counters->nr_values * sizeof(uint64_t));
+	size_t size = sizeof(uint64_t) * NR_BALANCE_LINES * counters->nr_values;
+	struct balance *balance = g_malloc0(sizeof(*balance) + size);
 
 	balance->nr_values = counters->nr_values;
 	return balance;
@@ -65,7 +65,8 @@ struct json_object *balance__to_json(const struct balance *balance,
 	for (int line = 0; line < NR_BALANCE_LINES; line++) {
 		const uint64_t *values = balance__line(balance, line);
 
-		json_object_object_add(json, balance__line_name(line), raw_counts(counters, values));
+		json_object_object_add(json, balance__line_name(line),
+				       raw_counts(counters, values));
 		json_object_object_add(times, balance__line_name(line),
 				       json_object_new_uint64(values[VALUE_ON_CPU]));
 	}

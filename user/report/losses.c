@@ -31,7 +31,7 @@ static struct gap *gap_for(struct tracker *tracker, const struct loss_row *row)
 	GArray *gaps = tracker->losses->gaps;
 
 	if (!latest || g_array_index(gaps, struct gap, latest - 1).span.end < row->interval) {
-		struct gap gap = { .cpu = row->cpu, .kind = row->kind, .span.first = row->interval };
+		struct gap gap = { row->cpu, row->kind, .span.first = row->interval };
 
 		latest = g_array_append_val(gaps, gap)->len;
 		g_hash_table_insert(tracker->latest, key, GUINT_TO_POINTER(latest));
@@ -60,10 +60,11 @@ struct losses *losses__new(struct recording *rec, struct span span, GError **err
 {
 	g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL);
 	struct losses *losses = g_new0(struct losses, 1);
+	struct tracker tracker = { rec, losses, latest };
 
 	losses->gaps = g_array_new(FALSE, FALSE, sizeof(struct gap));
 	losses->state = recording__state(rec);
-	if (recording__each_loss(rec, span, add_loss, &(struct tracker){ rec, losses, latest }, err))
+	if (recording__each_loss(rec, span, add_loss, &tracker, err))
 		g_clear_pointer(&losses, losses__free);
 	return losses;
 }
@@ -103,11 +104,14 @@ struct json_object *losses__to_json(const struct losses *losses)
 		json_object_object_add(json, loss_kind_names[kind],
 				       json_object_new_uint64(losses->amounts[kind]));
 	for (guint i = 0; i < losses->gaps->len; i++)
-		json_object_array_add(gaps, gap_to_json(&g_array_index(losses->gaps, struct gap, i)));
+		json_object_array_add(gaps,
+				      gap_to_json(&g_array_index(losses->gaps, struct gap, i)));
 	json_object_object_add(json, "gaps", gaps);
 	json_object_object_add(json, "missing_parts", json_object_new_uint64(state->missing_parts));
-	json_object_object_add(json, "ended_abruptly", json_object_new_boolean(state->ended_abruptly));
-	json_object_object_add(json, "still_writing", json_object_new_boolean(state->still_writing));
+	json_object_object_add(json, "ended_abruptly",
+			       json_object_new_boolean(state->ended_abruptly));
+	json_object_object_add(json, "still_writing",
+			       json_object_new_boolean(state->still_writing));
 	return json;
 }
 
@@ -149,9 +153,9 @@ void losses__describe(const struct losses *losses, GPtrArray *lines)
 		add_line(lines, "lost: rotated files missing between those given: %" PRIu64,
 			 losses->state.missing_parts);
 	if (losses->state.ended_abruptly)
-		add_line(lines, "lost: the recording ended abruptly; this is all that it had committed");
+		add_line(lines, "lost: the recording ended abruptly, after its last commit");
 	if (losses->state.still_writing)
-		add_line(lines, "the recording is still being written; this is all that it has so far");
+		add_line(lines, "the recording is still being written; this is what it has so far");
 }
 
 void losses__add_to_listing(const struct losses *losses, struct listing *listing)

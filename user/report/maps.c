@@ -53,7 +53,8 @@ static struct shown_file *new_file(const struct file_row *row)
 	if (file->build_id)
 		file->identity = g_strdup(file->build_id);
 	else if (file->content_id)
-		file->identity = g_strdup_printf("content:%.*s", CONTENT_DIGITS_SHOWN, file->content_id);
+		file->identity = g_strdup_printf("content:%.*s", CONTENT_DIGITS_SHOWN,
+						 file->content_id);
 	else
 		file->identity = g_strdup_printf("[%s]", status);
 	file->key = g_strdup_printf("%s\n%s %s %s %s %" PRIu64, row->path ?: "", file->identity,

@@ -48,7 +48,8 @@ int order__init(struct order *order, const struct report_options *opts, enum agg
 			return 0;
 		g_string_append_printf(known, ", %s", fixed[i].name);
 	}
-	return fail_usage(err, "--sort: these rows have no '%s'; use one of %s", name, known->str + 2);
+	return fail_usage(err, "--sort: these rows have no '%s'; use one of %s", name,
+			  known->str + 2);
 }
 
 static double natural_rank(const struct order *order, const struct tally *tally,

@@ -110,10 +110,10 @@ static void print_balance(struct report *report, const struct balance *balance)
 					       balance__line(balance, lines[i].line));
 }
 
-static bool is_estimated(const struct counter_set *counters, const uint64_t *values)
+static bool is_estimated(struct tally tally)
 {
-	for (unsigned int i = 0; i < counters->nr_events; i++)
-		if (recorded_event__estimate(&counters->events[i], values).coverage < 1)
+	for (unsigned int i = 0; i < tally.counters->nr_events; i++)
+		if (recorded_event__estimate(&tally.counters->events[i], tally.values).coverage < 1)
 			return true;
 	return false;
 }
@@ -133,7 +133,7 @@ static int print_span(struct report *report, struct span span, GError **err)
 
 		columns__print_row(report->columns, &moment, agg, row);
 		if (is_table(report))
-			report->estimated |= is_estimated(recording__counters(report->rec), row->values);
+			report->estimated |= is_estimated(aggregate__own(agg, row));
 	}
 	balance__add(report->balance, aggregate__balance(agg));
 	if (is_table(report))
@@ -170,6 +170,8 @@ static void add_time(struct report *report, struct span span)
 {
 	g_autofree char *target = describe_target(report->rec);
 	struct moment moment = moment_of(report->rec, span);
+	g_autofree char *range = g_strdup_printf("from %.3f s to %.3f s", moment.start / 1e9,
+						 moment.end / 1e9);
 	size_t total = recording__whole(report->rec).end;
 	struct json_object *json = json_object_new_object();
 
@@ -184,12 +186,11 @@ static void add_time(struct report *report, struct span span)
 	if (span.first == span.end)
 		listing__remark(report->listing, "%s: no interval to show", target);
 	else if (span.end - span.first < total || report->opts->from || report->opts->to)
-		listing__remark(report->listing,
-				"%s, from %.3f s to %.3f s: whole intervals %zu to %zu of %zu", target,
-				moment.start / 1e9, moment.end / 1e9, span.first + 1, span.end, total);
+		listing__remark(report->listing, "%s, %s: whole intervals %zu to %zu of %zu",
+				target, range, span.first + 1, span.end, total);
 	else if (is_table(report))
-		listing__remark(report->listing, "%s, from %.3f s to %.3f s in %zu interval%s", target,
-				moment.start / 1e9, moment.end / 1e9, total, total == 1 ? "" : "s");
+		listing__remark(report->listing, "%s, %s in %zu interval%s", target, range, total,
+				total == 1 ? "" : "s");
 }
 
 static void add_balance(struct report *report)
@@ -200,14 +201,14 @@ static void add_balance(struct report *report)
 	listing__member(listing, "balance",
 			balance__to_json(balance, recording__counters(report->rec)));
 	if (is_table(report) && report->key == BY_CGROUP)
-		listing__remark(listing, "a cgroup's counts include its descendants'; 'own' leaves them out");
+		listing__remark(listing, "counts include a cgroup's descendants, unless 'own'");
 	if (report->estimated)
-		listing__remark(listing, "counts are scaled by each row's own coverage; the balance is raw");
+		listing__remark(listing, "each row is scaled by its coverage; the balance is raw");
 	if (balance__line_is_zero(balance, BALANCE_ROWS) &&
 	    !balance__line_is_zero(balance, BALANCE_FILTERED))
 		listing__remark(listing, "nothing that ran matches the filters");
 	if (!balance__is_exact(balance))
-		listing__remark(listing, "balance: NOT EXACT; the recording's parts do not add up to its total");
+		listing__remark(listing, "balance: NOT EXACT; the parts do not add up to the total");
 	else if (is_table(report))
 		listing__remark(listing, "balance: exact");
 }
@@ -228,7 +229,7 @@ static int end(struct report *report, struct span span, GError **err)
 	if (listing__finish(g_steal_pointer(&report->listing), err))
 		return -1;
 	if (report->opts->strict && lost)
-		return fail(err, "--strict: something was lost or not measured, as the report says");
+		return fail(err, "--strict: something was lost or unmeasured, as the report says");
 	if (report->opts->strict && !balance__is_exact(report->balance))
 		return fail(err, "--strict: the counts do not balance");
 	return 0;

@@ -110,7 +110,8 @@ static void order_as_tree(struct aggregate *agg, size_t limit)
 }
 
 size_t aggregate__sort(struct aggregate *agg,
-		       double (*rank)(const struct aggregate *agg, const struct row *row, void *arg),
+		       double (*rank)(const struct aggregate *agg, const struct row *row,
+				      void *arg),
 		       void *arg, size_t limit)
 {
 	g_clear_pointer(&agg->order, g_free);

@@ -19,7 +19,8 @@ struct batch {
 
 struct batch *batch__new(void);
 void batch__free(struct batch *batch);
-void batch__append(struct batch *batch, enum table_id table, const uint64_t *cells, unsigned int nr);
+void batch__append(struct batch *batch, enum table_id table, const uint64_t *cells,
+		   unsigned int nr);
 uint64_t batch__text(struct batch *batch, const char *text);
 uint64_t batch__blob(struct batch *batch, const void *bytes, size_t len);
 

@@ -52,7 +52,8 @@ static int check_replaceable(const char *path, GError **err)
 	held = claim__is_held(fd);
 	close(fd);
 	if (held)
-		return fail(err, "another perfledger is still writing %s; stop it, or " ADVICE, path);
+		return fail(err, "another perfledger is still writing %s; stop it, or " ADVICE,
+			    path);
 	return 0;
 }
 

@@ -80,7 +80,8 @@ bool counter_set__equal(const struct counter_set *a, const struct counter_set *b
 	for (unsigned int i = 0; i < a->nr_counters; i++) {
 		const struct counter *x = &a->counters[i], *y = &b->counters[i];
 
-		if (strcmp(x->event, y->event) || x->group != y->group || x->is_clock != y->is_clock)
+		if (strcmp(x->event, y->event) || x->group != y->group ||
+		    x->is_clock != y->is_clock)
 			return false;
 	}
 	return true;
@@ -104,7 +105,7 @@ static struct estimate estimate(const struct event_source *sources, unsigned int
 {
 	uint64_t on_cpu = values[VALUE_ON_CPU], running = 0;
 	struct estimate result = {};
-	unsigned __int128 scaled;
+	__uint128_t scaled;
 
 	for (unsigned int i = 0; i < nr; i++) {
 		result.raw += values[sources[i].value];
@@ -118,7 +119,7 @@ static struct estimate estimate(const struct event_source *sources, unsigned int
 	if (result.counted || !running)
 		return result;
 
-	scaled = ((unsigned __int128)result.raw * on_cpu + running / 2) / running;
+	scaled = ((__uint128_t)result.raw * on_cpu + running / 2) / running;
 	result.count = MIN(scaled, UINT64_MAX);
 	result.coverage = MIN((double)running / on_cpu, 1);
 	result.counted = true;

@@ -203,7 +203,8 @@ static int add_file(struct part *part, sqlite3_stmt *row, void *arg, GError **er
 
 	file.build_id = column_blob(row, 7, rec->strings, &file.build_id_len);
 	file.content_id = column_blob(row, 8, rec->strings, &content_len);
-	if (column_u64(row, 6) >= NR_FILE_STATUSES || (content_len && content_len != CONTENT_ID_SIZE))
+	if (column_u64(row, 6) >= NR_FILE_STATUSES ||
+	    (content_len && content_len != CONTENT_ID_SIZE))
 		return part__damaged(part, "a file's identity makes no sense", err);
 	kept = g_memdup2(&file, sizeof(file));
 	g_hash_table_replace(rec->files, &kept->id, kept);

@@ -73,7 +73,7 @@ static int check_header(const struct part *part, off_t size, bool has_log, GErro
 		return fail(err, "%s is another program's SQLite file, not a recording; " MAKE_ONE,
 			    part->name);
 	if (version > FORMAT_VERSION)
-		return fail(err, "%s has format %u, newer than this perfledger's %d; upgrade to read it",
+		return fail(err, "%s has format %u, newer than %d; upgrade perfledger to read it",
 			    part->name, version, FORMAT_VERSION);
 	if (!has_log &&
 	    size < (off_t)GUINT32_FROM_BE(header.nr_pages) * GUINT16_FROM_BE(header.page_size))
@@ -157,7 +157,7 @@ static int check_table(struct part *part, enum table_id table, GError **err)
 	bool same;
 	int rc;
 
-	rc = sqlite3_prepare_v2(part->db, "SELECT min(sql IS ?2) FROM sqlite_schema "
+	rc = sqlite3_prepare_v2(part->db, "SELECT min(sql IS ?2) FROM sqlite_schema\n"
 					  "WHERE name = ?1 COLLATE NOCASE", -1, &stmt, NULL);
 	if (rc)
 		return check(part, rc, err);
@@ -171,7 +171,7 @@ static int check_table(struct part *part, enum table_id table, GError **err)
 
 static int prepare_scan(struct part *part, enum table_id table, GError **err)
 {
-	g_autofree char *sql = g_strdup_printf("SELECT rowid, * FROM %s NOT INDEXED "
+	g_autofree char *sql = g_strdup_printf("SELECT rowid, * FROM %s NOT INDEXED\n"
 					       "WHERE rowid BETWEEN ? AND ?", tables[table].name);
 
 	if (!part->borrowed && check_table(part, table, err))

@@ -191,7 +191,8 @@ struct recording_state recording__state(const struct recording *rec)
 		const struct part *part = part_at(rec, i);
 
 		if (i)
-			state.missing_parts += part_number(part) - part_number(part_at(rec, i - 1)) - 1;
+			state.missing_parts += part_number(part) -
+					       part_number(part_at(rec, i - 1)) - 1;
 		if (part->borrowed || g_hash_table_contains(part->meta, META_COMPLETE))
 			continue;
 		if (part->fd >= 0)

@@ -56,7 +56,7 @@ enum file_status {
 	FILE_TIMED_OUT,
 	FILE_UNREADABLE,
 	FILE_TOO_BIG,		/* no build id, and too big to hash */
-	NR_FILE_STATUSES
+	NR_FILE_STATUSES,
 };
 
 #define CONTENT_ID_SIZE 32

@@ -13,8 +13,8 @@ const struct table tables[NR_TABLES] = {
 		"counters", "id INTEGER PRIMARY KEY, event TEXT, grp INT, is_clock INT", "itii"
 	},
 	[TABLE_INTERVALS] = {
-		"intervals", "id INTEGER PRIMARY KEY, start_ns INT, end_ns INT, last_count INT, "
-		"last_balance INT, last_loss INT, last_sample INT", "iiiiiii"
+		"intervals", "id INTEGER PRIMARY KEY, start_ns INT, end_ns INT, last_count INT,\n"
+		"  last_balance INT, last_loss INT, last_sample INT", "iiiiiii"
 	},
 	[TABLE_COUNTS] = { "counts", "interval INT, thread INT, cgroup INT", "inn", true },
 	[TABLE_BALANCES] = { "balances", "interval INT, kind INT", "ii", true },
@@ -24,36 +24,36 @@ const struct table tables[NR_TABLES] = {
 		"inniii"
 	},
 	[TABLE_THREADS] = {
-		"threads", "id INTEGER PRIMARY KEY, process INT, parent INT, tid INT, pid INT, "
-		"comm TEXT, origin INT, start_ns INT, end_ns INT", "inniitinn"
+		"threads", "id INTEGER PRIMARY KEY, process INT, parent INT, tid INT, pid INT,\n"
+		"  comm TEXT, origin INT, start_ns INT, end_ns INT", "inniitinn"
 	},
 	[TABLE_RENAMES] = {
 		"renames", "thread INT, time_ns INT, old_comm TEXT, new_comm TEXT", "nntt"
 	},
 	[TABLE_CGROUPS] = {
-		"cgroups", "id INTEGER PRIMARY KEY, parent INT, path TEXT, created_ns INT, "
-		"removed_ns INT", "intnn"
+		"cgroups", "id INTEGER PRIMARY KEY, parent INT, path TEXT, created_ns INT,\n"
+		"  removed_ns INT", "intnn"
 	},
 	[TABLE_FILES] = {
-		"files", "id INTEGER PRIMARY KEY, path TEXT, dev_major INT, dev_minor INT, "
-		"inode INT, status INT, build_id BLOB, content_id BLOB", "itiiiibb"
+		"files", "id INTEGER PRIMARY KEY, path TEXT, dev_major INT, dev_minor INT,\n"
+		"  inode INT, status INT, build_id BLOB, content_id BLOB", "itiiiibb"
 	},
 	[TABLE_MAPPINGS] = {
-		"mappings", "process INT, pid INT, tid INT, time_ns INT, addr INT, len INT, "
-		"file_offset INT, prot INT, shared INT, file INT", "niiniiiiin"
+		"mappings", "process INT, pid INT, tid INT, time_ns INT, addr INT, len INT,\n"
+		"  file_offset INT, prot INT, shared INT, file INT", "niiniiiiin"
 	},
 	[TABLE_BINARIES] = {
-		"binaries", "id INTEGER PRIMARY KEY, path TEXT, kind INT, status INT, "
-		"build_id BLOB, content_id BLOB", "itiibb"
+		"binaries", "id INTEGER PRIMARY KEY, path TEXT, kind INT, status INT,\n"
+		"  build_id BLOB, content_id BLOB", "itiibb"
 	},
 	[TABLE_SYMBOLS] = {
-		"symbols", "id INTEGER PRIMARY KEY, binary INT, name TEXT, linkage_name TEXT, "
-		"addr INT, size INT, code_hash INT", "iittiin"
+		"symbols", "id INTEGER PRIMARY KEY, binary INT, name TEXT, linkage_name TEXT,\n"
+		"  addr INT, size INT, code_hash INT", "iittiin"
 	},
 	[TABLE_SOURCES] = { "sources", "id INTEGER PRIMARY KEY, path TEXT", "it" },
 	[TABLE_LOCATIONS] = {
-		"locations", "id INTEGER PRIMARY KEY, binary INT, file_offset INT, resolved INT, "
-		"addr INT, symbol INT, source INT, line INT", "iiiiinnn"
+		"locations", "id INTEGER PRIMARY KEY, binary INT, file_offset INT, resolved INT,\n"
+		"  addr INT, symbol INT, source INT, line INT", "iiiiinnn"
 	},
 	[TABLE_FRAMES] = { "frames", "id INTEGER PRIMARY KEY, caller INT, location INT", "ini" },
 };

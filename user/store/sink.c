@@ -175,7 +175,7 @@ static void fold_log(struct sink *sink)
 		notice("%s is being read, so its end stays in %s-wal; keep the two together",
 		       sink->name, sink->name);
 
-	/* This fails while a reader is attached. The file then stays in WAL mode, and is as good. */
+	/* This fails while a reader is attached. The file stays in WAL mode, and is as good. */
 	sqlite3_busy_timeout(sink->db, 0);
 	database__run(sink->db, "PRAGMA journal_mode = DELETE");
 }

@@ -11,7 +11,8 @@
 #define SUMS \
 	"  CAST(CASE WHEN abs(sum(running_ns) - sum(on_cpu_ns)) <= " \
 	G_STRINGIFY(CLOCK_TOLERANCE) " * sum(on_cpu_ns) THEN sum(raw)\n" \
-	"    ELSE round(1.0 * sum(raw) * sum(on_cpu_ns) / sum(running_ns)) END AS INT) AS count,\n" \
+	"    ELSE round(1.0 * sum(raw) * sum(on_cpu_ns) / sum(running_ns))\n" \
+	"  END AS INT) AS count,\n" \
 	"  sum(raw) AS raw, sum(on_cpu_ns) AS on_cpu_ns, sum(running_ns) AS running_ns\n"
 
 /* Each $NAME is filled in by schema__views_sql(). */
@@ -122,7 +123,8 @@ static void fill_sums(GString *sql, const char *slot, const struct counter_set *
 		g_string_append_printf(sums, " WHEN %u THEN", event_id(&set->events[i]));
 		append_sum(sums, &set->events[i], of_clocks);
 	}
-	g_string_replace(sql, slot, set->nr_events ? g_string_append(sums, " END")->str : "NULL", 0);
+	g_string_append(sums, " END");
+	g_string_replace(sql, slot, set->nr_events ? sums->str : "NULL", 0);
 }
 
 char *schema__views_sql(const struct counter_set *set)

@@ -192,7 +192,7 @@ struct writer *writer__new(const char *path, const struct counter *counters,
 	struct writer *writer;
 
 	if (nr_counters > COUNTERS_MAX)
-		return fail_null(err, "%u counters are more than the %d of a recording; ask for fewer",
+		return fail_null(err, "%u counters are more than the %d allowed; ask for fewer",
 				 nr_counters, COUNTERS_MAX);
 
 	writer = g_new0(struct writer, 1);
