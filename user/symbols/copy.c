@@ -34,14 +34,19 @@ static GArray *plan(int fd, uint64_t size)
 	elf = elf_begin(fd, ELF_C_READ, NULL);
 	for (Elf_Scn *scn = elf_nextscn(elf, NULL); scn; scn = elf_nextscn(elf, scn))
 		if (gelf_getshdr(scn, &header) && !is_needed(elf, &header))
-			ranges__insert(ranges, &(struct range){ header.sh_offset,
-								header.sh_offset + header.sh_size });
+			ranges__insert(ranges, &(struct range){
+				.start = header.sh_offset,
+				.end = header.sh_offset + header.sh_size,
+			});
 	elf_end(elf);
 	return ranges;
 }
 
-static int copy_range(int from, const struct range *range, int to, uint64_t at, char *buffer)
+static int copy_range(int from, const struct range *range, int to, uint64_t at,
+		      void (*progress)(void))
 {
+	g_autofree char *buffer = g_malloc(CHUNK_SIZE);
+
 	for (uint64_t next = range->start; next < range->end;) {
 		ssize_t len = pread(from, buffer, MIN(range->end - next, CHUNK_SIZE), next);
 
@@ -51,13 +56,13 @@ static int copy_range(int from, const struct range *range, int to, uint64_t at, 
 		if (len <= 0)
 			return -ENOSPC;
 		next += len;
+		progress();
 	}
 	return 0;
 }
 
-int image__copy(int from, uint64_t size, int to, uint64_t at)
+int image__copy(int from, uint64_t size, int to, uint64_t at, void (*progress)(void))
 {
-	g_autofree char *buffer = g_malloc(CHUNK_SIZE);
 	g_autoptr(GArray) ranges = plan(from, size);
 	int ret = 0;
 
@@ -65,7 +70,7 @@ int image__copy(int from, uint64_t size, int to, uint64_t at)
 		const struct range *range = &g_array_index(ranges, struct range, i);
 
 		if (range->object)
-			ret = copy_range(from, range, to, at, buffer);
+			ret = copy_range(from, range, to, at, progress);
 	}
 	return ret;
 }

@@ -8,6 +8,6 @@
  * Copies the first @size bytes of a file to @at in @to, and leaves holes for
  * the sections that say nothing of symbols, code or lines. Returns 0 or -errno.
  */
-int image__copy(int from, uint64_t size, int to, uint64_t at);
+int image__copy(int from, uint64_t size, int to, uint64_t at, void (*progress)(void));
 
 #endif
