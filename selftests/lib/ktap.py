@@ -11,9 +11,19 @@ import importlib.util
 import sys
 import time
 import unittest
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import ModuleType
+from typing import TypeVar
+
+from ktap_kernels import belongs_here
+
+T = TypeVar("T")
+
+
+def kernels(*names: str) -> Callable[[T], T | None]:
+    """Makes a case or a class exist only on these kernels. Elsewhere it is not even a skip."""
+    return lambda test: test if belongs_here(names) else None
 
 
 def case_name(case: unittest.TestCase) -> str:

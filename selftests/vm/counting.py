@@ -1,11 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 """The test runner takes nothing for a pass that was not one."""
 
+import os
 import subprocess
 import sys
 import tempfile
 import unittest
+from pathlib import Path
 
+from ktap_kernels import declared_in
 from ktap_parse import parse
 
 CASES = """
@@ -25,6 +28,46 @@ class Plain(unittest.TestCase):
             with self.subTest(i): self.assertEqual(i, 0)
 """
 
+CHOOSY = """
+import unittest
+import ktap
+
+# Kernels: 6.1 rt
+
+@ktap.kernels("6.1")
+class Old(unittest.TestCase):
+    def test_class(self): pass
+
+class Any(unittest.TestCase):
+    def test_all(self): pass
+    @ktap.kernels("6.12", "rt")
+    def test_some(self): pass
+"""
+
+
+def run_cases(text, kernel="6.12"):
+    with tempfile.NamedTemporaryFile("w", suffix=".py") as file:
+        print(text, file=file, flush=True)
+        result = subprocess.run([sys.executable, "-m", "ktap", file.name], capture_output=True,
+                                text=True, env=os.environ | {"PERFLEDGER_KERNEL": kernel})
+    return parse(result.stdout, result.returncode)
+
+
+class Kernels(unittest.TestCase):
+    def test_cases_for_other_kernels_are_not_counted(self):
+        self.assertEqual(run_cases(CHOOSY, "rt"), (["Any.test_all", "Any.test_some"], [], []))
+        self.assertEqual(run_cases(CHOOSY, "6.1"), (["Any.test_all", "Old.test_class"], [], []))
+
+    def test_misspelt_kernel_fails(self):
+        self.assertTrue(run_cases(CHOOSY.replace('"rt"', '"RT"')).failed)
+
+    def test_declarations(self):
+        for text, names in [(CHOOSY, ["6.1", "rt"]), ("/* Kernels: arm64 */\n", ["arm64"]),
+                            ("# kernels: 6.12, debug\n", ["6.12", "debug"]), (CASES, [])]:
+            with tempfile.NamedTemporaryFile("w") as file:
+                print(text, file=file, flush=True)
+                self.assertEqual(declared_in(Path(file.name)), names)
+
 
 class Counting(unittest.TestCase):
     def test_bad_endings_fail(self):
@@ -35,11 +78,7 @@ class Counting(unittest.TestCase):
                 self.assertEqual(len(parse(output, status).failed), 1)
 
     def test_unittest_outcomes(self):
-        with tempfile.NamedTemporaryFile("w", suffix=".py") as file:
-            print(CASES, file=file, flush=True)
-            result = subprocess.run([sys.executable, "-m", "ktap", file.name],
-                                    capture_output=True, text=True)
-        outcome = parse(result.stdout, result.returncode)
+        outcome = run_cases(CASES)
         self.assertEqual(outcome.passed, ["Plain.test_passes"])
         self.assertEqual(outcome.skipped, ["Plain.test_skips # SKIP the reason"])
         self.assertEqual(outcome.failed,
