@@ -4,6 +4,7 @@
 #   unit       tools/NAME.c     -> $(BUILD)/tools/NAME, the same, for the host's tests to run
 #   netlink    netlink/NAME.c   -> $(BUILD)/netlink/NAME
 #   workloads  workloads/NAME.c -> $(BUILD)/bin/pl-NAME
+#   fixtures   fixtures/        -> $(BUILD)/fixtures/, with the toolchain of scripts/vm
 
 TOP := $(abspath ..)
 BUILD ?= $(TOP)/build
@@ -28,7 +29,7 @@ workloads := $(patsubst workloads/%.c,$(BUILD)/bin/pl-%,$(wildcard workloads/*.c
 lib := $(patsubst %.c,$(BUILD)/selftests/%.o,$(wildcard lib/*.c))
 sanitized := $(BUILD)/sanitized/libperfledger.a
 
-.PHONY: all unit netlink workloads print-cflags FORCE
+.PHONY: all unit netlink workloads fixtures print-cflags FORCE
 all: unit netlink workloads
 unit: $(unit) $(tools)
 netlink: $(netlink)
@@ -62,5 +63,7 @@ $(netlink): $(BUILD)/%: %.c $(lib)
 $(workloads): $(BUILD)/bin/pl-%: workloads/%.c
 	@mkdir -p $(@D) $(BUILD)/selftests
 	$(CC) $(GUEST_CFLAGS) -MMD -MP -MF $(BUILD)/selftests/pl-$*.d -o $@ $< -ldl
+
+include fixtures/fixtures.mk
 
 -include $(wildcard $(BUILD)/unit/*.d $(BUILD)/netlink/*.d $(BUILD)/tools/*.d $(BUILD)/selftests/*.d $(lib:.o=.d))

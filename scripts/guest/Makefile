@@ -22,7 +22,7 @@ collector:
 	ln -sf ../perfledger $(BUILD)/bin/
 
 tests:
-	$(MAKE) -C $(TOP)/selftests BUILD=$(BUILD) $(user_flags) netlink workloads
+	$(MAKE) -C $(TOP)/selftests BUILD=$(BUILD) $(user_flags) netlink workloads fixtures
 
 # kbuild before 6.13 writes beside the sources, so each kernel builds a tree of links to them.
 # Directories are prerequisites so that a removed file is noticed.

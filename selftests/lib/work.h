@@ -28,15 +28,27 @@ static inline void *map_anonymous(long len, int prot)
 	return map_fd(-1, len, prot, MAP_PRIVATE | MAP_ANONYMOUS, 0);
 }
 
-/* Takes one fault a page. */
-static inline void touch_pages(long pages)
+/* Memory that takes one fault a page. */
+static inline char *fresh_pages(long pages)
 {
 	char *memory = map_anonymous(pages * PAGE, PROT_READ | PROT_WRITE);
 
 	/* This fails only where there are no huge pages to avoid. */
 	madvise(memory, pages * PAGE, MADV_NOHUGEPAGE);
+	return memory;
+}
+
+static inline void touch(char *memory, long pages)
+{
 	for (long i = 0; i < pages; i++)
 		__atomic_store_n(&memory[i * PAGE], 1, __ATOMIC_RELAXED);
+}
+
+static inline void touch_pages(long pages)
+{
+	char *memory = fresh_pages(pages);
+
+	touch(memory, pages);
 	TRY(munmap(memory, pages * PAGE));
 }
 

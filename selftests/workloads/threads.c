@@ -6,26 +6,31 @@
 
 #define ALIVE 4
 
-static void *work(void *pages)
+static long pages;
+
+static void *work(void *memory)
 {
 	set_name("short");
-	touch_pages((long)pages);
+	touch(memory, pages);
 	return NULL;
 }
 
 int main(int argc, char **argv)
 {
 	pthread_t threads[ALIVE];
-	long count, pages;
+	char *memory;
+	long count;
 
 	MUST(argc == 3);
 	count = atol(argv[1]);
 	pages = atol(argv[2]);
+	memory = fresh_pages(count * pages);
 	for (long i = 0; i < count + ALIVE; i++) {
 		if (i >= ALIVE)
 			MUST(!pthread_join(threads[i % ALIVE], NULL));
 		if (i < count)
-			MUST(!pthread_create(&threads[i % ALIVE], NULL, work, (void *)pages));
+			MUST(!pthread_create(&threads[i % ALIVE], NULL, work,
+					     memory + i * pages * PAGE));
 	}
 	return 0;
 }

@@ -20,8 +20,7 @@ int main(int argc, char **argv)
 
 	MUST(argc == 2);
 	size = atol(argv[1]) * PAGE;
-	buffer = map_anonymous(size, PROT_READ | PROT_WRITE);
-	madvise(buffer, size, MADV_NOHUGEPAGE);
+	buffer = fresh_pages(size / PAGE);
 	*entry = (struct io_uring_sqe){
 		.opcode = IORING_OP_READ,
 		.flags = IOSQE_ASYNC,
