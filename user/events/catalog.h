@@ -11,6 +11,12 @@ struct catalog;
 struct catalog *catalog__new(const char *root);
 void catalog__free(struct catalog *catalog);
 
+#define __free_catalog __attribute__((cleanup(catalog__cleanup)))
+static inline void catalog__cleanup(struct catalog **catalog)
+{
+	catalog__free(*catalog);
+}
+
 /*
  * Adds a vendor's name for @terms, such as "event=0xc0,umask=0x1". @unit is the core PMU or the
  * uncore unit that has the event; NULL means every core PMU.

@@ -43,6 +43,16 @@ void event__add_encoding(struct event *event, GArray *cpus, const struct perf_ev
 	g_array_append_val(event->encodings, encoding);
 }
 
+struct event *event__copy(const struct event *event)
+{
+	struct event *copy = g_memdup2(event, sizeof(*event));
+
+	copy->name = g_strdup(event->name);
+	copy->leader = g_strdup(event->leader);
+	g_array_ref(copy->encodings);
+	return copy;
+}
+
 static void apply_modifiers(struct perf_event_attr *attr, const char *modifiers)
 {
 	if (strpbrk(modifiers, "ukh")) {

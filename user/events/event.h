@@ -17,6 +17,7 @@ struct event {
 };
 
 struct event *event__parse(const char *name, GError **err);
+struct event *event__copy(const struct event *event);
 void event__free(struct event *event);
 
 /* Software events, tracepoints, msr and the like take no counter and are never multiplexed. */

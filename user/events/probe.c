@@ -117,6 +117,9 @@ enum probe_result events__probe(struct event *const *events, guint nr, GError **
 			return PROBE_FAILS;
 		}
 	}
+	/* A tracepoint that has an id counts, and closing one waits for an RCU grace period. */
+	if (nr == 1 && event__encoding(events[0], 0)->attr.type == PERF_TYPE_TRACEPOINT)
+		return PROBE_RUNS;
 	for (guint core = 0; core < events[0]->encodings->len && result == PROBE_RUNS; core++)
 		result = probe_core(events, nr, core, err);
 	return result;
