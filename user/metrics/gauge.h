@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PL_METRICS_GAUGE_H
+#define PL_METRICS_GAUGE_H
+
+#include "metrics/selection.h"
+#include "store/counters.h"
+
+/* A metric bound to a recording's counters. It computes a row from that row's values alone. */
+struct gauge {
+	const struct metric *metric;
+	char *label;
+	bool can_be_estimate;
+
+	/* private */
+	struct formula *formula;
+	struct gauge_input *inputs;
+	double *scratch;
+	struct formula *threshold;
+	GPtrArray *threshold_inputs;	/* gauges; NULL for what was not recorded */
+};
+
+struct reading {
+	double value;		/* in the metric's unit; NaN if it is undefined */
+	bool estimate;		/* it combines counts that cover different times */
+};
+
+/*
+ * Returns a struct gauge for each choice, then for each built-in metric whose events are there.
+ * For a choice that was not named and lacks an event, appends a sentence to @skipped.
+ * @selection must outlive the result.
+ */
+GPtrArray *gauges__new(struct selection *selection, const struct counter_set *counters,
+		       GPtrArray *skipped, GError **err);
+
+/* @duration is wall-clock nanoseconds. */
+struct reading gauge__read(struct gauge *gauge, const uint64_t *values, uint64_t duration);
+
+/* False too if there is none, or it is undefined for this row. */
+bool gauge__passes_threshold(struct gauge *gauge, const uint64_t *values, uint64_t duration);
+
+#endif

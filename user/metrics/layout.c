@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "events/names.h"
+#include "metrics/layout.h"
+
+#define WANTED (-2)
+
+struct layout {
+	const struct machine *machine;
+	GHashTable *always_on;	/* each maps the key of an event to its counter, plus 1 */
+	GPtrArray *groups;
+};
+
+static GHashTable *counter_table(void)
+{
+	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
+
+struct layout *layout__new(const struct counter *counters, unsigned int nr,
+			   const struct machine *machine)
+{
+	g_autoptr(GHashTable) by_number = g_hash_table_new(NULL, NULL);
+	struct layout *layout = g_new(struct layout, 1);
+
+	layout->machine = machine;
+	layout->always_on = counter_table();
+	layout->groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
+	for (unsigned int i = 0; i < nr; i++) {
+		void *number = GINT_TO_POINTER(counters[i].group);
+		GHashTable *group = counters[i].group < 0 ? layout->always_on :
+							    g_hash_table_lookup(by_number, number);
+
+		if (counters[i].is_clock)
+			continue;
+		if (!group) {
+			group = counter_table();
+			g_hash_table_insert(by_number, number, group);
+			g_ptr_array_add(layout->groups, group);
+		}
+		g_hash_table_insert(group, machine__event_key(machine, counters[i].event),
+				    GUINT_TO_POINTER(i + 1));
+	}
+	return layout;
+}
+
+void layout__free(struct layout *layout)
+{
+	g_ptr_array_unref(layout->groups);
+	g_hash_table_unref(layout->always_on);
+	g_free(layout);
+}
+
+/* The smallest of the groups that have the most of what is still wanted. NULL if none has any. */
+static GHashTable *best_group(const struct layout *layout, char **keys, const int *indexes)
+{
+	GHashTable *best = NULL;
+	guint most = 0;
+
+	for (guint i = 0; i < layout->groups->len; i++) {
+		GHashTable *group = layout->groups->pdata[i];
+		guint has = 0;
+
+		for (guint j = 0; keys[j]; j++)
+			has += indexes[j] == WANTED && g_hash_table_contains(group, keys[j]);
+		if (has > most ||
+		    (best && has == most && g_hash_table_size(group) < g_hash_table_size(best))) {
+			best = group;
+			most = has;
+		}
+	}
+	return best;
+}
+
+static void take_from(GHashTable *group, char **keys, int *indexes, bool again)
+{
+	for (guint i = 0; keys[i]; i++) {
+		int counter = GPOINTER_TO_INT(g_hash_table_lookup(group, keys[i]));
+
+		if (counter && (again || indexes[i] == WANTED))
+			indexes[i] = counter - 1;
+	}
+}
+
+const char *layout__assign(const struct layout *layout, const GPtrArray *events, int *indexes)
+{
+	g_auto(GStrv) keys = g_new0(char *, events->len + 1);
+	GHashTable *group;
+
+	for (guint i = 0; i < events->len; i++) {
+		keys[i] = machine__event_key(layout->machine, events->pdata[i]);
+		indexes[i] = event_name__tool(keys[i]) ? LAYOUT_NO_COUNTER : WANTED;
+	}
+	take_from(layout->always_on, keys, indexes, false);
+	/* A software event that the user put in the group covers the same time as the rest. */
+	for (bool first = true; (group = best_group(layout, keys, indexes)); first = false)
+		take_from(group, keys, indexes, first);
+
+	for (guint i = 0; i < events->len; i++)
+		if (indexes[i] == WANTED)
+			return events->pdata[i];
+	return NULL;
+}
