@@ -180,7 +180,7 @@ class Made(RecordingCase):
         self.assertEqual(never["counts"], {"cycles": 16, "misses": None, "page-faults": 1})
         self.assertEqual(self.csv("report", "--by", "comm")[2]["misses"], "")
         table = self.perfledger("report", "--by", "comm").stdout
-        self.assertRegex(table, r" 77 +11 +1 +full.*\n.* 80 +75.0% +12 +25.0% .*\n.*not counted")
+        self.assertRegex(table, r" 77 +11 +1 .*full.*\n.* 80 +75.0% +12 +25.0% .*\n.*not counted")
 
     def test_every_loss_is_told(self):
         s = self.scribe()

@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "cli/collect_options.h"
-#include "events/event.h"
 #include "output/stream.h"
 
 #define MIN_INTERVAL_MS 10
@@ -50,6 +49,7 @@ void collect_options__init(struct collect_options *collect, struct options *opts
 		      "the module's room for records (default 512K for each CPU)");
 	options__uint(opts, 0, "table-size", "N", &config->table_size, PERFLEDGER_MIN_TABLE_SIZE,
 		      PERFLEDGER_MAX_TABLE_SIZE, "the module's room for threads, on each CPU");
+	metric_options__init(&collect->metrics, opts);
 }
 
 void collect_options__release(struct collect_options *collect)
@@ -57,6 +57,8 @@ void collect_options__release(struct collect_options *collect)
 	target__release(&collect->config.target);
 	g_ptr_array_unref(collect->config.groups);
 	g_ptr_array_unref(collect->events);
+	metric_options__release(&collect->metrics);
+	g_free(collect->config.metrics);
 }
 
 /* perf takes -G only with -a, so that pair means the cgroups. */
@@ -110,11 +112,10 @@ int collect_options__parse(struct collect_options *collect, struct options *opts
 		return -1;
 	config->queue_size = collect->queue_size;
 
-	config->default_events = !collect->events->len;
-	for (guint i = 0; i < collect->events->len; i++)
-		if (event_groups__parse(config->groups, collect->events->pdata[i], err))
-			return -1;
-	return 0;
+	config->metrics = metric_options__choose_events(&collect->metrics, collect->events,
+							config->groups, err);
+	config->default_events = !config->groups->len;
+	return config->metrics ? 0 : -1;
 }
 
 int failed_run_status(const struct collect_status *status, GError **err)

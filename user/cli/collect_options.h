@@ -3,7 +3,7 @@
 #ifndef PL_CLI_COLLECT_OPTIONS_H
 #define PL_CLI_COLLECT_OPTIONS_H
 
-#include "cli/options.h"
+#include "cli/metric_options.h"
 #include "collect/collector.h"
 
 struct collect_options {
@@ -12,6 +12,7 @@ struct collect_options {
 	/* private */
 	bool all;
 	GPtrArray *events;
+	struct metric_options metrics;
 	uint64_t queue_size;
 };
 

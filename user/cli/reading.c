@@ -68,7 +68,7 @@ void options__report(struct options *opts, struct report_options *report)
 	options__choice(opts, 0, "by", "cgroup|thread|process|comm", &report->by,
 			"what a row is (default: cgroup for -a and -G, else process)");
 	options__string(opts, 's', "sort", "KEY", &report->sort,
-			"an event, time (the default), pid, tid, comm or cgroup");
+			"an event, a metric, time (the default), pid, tid, comm or cgroup");
 	options__flag(opts, 0, "reverse", &report->reverse, "sort the other way");
 	options__listing(opts, &report->listing);
 	options__flag(opts, 0, "strict", &report->strict,

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "cli/metric_options.h"
 #include "cli/reading.h"
 #include "cli/verbs.h"
+#include "report/metrics.h"
 
 static const char about[] =
 	"Shows the counts in a recording, or in the rotated files of one run, and ends with\n"
@@ -11,12 +13,19 @@ int cmd_report(int argc, char **argv, GError **err)
 	struct options *opts __free_options = options__new("report [OPTION...] [FILE...]", about);
 	struct report_options report __clear_report_options = REPORT_OPTIONS_INIT;
 	struct recording *rec __close_recording = NULL;
+	struct metric_options wanted __release_metric_options;
+	struct report_metrics *metrics __free_report_metrics = NULL;
 
 	options__report(opts, &report);
 	options__flag(opts, 0, "intervals", &report.intervals, "each interval, instead of totals");
 	options__time_range(opts, &report);
 	options__thread_filter(opts, &report.filter);
 	options__cgroup_filter(opts, &report.filter);
+	metric_options__init(&wanted, opts);
 	rec = options__parse_recording(opts, argc, argv, err);
-	return rec ? report__print(rec, &report, stdout, err) : -1;
+	if (!rec)
+		return -1;
+	metrics = report_metrics__new(&report, recording__counters(rec),
+				      recording__meta(rec, META_METRICS), &wanted, err);
+	return metrics ? report__print(rec, &report, stdout, err) : -1;
 }

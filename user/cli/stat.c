@@ -3,6 +3,7 @@
 #include "cli/collect_options.h"
 #include "cli/reading.h"
 #include "cli/verbs.h"
+#include "report/metrics.h"
 
 /* Without -I only totals are shown, so intervals need just keep the collector's memory small. */
 #define TOTALS_INTERVAL (60 * NSEC_PER_SEC)
@@ -14,13 +15,18 @@ static const char about[] =
 struct stat_run {
 	struct report_options options;
 	struct report *report;
+	const char *saved_metrics;
+	struct report_metrics *metrics;
 };
 
 static int check_counters(const struct counter *counters, unsigned int nr, void *arg, GError **err)
 {
+	struct counter_set *set = counter_set__new(counters, nr);
 	struct stat_run *run = arg;
 
-	return report_options__check(&run->options, counters, nr, err);
+	run->metrics = report_metrics__new(&run->options, set, run->saved_metrics, NULL, err);
+	counter_set__free(set);
+	return run->metrics ? report_options__check(&run->options, counters, nr, err) : -1;
 }
 
 static bool can_still_print(const struct collect_status *status, void *arg)
@@ -37,6 +43,7 @@ static int run_stat(struct stat_run *run, struct collect_config *config, GError 
 	int ret;
 
 	run->report = report__new(&run->options, stdout);
+	run->saved_metrics = config->metrics;
 	config->journal.on_commit = report__on_commit;
 	config->journal.arg = run->report;
 	config->on_counters = check_counters;
@@ -45,6 +52,7 @@ static int run_stat(struct stat_run *run, struct collect_config *config, GError 
 
 	ret = collector__run(config, &status, err);
 	report__finish(run->report, &unprinted);
+	report_metrics__free(run->metrics);
 	if (ret)
 		return failed_run_status(&status, err);
 	if (!unprinted)

@@ -14,6 +14,7 @@
 #include "collect/counters.h"
 #include "collect/kernel.h"
 #include "collect/tracker.h"
+#include "metrics/selection.h"
 
 /* A dump of everything is dear, and a storm that loses records tends to go on. */
 #define RESYNC_PAUSE_NS NSEC_PER_SEC
@@ -225,6 +226,8 @@ static void describe_run(struct collector *collector)
 	journal__meta(journal, "start_monotonic_ns", "%" PRIu64, start);
 	journal__meta(journal, "start_realtime_ns", "%" PRIu64,
 		      g_get_real_time() * NSEC_PER_USEC - now() + start);
+	if (config->metrics)
+		journal__meta(journal, META_METRICS, "%s", config->metrics);
 	if (config->command) {
 		g_autofree char *command = g_strjoinv(" ", config->command);
 
@@ -272,8 +275,11 @@ static int open_session(struct collector *collector, GError **err)
 	collector->session = session__connect(err);
 	if (!collector->session)
 		return -1;
-	if (config->default_events && counters__add_defaults(config->groups, err))
-		return -1;
+	if (config->default_events) {
+		if (counters__add_software_defaults(config->groups, err))
+			return -1;
+		counters__add_hardware_defaults(config->groups);
+	}
 	config->default_events = false;
 
 	collector->counters = counters__new(config->groups, err);

@@ -23,6 +23,7 @@ struct collect_config {
 	char **command;		/* NULL for none */
 	GPtrArray *groups;	/* as from event_groups__parse() */
 	bool default_events;	/* appended to groups once we know that we may count */
+	char *metrics;		/* from selection__save(), or NULL */
 	uint64_t interval;
 	uint64_t duration;	/* 0 for no end */
 	bool cgroups_only;

@@ -33,15 +33,17 @@ static bool add_if_it_runs(GPtrArray *groups, const char *spec)
 	return false;
 }
 
-int counters__add_defaults(GPtrArray *groups, GError **err)
+int counters__add_software_defaults(GPtrArray *groups, GError **err)
 {
-	if (event_groups__parse(groups, "cpu-clock,page-faults,context-switches,cpu-migrations", err))
-		return -1;
+	return event_groups__parse(groups, "cpu-clock,page-faults,context-switches,cpu-migrations", err);
+}
+
+void counters__add_hardware_defaults(GPtrArray *groups)
+{
 	if (!add_if_it_runs(groups, "{cycles,instructions}")) {
 		add_if_it_runs(groups, "cycles");
 		add_if_it_runs(groups, "instructions");
 	}
-	return 0;
 }
 
 static void add(struct counters *counters, struct event *event, int group)

@@ -9,7 +9,8 @@
 struct counters;
 
 /* Appends the default events that this machine has, as event_groups__parse() does. */
-int counters__add_defaults(GPtrArray *groups, GError **err);
+int counters__add_software_defaults(GPtrArray *groups, GError **err);
+void counters__add_hardware_defaults(GPtrArray *groups);
 
 /* @groups, each a GPtrArray of struct event, must outlive the result. */
 struct counters *counters__new(const GPtrArray *groups, GError **err);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "report/columns.h"
 
 /* A table draws no branches deeper than this; the cgroups there show their whole path. */
@@ -12,7 +13,7 @@ enum field_kind {
 	FIELD_ID, FIELD_TID, FIELD_PID, FIELD_COMM,
 	FIELD_CGROUP, FIELD_CGROUP_LABEL, FIELD_CGROUP_ID, FIELD_PARENT_ID, FIELD_REMOVED,
 	FIELD_ON_CPU, FIELD_COUNT, FIELD_RAW, FIELD_COVERAGE, FIELD_COVERAGE_IF_PARTIAL,
-	FIELD_DERIVED,
+	FIELD_DERIVED, FIELD_MARKS, FIELD_MARKED,
 };
 
 struct field {
@@ -20,6 +21,7 @@ struct field {
 	bool subtree;
 	const struct recorded_event *event;
 	const struct derived *derived;
+	enum mark mark;
 };
 
 struct columns {
@@ -28,6 +30,17 @@ struct columns {
 	enum aggregate_key key;
 	const struct report_options *opts;
 	GArray *fields;
+	bool marked[NR_MARKS];	/* in a table, so far */
+};
+
+static const struct {
+	char sign;
+	const char *key, *subtree_key, *legend;
+} marks[] = {
+	[MARK_ESTIMATE] = { '~', "estimates", "subtree_estimates",
+			    "an estimate, from counts that cover different times" },
+	[MARK_THRESHOLD] = { '!', "over_threshold", "subtree_over_threshold",
+			     "past the metric's threshold" },
 };
 
 static void add_field(struct columns *columns, struct field field, const struct column *column)
@@ -42,13 +55,23 @@ static void add_field(struct columns *columns, struct field field, const struct 
 static void add_derived(struct columns *columns, bool subtree, const char *object, int flags)
 {
 	const GPtrArray *all = columns->opts->derived;
+	bool is_table = !object, possible[NR_MARKS] = {};
 
 	for (guint i = 0; all && i < all->len; i++) {
 		const struct derived *derived = all->pdata[i];
 
 		add(columns, FIELD(FIELD_DERIVED, subtree, .derived = derived), derived->name,
 		    derived->type, flags, derived->title, object);
+		for (int mark = 0; mark < NR_MARKS; mark++)
+			possible[mark] |= derived->can_have[mark];
+		if (is_table && (derived->can_have[MARK_ESTIMATE] || derived->can_have[MARK_THRESHOLD]))
+			add(columns, FIELD(FIELD_MARKS, subtree, .derived = derived), " ", COLUMN_TEXT,
+			    COLUMN_IF_USED);
 	}
+	for (int mark = 0; !is_table && mark < NR_MARKS; mark++)
+		if (possible[mark])
+			add(columns, FIELD(FIELD_MARKED, subtree, .mark = mark),
+			    subtree ? marks[mark].subtree_key : marks[mark].key, COLUMN_TEXT);
 }
 
 static void add_table_amount(struct columns *columns, struct field field, const char *name,
@@ -157,7 +180,7 @@ struct columns *columns__new(struct listing *listing, const struct counter_set *
 	struct columns *columns = g_new(struct columns, 1);
 
 	*columns = (struct columns){
-		listing, counters, key, opts, g_array_new(FALSE, FALSE, sizeof(struct field))
+		listing, counters, key, opts, .fields = g_array_new(FALSE, FALSE, sizeof(struct field))
 	};
 	if (listing__format(listing) == FORMAT_TABLE)
 		add_table_columns(columns);
@@ -231,7 +254,70 @@ static void print_event_field(struct listing *listing, const struct field *field
 		listing__absent(listing);
 }
 
-static void print_field(const struct columns *columns, const struct field *field,
+static bool has_mark(const struct derived *derived, const struct tally *tally, enum mark mark)
+{
+	return derived->can_have[mark] && derived->has_mark(derived, tally, mark);
+}
+
+static void print_marks(struct columns *columns, const struct derived *derived,
+			const struct tally *tally)
+{
+	char signs[NR_MARKS + 1] = "", *end = signs;
+
+	for (int mark = 0; mark < NR_MARKS; mark++) {
+		if (has_mark(derived, tally, mark)) {
+			*end++ = marks[mark].sign;
+			columns->marked[mark] = true;
+		}
+	}
+	if (*signs)
+		listing__text(columns->listing, signs);
+	else
+		listing__absent(columns->listing);
+}
+
+static void print_marked(const struct columns *columns, enum mark mark, const struct tally *tally)
+{
+	const GPtrArray *all = columns->opts->derived;
+	g_autofree const char **names = g_new(const char *, all->len);
+	size_t nr = 0;
+
+	for (guint i = 0; i < all->len; i++)
+		if (has_mark(all->pdata[i], tally, mark))
+			names[nr++] = ((struct derived *)all->pdata[i])->name;
+	listing__texts(columns->listing, names, nr);
+}
+
+static struct json_object *json_text(const char *text)
+{
+	g_autofree char *valid = text ? text__to_utf8(text) : NULL;
+
+	return valid ? json_object_new_string(valid) : NULL;
+}
+
+void columns__explain(const struct columns *columns)
+{
+	const GPtrArray *all = columns->opts->derived;
+	struct json_object *definitions = json_object_new_object();
+
+	for (int mark = 0; mark < NR_MARKS; mark++)
+		if (columns->marked[mark])
+			listing__remark(columns->listing, "%c %s", marks[mark].sign, marks[mark].legend);
+
+	for (guint i = 0; all && i < all->len; i++) {
+		const struct derived *derived = all->pdata[i];
+		struct json_object *definition = json_object_new_object();
+		g_autofree char *name = text__to_utf8(derived->name);
+
+		json_object_object_add(definition, "expression", json_text(derived->expression));
+		json_object_object_add(definition, "unit", json_text(derived->unit));
+		json_object_object_add(definition, "threshold", json_text(derived->threshold));
+		json_object_object_add(definitions, name, definition);
+	}
+	listing__member(columns->listing, "metric_definitions", definitions);
+}
+
+static void print_field(struct columns *columns, const struct field *field,
 			const struct moment *moment, const struct row *row, const struct tally *tally)
 {
 	struct listing *listing = columns->listing;
@@ -260,6 +346,10 @@ static void print_field(const struct columns *columns, const struct field *field
 		return print_event_field(listing, field, tally->values);
 	case FIELD_DERIVED:
 		return listing__real(listing, field->derived->compute(field->derived, tally));
+	case FIELD_MARKS:
+		return print_marks(columns, field->derived, tally);
+	case FIELD_MARKED:
+		return print_marked(columns, field->mark, tally);
 	}
 }
 

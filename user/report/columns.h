@@ -20,6 +20,9 @@ void columns__free(struct columns *columns);
 void columns__print_row(struct columns *columns, const struct moment *moment,
 			const struct aggregate *agg, const struct row *row);
 
+/* After the rows: what the marks mean, and for JSON how each derived column is defined. */
+void columns__explain(const struct columns *columns);
+
 /* For a table only. */
 void columns__print_balance(struct columns *columns, const char *label, const uint64_t *values);
 

@@ -220,6 +220,7 @@ static int end(struct report *report, struct span span, GError **err)
 
 	if (!losses)
 		return -1;
+	columns__explain(report->columns);
 	add_time(report, span);
 	add_balance(report);
 	losses__add_to_listing(losses, report->listing);

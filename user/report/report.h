@@ -6,6 +6,8 @@
 #include "output/listing.h"
 #include "report/aggregate.h"
 
+enum mark { MARK_ESTIMATE, MARK_THRESHOLD, NR_MARKS };
+
 /* A column that is computed from one row's own values. Embed it in what @compute needs. */
 struct derived {
 	const char *name;
@@ -13,6 +15,10 @@ struct derived {
 	enum column_type type;
 	/* NaN if it is undefined. */
 	double (*compute)(const struct derived *derived, const struct tally *tally);
+
+	const char *expression, *unit, *threshold;	/* each may be NULL */
+	bool can_have[NR_MARKS];
+	bool (*has_mark)(const struct derived *derived, const struct tally *tally, enum mark mark);
 };
 
 /* By cgroup for a recording of all CPUs, of a cgroup or of cgroups only; otherwise by process. */
