@@ -17,6 +17,8 @@
 	VERB(maps, "list the mappings in a recording, with their build ids")		\
 	VERB(stat, "count, and print a report")						\
 	VERB(record, "record counts and mappings to a file")				\
+	VERB(list, "list the events and metrics that work here")			\
+	VERB(plan, "show how metrics would be grouped on the counters")			\
 	VERB(reader, NULL)								\
 	VERB(version, NULL)								\
 	VERB(help, NULL)
