@@ -69,8 +69,9 @@ static int take_event(struct list_parser *parser, GPtrArray *names, GError **err
 		return syntax_error(parser, "an event", err);
 	if (strpbrk(name, "*?") && strchr(name, ':') && !strchr(name, '/'))
 		return expand_pattern(parser->catalog, name, names, err);
-	g_ptr_array_add(parser->tools && event_name__tool(name) ? parser->tools : names,
-			g_steal_pointer(&name));
+	if (parser->tools && event_name__tool(name))
+		names = parser->tools;
+	g_ptr_array_add(names, g_steal_pointer(&name));
 	return 0;
 }
 
