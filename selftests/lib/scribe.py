@@ -19,6 +19,9 @@ START = 1000 * SECOND
 TOTAL, IDLE, UNATTRIBUTED, OTHER = range(4)
 LOSSES = ["task_records", "mmap_records", "cgroup_records", "unattributed_slices", "unmeasured_ns",
           "counter_off", "counter_reset", "files", "process_maps", "samples"]
+FILE, VDSO, KERNEL = range(3)
+COMPLETE, STRIPPED = range(2)
+SAMPLED = dict(sample_event="cpu-clock", sample_frequency=1000, sample_callers=1)
 
 
 def field(value):
@@ -39,6 +42,7 @@ class Scribe:
         self.now = START
         self.total = [0] * (len(counters) + 1)
         self.child = None
+        self.ids = {}
         for counter in counters:
             self.send("counter", *((counter, -1, 0) if isinstance(counter, str) else counter))
         self.send("open", path)
@@ -67,6 +71,31 @@ class Scribe:
 
     def loss(self, kind, amount, cpu=-1):
         self.send("loss", LOSSES.index(kind), cpu, amount)
+
+    def define(self, command, *args):
+        """The id of this row, which is written when first seen."""
+        if (command, *args) not in self.ids:
+            self.ids[command, *args] = len(self.ids) + 1
+            self.send(command, len(self.ids), *args)
+        return self.ids[command, *args]
+
+    def binary(self, path, build_id=None, kind=FILE, status=COMPLETE):
+        return self.define("binary", path, kind, status, build_id)
+
+    def location(self, binary, name, addr=0x1000, offset=0, source=None, line=0, code_hash=0):
+        """@offset bytes into a function at @addr, or into code with no @name."""
+        symbol = self.define("symbol", binary, name, None, addr, 0x100, code_hash) if name else 0
+        return self.define("location", binary, addr + offset, addr + offset, symbol,
+                           self.define("source", source) if source else 0, line)
+
+    def samples(self, thread, cgroup, stack, count, period=10**6):
+        """@stack is outermost first: locations, or names in /bin/app. Needs SAMPLED as meta."""
+        frame = 0
+        for place in stack:
+            if not isinstance(place, int):
+                place = self.location(self.binary("/bin/app"), place)
+            frame = self.define("frame", frame, place)
+        self.send("samples", thread, cgroup, frame, count, count * period)
 
     def commit(self):
         """Ends an interval of one second, with a total that balances."""

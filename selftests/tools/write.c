@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "store/counters.h"
+#include "store/sample_rows.h"
 #include "store/writer.h"
 
 struct script {
@@ -80,6 +81,42 @@ static void put_file(struct script *s)
 
 #define IS(name) (!strcmp(s->args[0], name))
 
+static void put_binary(struct script *s)
+{
+	struct binary_row row = { number(s, 1), text(s, 2), number(s, 3), .status = number(s, 4) };
+	uint8_t build_id[64];
+
+	row.build_id = blob(s, 5, build_id, &row.build_id_len);
+	writer__put_binary(s->writer, &row);
+}
+
+static int add_sample_row(struct script *s, GError **err)
+{
+	if (IS("binary"))
+		put_binary(s);
+	else if (IS("symbol"))
+		writer__add_symbol(s->writer, &(struct symbol_row){
+			number(s, 1), number(s, 2), text(s, 3), text(s, 4), number(s, 5),
+			number(s, 6), number(s, 7)
+		});
+	else if (IS("source"))
+		writer__add_source(s->writer, number(s, 1), text(s, 2));
+	else if (IS("location"))
+		writer__put_location(s->writer, &(struct location_row){
+			number(s, 1), number(s, 2), number(s, 3), true, number(s, 4), number(s, 5),
+			number(s, 6), number(s, 7)
+		});
+	else if (IS("frame"))
+		writer__add_frame(s->writer, number(s, 1), number(s, 2), number(s, 3));
+	else if (IS("samples"))
+		writer__add_samples(s->writer, &(struct sample_row){
+			number(s, 1), number(s, 2), number(s, 3), number(s, 4), number(s, 5)
+		});
+	else
+		return fail(err, "no command '%s'", s->args[0]);
+	return 0;
+}
+
 static int add_row(struct script *s, GError **err)
 {
 	uint64_t buffer[COUNTERS_MAX + 1];
@@ -109,7 +146,7 @@ static int add_row(struct script *s, GError **err)
 	else if (IS("loss"))
 		writer__add_loss(s->writer, number(s, 1), number(s, 2), number(s, 3));
 	else
-		return fail(err, "no command '%s'", s->args[0]);
+		return add_sample_row(s, err);
 	return 0;
 }
 
