@@ -20,4 +20,6 @@ $(BUILD)/user/%.o: %.c flags.mk
 	@mkdir -p $(@D)
 	$(CC) $(PL_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
+$(BUILD)/user/html/page.o: $(wildcard html/*.css html/*.js)
+
 -include $(cli:.o=.d) $(lib:.o=.d)

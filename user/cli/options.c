@@ -195,6 +195,13 @@ void options__listing(struct options *opts, struct listing_options *listing)
 			  "rows to print; CSV and JSON have all by default");
 }
 
+void options__offer_html(struct options *opts)
+{
+	for (guint i = 0; i < opts->entries->len; i++)
+		if (!strcmp(entry_at(opts, i)->name, "format"))
+			entry_at(opts, i)->arg = "table|csv|json|html";
+}
+
 static void print_entry(const struct entry *entry)
 {
 	int width;

@@ -57,6 +57,8 @@ void options__callback(struct options *opts, char letter, const char *name, cons
 
 /* --format and --limit. */
 void options__listing(struct options *opts, struct listing_options *listing);
+/* After that, lets --format be html too. */
+void options__offer_html(struct options *opts);
 
 /* Returns the operands, NULL-terminated, wherever they stood. --help prints and exits. */
 char **options__parse(struct options *opts, int argc, char **argv, GError **err);

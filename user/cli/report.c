@@ -2,6 +2,7 @@
 #include "cli/metric_options.h"
 #include "cli/reading.h"
 #include "cli/verbs.h"
+#include "html/report.h"
 #include "report/metrics.h"
 
 static const char about[] =
@@ -17,6 +18,7 @@ int cmd_report(int argc, char **argv, GError **err)
 	struct report_metrics *metrics __free_report_metrics = NULL;
 
 	options__report(opts, &report);
+	options__offer_html(opts);
 	options__flag(opts, 0, "intervals", &report.intervals, "each interval, instead of totals");
 	options__time_range(opts, &report);
 	options__thread_filter(opts, &report.filter);
@@ -27,5 +29,9 @@ int cmd_report(int argc, char **argv, GError **err)
 		return -1;
 	metrics = report_metrics__new(&report, recording__counters(rec),
 				      recording__meta(rec, META_METRICS), &wanted, err);
-	return metrics ? report__print(rec, &report, stdout, err) : -1;
+	if (!metrics)
+		return -1;
+	if (report.listing.format == FORMAT_HTML)
+		return report__print_html(rec, &report, stdout, err);
+	return report__print(rec, &report, stdout, err);
 }

@@ -44,7 +44,7 @@ struct backend {
 	void (*release)(struct listing *listing);
 };
 
-extern const struct backend table_backend, csv_backend, json_backend;
+extern const struct backend table_backend, csv_backend, json_backend, sheet_backend;
 
 #define listing__column_at(listing, i) (&g_array_index((listing)->columns, struct column, i))
 
@@ -64,6 +64,16 @@ static inline void append_bytes(GString *to, const char *bytes, size_t len)
 	to->len = at + len;
 	to->str[to->len] = '\0';
 }
+
+static inline double cell__number(const struct cell *cell)
+{
+	if (cell->kind == CELL_REAL)
+		return cell->real;
+	return cell->negative ? -(double)cell->magnitude : cell->magnitude;
+}
+
+/* As a table has it, or NULL if it is absent. Free it with g_free(). */
+char *cell__format(const struct cell *cell, enum column_type type);
 
 /* A number or a truth value, as CSV and JSON have it. */
 void cell__append_plain(const struct cell *cell, enum column_type type, GString *to);

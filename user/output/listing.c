@@ -19,7 +19,8 @@ struct listing *listing__new(FILE *out, const struct listing_options *opts)
 
 	listing->out = out;
 	listing->format = opts->format;
-	listing->backend = backends[opts->format];
+	listing->backend = opts->sheet ? &sheet_backend : backends[opts->format];
+	listing->state = opts->sheet;
 	listing->limit = opts->limit ?:
 			 opts->format == FORMAT_TABLE ? LISTING_TABLE_ROWS : LISTING_ALL;
 	listing->columns = g_array_new(FALSE, FALSE, sizeof(struct column));

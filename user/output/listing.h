@@ -13,7 +13,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
-enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON };
+/* No listing has FORMAT_HTML: a verb that offers it makes a page of sheets. */
+enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON, FORMAT_HTML };
 
 #define LISTING_ALL		SIZE_MAX
 #define LISTING_TABLE_ROWS	40
@@ -21,6 +22,7 @@ enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON };
 struct listing_options {
 	enum format format;
 	size_t limit;		/* 0: LISTING_TABLE_ROWS in a table, all in CSV and JSON */
+	struct sheet *sheet;	/* takes a table instead of the stream; or NULL */
 };
 
 /* How a table shows a column. CSV and JSON have the plain value, except for COLUMN_HEX. */

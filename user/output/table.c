@@ -42,8 +42,7 @@ static char *format_real(double value)
 
 static char *format_number(const struct cell *cell, enum column_type type)
 {
-	double value = cell->kind == CELL_REAL ? cell->real :
-		       cell->negative ? -(double)cell->magnitude : cell->magnitude;
+	double value = cell__number(cell);
 	char *digits;
 
 	if (type == COLUMN_MSEC)
@@ -58,6 +57,17 @@ static char *format_number(const struct cell *cell, enum column_type type)
 		return format_real(value);
 	digits = g_strdup_printf("%s%" PRIu64, cell->negative ? "-" : "", cell->magnitude);
 	return type == COLUMN_ID ? digits : group_digits(digits);
+}
+
+char *cell__format(const struct cell *cell, enum column_type type)
+{
+	if (cell->kind == CELL_ABSENT)
+		return NULL;
+	if (cell->text)
+		return text__printable(cell->text);
+	if (cell->kind == CELL_BOOL)
+		return g_strdup(cell->magnitude ? "yes" : "no");
+	return format_number(cell, type);
 }
 
 static void table_start(struct listing *listing)
@@ -85,16 +95,8 @@ static void table_cell(struct listing *listing, unsigned int column, const struc
 {
 	struct table *table = listing->state;
 
-	if (cell->kind == CELL_ABSENT)
-		return;
-	table->used[column] = true;
-	if (cell->text)
-		table->cells[column] = text__printable(cell->text);
-	else if (cell->kind == CELL_BOOL)
-		table->cells[column] = g_strdup(cell->magnitude ? "yes" : "no");
-	else
-		table->cells[column] = format_number(cell,
-						     listing__column_at(listing, column)->type);
+	table->cells[column] = cell__format(cell, listing__column_at(listing, column)->type);
+	table->used[column] |= cell->kind != CELL_ABSENT;
 }
 
 static int column_flags(const struct listing *listing, unsigned int i)

@@ -7,6 +7,13 @@
 #define GOLDEN_RATIO	0x9e3779b97f4a7c15ULL
 #define ROWS_MAX	(1U << 30)
 
+const char *const aggregate_key_plurals[NR_AGGREGATE_KEYS] = {
+	[BY_CGROUP] = "cgroups",
+	[BY_THREAD] = "threads",
+	[BY_PROCESS] = "processes",
+	[BY_COMM] = "comms",
+};
+
 struct key {
 	uint64_t a, b;
 };

@@ -8,6 +8,8 @@
 
 enum aggregate_key { BY_CGROUP, BY_THREAD, BY_PROCESS, BY_COMM, NR_AGGREGATE_KEYS };
 
+extern const char *const aggregate_key_plurals[NR_AGGREGATE_KEYS];
+
 /* There can be millions. What does not apply to a key, or was lost, is zero. */
 struct row {
 	uint64_t id;			/* of the thread, or of the process's leader */

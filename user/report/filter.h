@@ -24,4 +24,10 @@ bool filter__is_empty(const struct filter *filter);
 bool filter__passes_thread(const struct filter *filter, const struct thread *thread);
 bool filter__passes_cgroup(const struct filter *filter, const struct cgroup *cgroup);
 
+static inline bool filter__passes(const struct filter *filter, const struct thread *thread,
+				  const struct cgroup *cgroup)
+{
+	return filter__passes_thread(filter, thread) && filter__passes_cgroup(filter, cgroup);
+}
+
 #endif

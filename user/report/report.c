@@ -43,11 +43,14 @@ static bool is_table(const struct report *report)
 	return report->opts->listing.format == FORMAT_TABLE;
 }
 
-static enum aggregate_key default_key(const struct recording *rec, const struct filter *filter)
+enum aggregate_key report_options__key(const struct report_options *opts,
+				       const struct recording *rec)
 {
+	if (opts->by != BY_DEFAULT)
+		return opts->by;
 	if (recording__meta_is(rec, "mode", "cgroups"))
 		return BY_CGROUP;
-	if (filter__has_threads(filter))
+	if (filter__has_threads(&opts->filter))
 		return BY_THREAD;
 	if (recording__meta_is(rec, "scope", "all") || recording__meta_is(rec, "scope", "cgroup"))
 		return BY_CGROUP;
@@ -60,7 +63,7 @@ static int begin(struct report *report, struct recording *rec, GError **err)
 	const struct report_options *opts = report->opts;
 
 	report->rec = rec;
-	report->key = opts->by == BY_DEFAULT ? default_key(rec, &opts->filter) : opts->by;
+	report->key = report_options__key(opts, rec);
 	if (aggregate__check(rec, report->key, &opts->filter, err) ||
 	    order__init(&report->order, opts, report->key, counters, err))
 		return -1;
@@ -152,7 +155,7 @@ static int print_intervals(struct report *report, struct span span, GError **err
 	return 0;
 }
 
-static char *describe_target(const struct recording *rec)
+char *report__describe_target(const struct recording *rec)
 {
 	const char *command = recording__meta(rec, "command");
 	g_autofree char *shown = NULL;
@@ -168,7 +171,7 @@ static char *describe_target(const struct recording *rec)
 
 static void add_time(struct report *report, struct span span)
 {
-	g_autofree char *target = describe_target(report->rec);
+	g_autofree char *target = report__describe_target(report->rec);
 	struct moment moment = moment_of(report->rec, span);
 	g_autofree char *range = g_strdup_printf("from %.3f s to %.3f s", moment.start / 1e9,
 						 moment.end / 1e9);
@@ -285,16 +288,27 @@ int report__finish(struct report *report, GError **err)
 	return -1;
 }
 
-int report__print(struct recording *rec, const struct report_options *opts, FILE *out, GError **err)
+int report_options__span(const struct report_options *opts, const struct recording *rec,
+			 struct span *span, GError **err)
 {
-	struct span whole = recording__whole(rec), span = chosen_span(rec, opts);
+	struct span whole = recording__whole(rec);
 	struct moment all = moment_of(rec, whole);
-	struct report *report;
 
-	if (whole.end && span.first == span.end)
+	*span = chosen_span(rec, opts);
+	if (whole.end && span->first == span->end)
 		return fail(err, "--time: nothing was recorded then; %s runs from %.3f s to %.3f s",
 			    recording__name(rec), all.start / 1e9, all.end / 1e9);
+	return 0;
+}
+
+int report__print(struct recording *rec, const struct report_options *opts, FILE *out, GError **err)
+{
+	struct report *report;
+	struct span span;
+
+	if (report_options__span(opts, rec, &span, err))
+		return -1;
 	report = report__new(opts, out);
-	report__on_commit(rec, whole.end, true, report);
+	report__on_commit(rec, span.end, true, report);
 	return report__finish(report, err);
 }

@@ -46,6 +46,15 @@ void report_options__clear(struct report_options *opts);
 int report_options__check(const struct report_options *opts, const struct counter *counters,
 			  unsigned int nr_counters, GError **err);
 
+/* What a row is, and which intervals count. Fails if --time misses the recording. */
+enum aggregate_key report_options__key(const struct report_options *opts,
+				       const struct recording *rec);
+int report_options__span(const struct report_options *opts, const struct recording *rec,
+			 struct span *span, GError **err);
+
+/* What was followed, in a few words. Free it with g_free(). */
+char *report__describe_target(const struct recording *rec);
+
 /* With @opts->strict it fails, after printing all, if anything was lost or does not balance. */
 int report__print(struct recording *rec, const struct report_options *opts, FILE *out,
 		  GError **err);

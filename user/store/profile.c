@@ -246,3 +246,12 @@ void profile__free(struct profile *profile)
 	g_string_chunk_free(profile->strings);
 	g_free(profile);
 }
+
+const struct profile_location **profile_frame__stack(const struct profile_frame *frame)
+{
+	const struct profile_location **stack = g_new(const struct profile_location *, frame->depth);
+
+	for (; frame; frame = frame->caller)
+		stack[frame->depth - 1] = frame->location;
+	return stack;
+}

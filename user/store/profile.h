@@ -77,6 +77,9 @@ static inline void profile__cleanup(struct profile **profile)
 	profile__free(*profile);
 }
 
+/* Its @frame->depth locations, outermost first. Free the array with g_free(). */
+const struct profile_location **profile_frame__stack(const struct profile_frame *frame);
+
 static inline const char *profile_location__name(const struct profile_location *location)
 {
 	return location->symbol ? location->symbol->name : UNKNOWN_SYMBOL;

@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A test case that opens pages in headless Chromium."""
+
+import os
+import shutil
+from pathlib import Path
+
+from scribe import RecordingCase
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.by import By
+from selenium.webdriver.support.select import Select
+
+FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
+         "--disable-background-networking", "--disable-component-update", "--window-size=1280,1400"]
+
+
+def start_browser():
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    # Chromium's sandbox refuses root.
+    for flag in FLAGS + ["--no-sandbox"] * (os.geteuid() == 0):
+        options.add_argument(flag)
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    return webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
+
+
+class BrowserCase(RecordingCase):
+    """A case fails if its page logs anything: an exception, or a load that was refused."""
+
+    @classmethod
+    def setUpClass(cls):
+        cls.browser = start_browser()
+        cls.addClassCleanup(cls.browser.quit)
+
+    def tearDown(self):
+        self.assertEqual(self.browser.get_log("browser"), [])
+
+    def open(self, *args, **kwargs):
+        page = Path("page.html").absolute()
+        page.write_text(self.perfledger(*args, "--format", "html", **kwargs).stdout)
+        self.browser.get(page.as_uri())
+
+    def each(self, selector, expression="e.textContent"):
+        return self.browser.execute_script(
+            f"return [...document.querySelectorAll(arguments[0])].map(e => {expression})", selector)
+
+    def find(self, selector, text=None):
+        found = self.browser.find_elements(By.CSS_SELECTOR, selector)
+        return found[0 if text is None else self.each(selector).index(text)]
+
+    def choose(self, name, choice):
+        Select(self.find(f"select[name='{name}']")).select_by_visible_text(choice)
+
+    def column(self, title, part="tbody"):
+        return self.each(f"{part} td:nth-child({self.each('th').index(title) + 1})")
+
+    def tip(self, element, across=0.5):
+        """The lines that appear with the pointer at this fraction of the element's width."""
+        self.browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", element)
+        webdriver.ActionChains(self.browser, duration=0).move_to_element_with_offset(
+            element, int((across - 0.5) * element.rect["width"]), 0).perform()
+        return self.each("#tip div")
+
+    def frames(self):
+        """The flame graph's frames, as (name, percent of the width)."""
+        return sorted(map(tuple, self.each(
+            ".flame div", "[e.frame.name, Math.round(parseFloat(e.style.width))]")))

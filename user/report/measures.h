@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What can be plotted over time: CPUs in use, each event's rate, and each metric. */
+#ifndef PL_REPORT_MEASURES_H
+#define PL_REPORT_MEASURES_H
+
+#include "report/report.h"
+
+struct measure {
+	char *name;
+	const struct recorded_event *event;	/* with neither, the time on a CPU */
+	const struct derived *derived;
+};
+
+struct reading {
+	double value;		/* NaN if it was not counted, or is undefined */
+	bool estimated;
+};
+
+/* An array of struct measure. @derived may be NULL. */
+GArray *measures__new(const struct counter_set *counters, const GPtrArray *derived);
+
+#define measure_at(measures, i) (&g_array_index(measures, struct measure, i))
+
+/* Without @tally, for a row that did not run. */
+struct reading measure__read(const struct measure *measure, const struct tally *tally);
+
+#endif
