@@ -1,0 +1,293 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The recording has the id that readelf gives for the file that was mapped at that moment."""
+
+import hashlib
+import mmap
+import os
+import platform
+import re
+import shutil
+import signal
+import struct
+import unittest
+from pathlib import Path
+
+from elf_file import build_id_note, readelf_id, readelf_ids, write_elf
+from guest_cli import Case, Recorder, note, only, record, run, scratch_directory, select
+
+FIXTURES = Path(os.environ["PERFLEDGER_BUILD"], "fixtures")
+GOFMT = shutil.which("gofmt")
+x86_only = unittest.skipUnless(platform.machine() == "x86_64", "needs an x86-64 guest")
+
+
+def elf(path, build_id, **options):
+    return write_elf(path, build_id_note(build_id), **options)
+
+
+def map_code(path):
+    with open(path, "rb") as file:
+        mmap.mmap(file.fileno(), 0, mmap.MAP_PRIVATE, mmap.PROT_READ | mmap.PROT_EXEC).close()
+
+
+def drop_from_cache(path):
+    with open(path, "rb") as file:
+        os.fsync(file.fileno())
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
+def copy_of_vdso():
+    found = re.search(r"(\w+)-(\w+) .*\[vdso\]", Path("/proc/self/maps").read_text())
+    start, end = int(found[1], 16), int(found[2], 16)
+    with open("/proc/self/mem", "rb", buffering=0) as memory:
+        Path("vdso").write_bytes(os.pread(memory.fileno(), end - start, start))
+    return "vdso"
+
+
+def sha256(path):
+    return hashlib.sha256(Path(path).read_bytes()).hexdigest()
+
+
+class Recorded(Case):
+    """One recording for the class, in which each map_ method has made its mappings."""
+
+    @classmethod
+    def setUpClass(cls):
+        # On a disk, whose cache can be cold.
+        cls.top = cls.enterClassContext(scratch_directory("/var/tmp"))
+        with Recorder("-p", os.getpid()) as cls.recording:
+            for name in vars(cls).copy():
+                if name.startswith("map_"):
+                    getattr(cls, name)()
+
+    def rows(self, path):
+        return select(self.recording.maps(), path=str(self.top / path))
+
+    def ids(self, path):
+        return [row["build_id"] for row in self.rows(path)]
+
+    def assertIdsAreReadelfs(self, paths):
+        expected = readelf_ids(self.top / path for path in paths)
+        self.assertNotIn(None, expected.values())
+        self.assertEqual({path: set(self.ids(path)) for path in expected},
+                         {path: {build_id} for path, build_id in expected.items()})
+        return expected
+
+
+class Formats(Recorded):
+    PROGRAMS = ["sha1", "md5", "uuid", "32-byte", "no-pie", "static", "static-pie"]
+
+    @classmethod
+    def map_lengths(cls):
+        cls.lengths = [elf(f"zeros-{size}", bytes(size)) for size in range(1, 65)]
+        cls.lengths += [elf(f"holes-{size}", b"\0\xab\0"[:size] + bytes(range(size - 3)))
+                        for size in (3, 8, 20, 21, 64)]
+        run("pl-map", *cls.lengths)
+
+    def test_any_length_with_zero_bytes(self):
+        self.assertEqual(len(set(self.assertIdsAreReadelfs(self.lengths).values())), 69)
+
+    @classmethod
+    def map_programs(cls):
+        run("sh", "-ec", ";".join(str(path) for path in FIXTURES.iterdir() if not path.suffix))
+        run("pl-map", "--dlopen", FIXTURES / "lld.so")
+
+    def test_styles_of_id_static_and_pie(self):
+        ids = self.assertIdsAreReadelfs(FIXTURES / name for name in self.PROGRAMS)
+        self.assertEqual([len(build_id) // 2 for build_id in ids.values()][:4], [20, 16, 16, 32])
+
+    def test_lld(self):
+        self.assertIdsAreReadelfs([FIXTURES / "lld.so"])
+
+    @x86_only
+    def test_32_bit_programs(self):
+        self.assertIdsAreReadelfs([FIXTURES / "i386-static", FIXTURES / "i386-pie"])
+
+    @classmethod
+    def map_odd_notes(cls):
+        drop_from_cache(elf("cold", b"far and cold", offset=4 << 20))
+        run("pl-map", "cold", elf("outside", b"in a section", in_segment=False),
+            elf("outside-32", b"in a section too", in_segment=False, bits=32),
+            elf("elf-32", b"thirty-two", bits=32))
+
+    def test_far_note_with_a_cold_cache(self):
+        self.assertIdsAreReadelfs(["cold"])
+
+    def test_note_outside_pt_note(self):
+        self.assertIdsAreReadelfs(["outside", "outside-32"])
+
+    def test_32_bit_file(self):
+        self.assertIdsAreReadelfs(["elf-32"])
+
+    @classmethod
+    def map_go(cls):
+        if GOFMT:
+            run(GOFMT, input="")
+
+    @x86_only
+    def test_go(self):
+        self.assertIdsAreReadelfs([Path(GOFMT).resolve()])
+
+    @classmethod
+    def map_files_without_an_id(cls):
+        Path("text").write_text("no ELF")
+        run("pl-map", "text", write_elf("bare-1", b""), write_elf("bare-2", b"", offset=600),
+            elf("too-long", bytes(65)), write_elf("overrun", build_id_note(b"abcd", 0xfffffff0)),
+            write_elf("endless", struct.pack("<III", 0, 0, 0) * 100_000))
+
+    def test_file_without_an_id_has_a_content_id(self):
+        for path in "bare-1", "bare-2", "text", FIXTURES / "no-id":
+            row = only(self.rows(path))
+            self.assertEqual((row["build_id"], row["content_id"]), (None, sha256(self.top / path)))
+
+    def test_status_says_why_there_is_no_id(self):
+        expected = {"elf-32": "build-id", "bare-1": "no-build-id", "text": "not-elf",
+                    "too-long": "id-too-long", "overrun": "malformed", "endless": "malformed"}
+        self.assertEqual({path: only(self.rows(path))["status"] for path in expected}, expected)
+
+    def test_vdso(self):
+        rows = select(self.recording.maps(), path="[vdso]")
+        native = readelf_id(copy_of_vdso())
+        foreign = {row["pid"] for row in self.rows(FIXTURES / "i386-pie")}
+        foreign |= {row["pid"] for row in self.rows(FIXTURES / "i386-static")}
+        self.assertTrue(native and rows)
+        for row in rows:
+            self.assertEqual(row["build_id"] == native, row["pid"] not in foreign, row)
+
+    def test_kernel_and_modules(self):
+        kernel = write_elf("kernel", Path("/sys/kernel/notes").read_bytes())
+        ids = readelf_ids([kernel, os.environ["PERFLEDGER_KO"]]).values()
+        self.assertNotIn(None, ids)
+        self.assertEqual([only(self.recording.maps(), pid=0, path=path)["build_id"]
+                          for path in ("[kernel.kallsyms]", "[perfledger]")], list(ids))
+
+    def test_process_that_was_already_running(self):
+        lines = Path("/proc/self/maps").read_text().splitlines()
+        self.assertIdsAreReadelfs({line.split()[5] for line in lines if " r-xp " in line
+                                   and " /" in line})
+
+
+class Lifetimes(Recorded):
+    @classmethod
+    def map_overlay(cls):
+        for name in "lower", "upper", "work", "merged":
+            os.mkdir(name)
+        elf("lower/file", b"below")
+        elf("lower/outside", b"below, in a section", in_segment=False)
+        run("mount", "-t", "overlay", "-o", "lowerdir=lower,upperdir=upper,workdir=work", "overlay",
+            "merged")
+        cls.addClassCleanup(run, "umount", cls.top / "merged")
+        map_code("merged/file")
+        map_code("merged/outside")
+        map_code(elf("merged/file", b"above"))
+
+    def test_overlayfs_before_and_after_copy_up(self):
+        expected = readelf_ids(self.top / path
+                               for path in ("lower/file", "upper/file", "lower/outside"))
+        self.assertEqual(self.ids("merged/file") + self.ids("merged/outside"),
+                         list(expected.values()))
+
+    def test_module_that_was_loaded_meanwhile(self):
+        if not Path("/sys/module/overlay/notes").exists():
+            self.skipTest("overlayfs is built into this kernel")
+        notes = Path("/sys/module/overlay/notes/.note.gnu.build-id").read_bytes()
+        self.assertEqual(only(self.recording.maps(), pid=0, path="[overlay]")["build_id"],
+                         readelf_id(write_elf("module", notes)))
+
+    @classmethod
+    def map_nameless(cls):
+        cls.nameless = [elf("in-memory", b"memfd"), elf("doomed", b"deleted"),
+                        elf("in-memory-2", b"memfd 2", in_segment=False),
+                        elf("doomed-2", b"deleted 2", in_segment=False)]
+        cls.nameless_ids = list(readelf_ids(cls.nameless).values())
+        run("pl-map", "--memfd", *cls.nameless[::2], "--unlink", *cls.nameless[1::2])
+
+    def test_memfd(self):
+        self.assertEqual(self.ids("/memfd:in-memory (deleted)") +
+                         self.ids("/memfd:in-memory-2 (deleted)"), self.nameless_ids[::2])
+
+    def test_deleted_file(self):
+        self.assertEqual(self.ids("doomed (deleted)") + self.ids("doomed-2 (deleted)"),
+                         self.nameless_ids[1::2])
+
+    @classmethod
+    def map_versions(cls):
+        cls.versions = [elf(f"version-{i}", b"version %d" % i, in_segment=i < 3) for i in range(5)]
+        for version in cls.versions:
+            os.link(version, "next")
+            os.rename("next", "replaced")
+            map_code("replaced")
+        for contents in [version.read_bytes() for version in cls.versions[:3]]:
+            with open("overwritten", "ab"), open("overwritten", "r+b") as file:
+                file.write(contents)
+            map_code("overwritten")
+
+    def test_file_replaced_at_the_same_path(self):
+        self.assertEqual(self.ids("replaced"), list(readelf_ids(self.versions).values()))
+
+    def test_file_overwritten_in_place(self):
+        self.assertEqual(self.ids("overwritten"), list(readelf_ids(self.versions[:3]).values()))
+
+    @classmethod
+    def map_faster_than_the_collector(cls):
+        cls.recording.process.send_signal(signal.SIGSTOP)
+        for i in range(3):
+            map_code(elf("rushed", b"rushed %d" % i, in_segment=False))
+        cls.recording.process.send_signal(signal.SIGCONT)
+
+    def test_file_overwritten_before_it_could_be_read_never_has_a_later_id(self):
+        self.assertEqual(self.ids("rushed"), [None, None, readelf_id(self.top / "rushed")])
+        self.assertEqual([(row["status"], row["content_id"]) for row in self.rows("rushed")[:2]],
+                         [("changed", None)] * 2)
+        self.assertEqual(self.recording.report()["lost"]["files"], 2)
+
+    @classmethod
+    def map_in_a_namespace(cls):
+        os.mkdir("private")
+        cls.originals = [elf("a", b"namespace"), elf("b", b"namespace too", in_segment=False)]
+        elf("private/a", b"decoy")
+        elf("private/b", b"decoy")
+        run("unshare", "--mount", "sh", "-ec", "busybox mount -t tmpfs none private; "
+            "busybox cp a b private; exec pl-map private/a private/b")
+
+    def test_mount_namespace_that_is_gone(self):
+        self.assertEqual(self.ids("private/a") + self.ids("private/b"),
+                         list(readelf_ids(self.originals).values()))
+
+    @classmethod
+    def map_and_change(cls):
+        output = run("pl-map", "--dlopen", FIXTURES / "one.so", FIXTURES / "two.so",
+                     "--mprotect", elf("protected", b"mprotect"),
+                     "--mremap", elf("moved", b"mremap"), "--data", elf("data", b"data")).stdout
+        cls.addresses = [int(line) for line in output.split()]
+
+    def starts(self, path):
+        return [int(row["start"], 16) for row in self.rows(path)]
+
+    def test_dlopen_reusing_an_address(self):
+        one, two = FIXTURES / "one.so", FIXTURES / "two.so"
+        self.assertEqual(self.addresses[0], self.addresses[1])
+        self.assertEqual(self.starts(one), self.starts(two))
+        self.assertEqual(len(set(self.assertIdsAreReadelfs([one, two]).values())), 2)
+
+    def test_mprotect_to_executable(self):
+        self.assertIdsAreReadelfs(["protected"])
+        self.assertEqual(self.starts("protected"), [self.addresses[2]])
+        self.assertEqual(self.rows("data"), [])
+
+    def test_mremap(self):
+        self.assertIdsAreReadelfs(["moved"])
+        self.assertEqual(self.starts("moved")[1:], [self.addresses[3]])
+
+
+class Compile(Case):
+    @unittest.skipUnless(shutil.which("gcc"), "this guest has no compiler")
+    def test_every_id_of_a_real_compile(self):
+        Path("hello.c").write_text('int puts(const char *); int main(void) { puts("hello"); }\n')
+        recording = record("--strict", "--", "sh", "-ec", "make CC=gcc hello; ./hello")
+        rows = [row for row in recording.maps() if row["pid"] and row["path"].startswith("/")]
+        expected = readelf_ids({row["path"] for row in rows})
+        wrong = [row for row in rows if row["build_id"] != expected[row["path"]]]
+        note(f"{len(rows)} mappings of {len(expected)} files, {len(wrong)} unlike readelf's")
+        self.assertEqual(wrong, [])
+        self.assertLessEqual({"make", "cc1", "collect2", "hello"},
+                             {Path(path).name for path in expected})

@@ -1,0 +1,85 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Recordings that lose something say so, and neither they nor the module get stuck."""
+
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+from elf_file import build_id_note, readelf_id, write_elf
+from guest_cli import (FAULTS, STRICT_STATUS, Case, Recorder, note, only, run, select, total,
+                       wait_until)
+
+
+class Losses(Case):
+    def test_overflow_is_counted_and_fails_strict(self):
+        with Recorder("-a", "--strict", "--queue-size", 16384, "--table-size", 16,
+                      status=STRICT_STATUS) as recording:
+            recording.process.send_signal(signal.SIGSTOP)
+            run("pl-threads", 300, 16)
+            recording.process.send_signal(signal.SIGCONT)
+
+        report = recording.report()
+        whole, idle, unattributed = (report["balance"][part][FAULTS]
+                                     for part in ("total", "idle", "unattributed"))
+        note(f"{unattributed} of {whole} faults unattributed; lost: {report['lost']}")
+        self.assertGreater(report["lost"]["task_records"], 0)
+        self.assertGreater(report["lost"]["unattributed_slices"], 0)
+        self.assertGreater(unattributed, 0)
+        self.assertGreaterEqual(unattributed + total(select(report["rows"], comm="short")), 4800)
+        self.assertEqual(total(report["rows"]) + idle + unattributed, whole)
+        self.assertIn("lost", recording.stderr)
+
+
+class Unloading(Case):
+    """selftests/run fails a program during which the kernel logged a warning."""
+
+    def unload(self):
+        wait_until(lambda: Path("/sys/module/perfledger/refcnt").read_text() == "0\n",
+                   "the module is unused")
+        run("rmmod", "perfledger")
+        self.addCleanup(run, "insmod", os.environ["PERFLEDGER_KO"])
+        self.assertFalse(Path("/sys/module/perfledger").exists())
+
+    def mount_hung_files(self):
+        os.mkdir("hung")
+        server = self.enterContext(subprocess.Popen(["pl-hungfs", "hung"], stdout=subprocess.PIPE))
+        self.addCleanup(server.kill)
+        self.assertEqual(server.stdout.readline(), b"mounted\n")
+        self.addCleanup(run, "umount", "--lazy", "hung")
+        return server
+
+    def test_after_the_collector_is_killed(self):
+        with Recorder("-a", "-I", 100, status=-signal.SIGKILL) as recording:
+            recording.next_interval()
+            self.assertNotEqual(run("rmmod", "perfledger", check=False).returncode, 0)
+            recording.process.kill()
+            recording.process.wait()
+        self.unload()
+        note("rmmod succeeded after kill -9")
+        self.assertTrue(recording.rows())
+
+    def test_file_whose_reads_hang(self):
+        server = self.mount_hung_files()
+        later = write_elf("later", build_id_note(b"read by the collector"), in_segment=False)
+        with Recorder("-a", "-I", 100) as recording:
+            run("pl-map", "hung/file")
+            self.assertEqual(server.stdout.readline(), b"read\n")
+            run("pl-map", later)
+            recording.next_interval()
+        self.unload()
+
+        hung = only(recording.maps(), path=str(self.directory / "hung/file"))
+        self.assertEqual((hung["build_id"], hung["status"]), (None, "timed-out"))
+        self.assertEqual(only(recording.maps(), path=str(later))["build_id"], readelf_id(later))
+        self.assertEqual(recording.report()["lost"]["files"], 1)
+
+    def test_collector_killed_while_a_read_hangs(self):
+        server = self.mount_hung_files()
+        with Recorder("-a", status=-signal.SIGKILL) as recording:
+            run("pl-map", "hung/file")
+            self.assertEqual(server.stdout.readline(), b"read\n")
+            recording.process.kill()
+            self.unload()
+            server.kill()
+            recording.process.wait()
