@@ -28,7 +28,7 @@ make_debian_kernel() {
 	release=$(ls "$dir/lib/modules")
 	cp "$(find "$dir" -type f -name 'vmlinuz*' -print -quit)" "$dir/vmlinuz"
 	ln -s "usr/src/linux-headers-$release" "$dir/build"
-	sed -i 's, /usr/src/, /kernel/usr/src/,' "$dir/build/Makefile"
+	sed -i 's,/usr/src/,/kernel&,' "$dir/build/Makefile"
 	tools=$(root amd64)
 	sandbox "$tools" --bind "$dir" /kernel depmod -b /kernel "$release"
 }
@@ -37,12 +37,9 @@ make_debian_kernel() {
 make_debug_kernel() {
 	local dir=$1 tools
 
-	mkdir "$dir/source"
-	unpack_source "$dir/source" --exclude='*/Documentation/*/*/*' --exclude='*/boot/dts' \
-		--exclude='*/drivers/gpu/drm/amd/include'
 	echo "$3" >"$dir/wanted.config"
 	tools=$(root amd64)
-	sandbox "$tools" --bind "$dir" /kernel bash -c "$2"
+	source_archive | sandbox "$tools" --bind "$dir" /kernel bash -c "$2"
 }
 
 # kernel NAME

@@ -4,14 +4,17 @@
 
 : "${cache:?}"
 
-# unpack_source DIR [TAR-ARGUMENT...]
-unpack_source() {
-	local dir=$1 deb
-	shift
+source_archive() {
+	local deb
 
 	deb=$(with_apt trixie amd64 fetch_only linux-source-6.12)
 	dpkg-deb --fsys-tarfile "$cache/apt/debs/$deb" | tar -xO ./usr/src/linux-source-6.12.tar.xz |
-		xz -d -T0 | tar -x -C "$dir" --strip-components=1 --no-same-owner --wildcards "$@"
+		xz -d -T0
+}
+
+# unpack_source DIR PATTERN...
+unpack_source() {
+	source_archive | tar -x -C "$1" --strip-components=1 --no-same-owner --wildcards "${@:2}"
 }
 
 make_source() {
