@@ -4,7 +4,7 @@
 
 shopt -s inherit_errexit
 : "${top:?}"
-cache=${XDG_CACHE_HOME:-$HOME/.cache}/perfledger
+cache=${XDG_CACHE_HOME:-~/.cache}/perfledger
 
 say() {
 	printf '%s: %s\n' "${0##*/}" "$*" >&2
