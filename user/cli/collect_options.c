@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "cli/collect_options.h"
+#include "cli/sample_options.h"
 #include "output/stream.h"
 
 #define MIN_INTERVAL_MS 10
@@ -50,6 +51,7 @@ void collect_options__init(struct collect_options *collect, struct options *opts
 	options__uint(opts, 0, "table-size", "N", &config->table_size, PERFLEDGER_MIN_TABLE_SIZE,
 		      PERFLEDGER_MAX_TABLE_SIZE, "the module's room for threads, on each CPU");
 	metric_options__init(&collect->metrics, opts);
+	sample_options__declare(opts, &config->sampling);
 }
 
 void collect_options__release(struct collect_options *collect)
@@ -57,6 +59,7 @@ void collect_options__release(struct collect_options *collect)
 	target__release(&collect->config.target);
 	g_ptr_array_unref(collect->config.groups);
 	g_ptr_array_unref(collect->events);
+	event__free(collect->config.sampling.event);
 	metric_options__release(&collect->metrics);
 	g_free(collect->config.metrics);
 }
@@ -111,6 +114,14 @@ int collect_options__parse(struct collect_options *collect, struct options *opts
 	if (choose_scope(collect, err) || check_limits(collect, opts, err))
 		return -1;
 	config->queue_size = collect->queue_size;
+
+	if (sample_options__complete(&config->sampling, false, err))
+		return -1;
+	if (sampling__is_on(&config->sampling)) {
+		if (config->cgroups_only)
+			return fail_usage(err, "samples need threads and mappings; drop --cgroups-only");
+		config->maps = MAPS_EXEC;
+	}
 
 	config->metrics = metric_options__choose_events(&collect->metrics, collect->events,
 							config->groups, err);

@@ -35,6 +35,8 @@ static char *describe(const struct collect_status *status)
 	g_string_printf(text, "%.1f s, %" PRIu64 " threads, %" PRIu64 " mappings",
 			(double)status->elapsed / NSEC_PER_SEC, status->nr_threads,
 			status->nr_mappings);
+	if (status->nr_samples)
+		g_string_append_printf(text, ", %" PRIu64 " samples", status->nr_samples);
 	for (int kind = 0; kind < NR_LOSS_KINDS; kind++) {
 		if (!status->losses[kind])
 			continue;
@@ -91,6 +93,8 @@ static int apply(const struct record_options *record, struct collect_config *con
 
 	if (record->data && no_maps)
 		return fail_usage(err, "-d does not go with --no-maps or --cgroups-only; drop one");
+	if (no_maps && sampling__is_on(&config->sampling))
+		return fail_usage(err, "samples are named from mappings; drop --no-maps");
 	if (journal->keep && !journal->rotate_bytes && !journal->rotate_ns)
 		return fail_usage(err, "--keep counts rotated files; add --rotate");
 

@@ -19,6 +19,7 @@
 	VERB(record, "record counts and mappings to a file")				\
 	VERB(list, "list the events and metrics that work here")			\
 	VERB(plan, "show how metrics would be grouped on the counters")			\
+	VERB(symbols, NULL)								\
 	VERB(reader, NULL)								\
 	VERB(version, NULL)								\
 	VERB(help, NULL)

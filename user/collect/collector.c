@@ -15,6 +15,7 @@
 #include "collect/kernel.h"
 #include "collect/tracker.h"
 #include "metrics/selection.h"
+#include "samples/sampler.h"
 
 /* A dump of everything is dear, and a storm that loses records tends to go on. */
 #define RESYNC_PAUSE_NS NSEC_PER_SEC
@@ -28,6 +29,7 @@ struct collector {
 	struct journal journal;
 	struct tracker tracker;
 	struct kernel_maps *kernel_maps;
+	struct sampler *sampler;	/* NULL unless the run samples */
 	guint session_watch;
 	bool readable;
 	uint64_t interval_start;
@@ -43,6 +45,7 @@ static uint32_t session_flags(const struct collect_config *config)
 {
 	return (config->cgroups_only ? 0 : PERFLEDGER_SESSION_THREADS) |
 	       (config->maps != MAPS_NONE ? PERFLEDGER_SESSION_EXEC_MAPS : 0) |
+	       (sampling__is_on(&config->sampling) ? PERFLEDGER_SESSION_ALL_FILES : 0) |
 	       (config->maps == MAPS_ALL ? PERFLEDGER_SESSION_DATA_MAPS : 0);
 }
 
@@ -51,18 +54,29 @@ static void reattach_cpus(struct collector *collector)
 {
 	GArray *cpus = collector->tracker.chores.detached_cpus;
 
-	for (guint i = 0; i < cpus->len; i++)
-		counters__attach(collector->counters, collector->session,
-				 g_array_index(cpus, int, i), NULL);
+	for (guint i = 0; i < cpus->len; i++) {
+		int cpu = g_array_index(cpus, int, i);
+
+		if (!collector->sampler || !sampler__attach(collector->sampler, cpu))
+			counters__attach(collector->counters, collector->session, cpu, NULL);
+	}
 	g_array_set_size(cpus, 0);
+}
+
+static void take_held(struct collector *collector)
+{
+	if (collector->sampler)
+		sampler__take_held(collector->sampler, collector->session);
+	files__take_held(collector->tracker.files, collector->session);
 }
 
 static int read_records(struct collector *collector, bool snapshot, GError **err)
 {
-	if (session__read(collector->session, snapshot, err))
+	if (collector->sampler ? sampler__read(collector->sampler, collector->session, snapshot, err) :
+				 session__read(collector->session, snapshot, err))
 		return -1;
 	reattach_cpus(collector);
-	files__take_held(collector->tracker.files, collector->session);
+	take_held(collector);
 	if (snapshot)
 		tracker__retire(&collector->tracker);
 	return 0;
@@ -72,6 +86,8 @@ static int grant_wishes(struct collector *collector, GError **err)
 {
 	unsigned int wishes = session__wishes(collector->session);
 
+	if (collector->sampler && sampler__wishes_read(collector->sampler))
+		wishes |= WISH_READ;
 	return wishes ? read_records(collector, wishes & WISH_SNAPSHOT, err) : 0;
 }
 
@@ -84,11 +100,13 @@ static int dump_maps(struct collector *collector, GError **err)
 		if (session__get_maps(collector->session, g_array_index(pids, uint32_t, i), NULL) &&
 		    errno != ESRCH)
 			journal__lose(&collector->journal, LOSS_PROCESS_MAPS, -1, 1);
-		files__take_held(collector->tracker.files, collector->session);
+		take_held(collector);
 		if (grant_wishes(collector, err))
 			return -1;
 	}
 	g_array_set_size(pids, 0);
+	if (collector->sampler)
+		sampler__maps_dumped(collector->sampler);
 	return 0;
 }
 
@@ -131,18 +149,20 @@ static int do_chores(struct collector *collector, GError **err)
 	return dump_maps(collector, err);
 }
 
-static void update_kernel_maps(struct collector *collector)
+static bool update_kernel_maps(struct collector *collector)
 {
-	if (collector->config->maps != MAPS_NONE)
-		kernel_maps__update(collector->kernel_maps, collector->interval_start);
+	return collector->config->maps != MAPS_NONE &&
+	       kernel_maps__update(collector->kernel_maps, collector->interval_start);
 }
 
 static int commit(struct collector *collector, GError **err)
 {
 	struct tracker *tracker = &collector->tracker;
 	uint64_t start = collector->interval_start;
+	bool new_modules = update_kernel_maps(collector);
 
-	update_kernel_maps(collector);
+	if (collector->sampler && sampler__close_interval(collector->sampler, new_modules, err))
+		return -1;
 	books__close_interval(tracker->books);
 	tasks__flush(tracker->tasks);
 	collector->interval_start = tracker->time;
@@ -156,6 +176,7 @@ static void get_status(const struct collector *collector, struct collect_status 
 	status->elapsed = collector->interval_start - tracker->start;
 	status->nr_threads = tracker->tasks ? tasks__nr_used(tracker->tasks) : 0;
 	status->nr_mappings = tracker->nr_mappings;
+	status->nr_samples = collector->sampler ? sampler__nr_samples(collector->sampler) : 0;
 	status->nr_parts = collector->journal.part;
 	status->path = collector->journal.path;
 	memcpy(status->losses, collector->journal.losses, sizeof(status->losses));
@@ -178,6 +199,8 @@ static int end_interval(struct collector *collector, GError **err)
 	if (!journal__is_full(&collector->journal, collector->interval_start + config->interval / 2))
 		return 0;
 	tracker__forget_maps(&collector->tracker);
+	if (collector->sampler)
+		return sampler__rotate(collector->sampler, collector->interval_start, err);
 	return journal__rotate(&collector->journal, collector->interval_start, err);
 }
 
@@ -270,6 +293,7 @@ static int open_session(struct collector *collector, GError **err)
 		.queue_size = config->queue_size,
 		.table_size = config->table_size,
 	};
+	struct record_handler handler = { tracker__handle, &collector->tracker };
 	const struct counter *columns;
 
 	collector->session = session__connect(err);
@@ -297,8 +321,14 @@ static int open_session(struct collector *collector, GError **err)
 	collector->kernel_maps = kernel_maps__new(&collector->journal, collector->tracker.files);
 	collector->session_watch = g_unix_fd_add(session__fd(collector->session), G_IO_IN,
 						 on_readable, collector);
-	return session__open(collector->session, &params,
-			     (struct record_handler){ tracker__handle, &collector->tracker }, err);
+	if (sampling__is_on(&config->sampling)) {
+		collector->sampler = sampler__new(&config->sampling, &collector->tracker,
+						  &collector->journal, err);
+		if (!collector->sampler)
+			return -1;
+		handler = (struct record_handler){ sampler__handle, collector->sampler };
+	}
+	return session__open(collector->session, &params, handler, err);
 }
 
 /* The hooks are on already, so whatever a dump misses is in the queue. */
@@ -339,6 +369,8 @@ static int start(struct collector *collector, GError **err)
 	tracker->start = tracker->time;
 	collector->interval_start = tracker->time;
 	describe_run(collector);
+	if (collector->sampler && sampler__start(collector->sampler, err))
+		return -1;
 
 	/* Only once the command runs is an earlier recording moved aside. */
 	if (alarms__start_timers(&collector->alarms, tracker->start, config->interval,
@@ -352,6 +384,11 @@ static int finish(struct collector *collector, GError **err)
 {
 	const struct workload *workload = &collector->workload;
 
+	if (collector->sampler) {
+		sampler__stop(collector->sampler);
+		if (read_records(collector, false, err))
+			return -1;
+	}
 	/* What was lost up to now is made good first, as no counts may follow the last snapshot. */
 	if (do_chores(collector, err) || read_records(collector, true, err))
 		return -1;
@@ -364,7 +401,7 @@ static int finish(struct collector *collector, GError **err)
 		return -1;
 	g_clear_pointer(&collector->session, session__free);
 	files__finish(collector->tracker.files);
-	return 0;
+	return collector->sampler ? sampler__finish(collector->sampler, &collector->alarms.signal, err) : 0;
 }
 
 /* A command that outlasts the run is told to end, unless the terminal has just done that. */
@@ -388,6 +425,7 @@ int collector__run(struct collect_config *config, struct collect_status *status,
 	if (journal__close(&collector.journal, ret ? NULL : err))
 		ret = -1;
 	get_status(&collector, status);
+	sampler__free(collector.sampler);
 	kernel_maps__free(collector.kernel_maps);
 	tracker__release(&collector.tracker);
 	counters__free(collector.counters);

@@ -5,12 +5,13 @@
 
 #include "collect/journal.h"
 #include "collect/target.h"
+#include "samples/ring.h"
 
 enum maps_mode { MAPS_NONE, MAPS_EXEC, MAPS_ALL };
 
 struct collect_status {
 	uint64_t elapsed;
-	uint64_t nr_threads, nr_mappings;
+	uint64_t nr_threads, nr_mappings, nr_samples;
 	uint64_t losses[NR_LOSS_KINDS];
 	unsigned int nr_parts;
 	char *path;		/* of the last part; the caller frees it */
@@ -29,6 +30,7 @@ struct collect_config {
 	bool cgroups_only;
 	enum maps_mode maps;
 	uint32_t queue_size, table_size;	/* 0 for the module's defaults */
+	struct sampling sampling;
 	struct journal_config journal;
 
 	/* Once the counters are known, before anything is started; may be NULL. */

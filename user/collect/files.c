@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
 #include <sys/mman.h>
 
 #include "collect/files.h"
@@ -111,7 +112,7 @@ struct files *files__new(struct journal *journal)
 	struct files *files = g_new0(struct files, 1);
 
 	files->journal = journal;
-	files->readers = readers__new(identified);
+	files->readers = readers__new(identified, -1);
 	files->files = g_hash_table_new_full(file_hash, file_equal, NULL, file__put);
 	files->contents = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
 	files->to_take = g_ptr_array_new();
@@ -275,6 +276,15 @@ void files__take_held(struct files *files, struct session *session)
 			readers__submit(files->readers, handle, &content->version, content);
 	}
 	g_ptr_array_set_size(files->to_take, 0);
+}
+
+void files__offer(struct files *files, uint64_t token, int handle)
+{
+	struct content *content = g_hash_table_lookup(files->contents, &token);
+
+	if (content && g_ptr_array_remove(files->to_take, content))
+		readers__submit(files->readers, fcntl(handle, F_DUPFD_CLOEXEC, 0), &content->version,
+				content);
 }
 
 static gboolean give_up(gpointer readers)

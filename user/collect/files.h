@@ -24,6 +24,9 @@ uint64_t files__add(struct files *files, const char *path, const struct identity
 /* After each request that gave MMAP records: the module lets go of their files at the next. */
 void files__take_held(struct files *files, struct session *session);
 
+/* For one who has taken a file first. @handle stays the caller's. */
+void files__offer(struct files *files, uint64_t token, int handle);
+
 /* Runs the main loop until every file has been read, or has been given up on. */
 void files__finish(struct files *files);
 

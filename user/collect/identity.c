@@ -2,14 +2,15 @@
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <glib.h>
-#include <link.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/helper.h"
 #include "base/units.h"
 #include "collect/identity.h"
+#include "symbols/copy.h"
+#include "symbols/image.h"
 
 #define HASH_CHUNK (1 << 20)
 
@@ -87,6 +88,9 @@ void identity__from_handle(struct identity *identity, int handle, const struct f
 		identity->status = FILE_TOO_BIG;
 	else if (!identity->build_id_len && hash(identity, fd, mapped->size, progress))
 		identity->status = FILE_UNREADABLE;
+	if (mapped->copy_at)
+		identity->copy_error = -image__copy(fd, mapped->size, HELPER_FD, mapped->copy_at,
+						    progress);
 
 	/* Afterwards, so that a write during the reading is seen as well. */
 	if (has_changed(fd, mapped))
@@ -121,17 +125,15 @@ void identity__from_notes(struct identity *identity, const char *path)
 
 void identity__from_vdso(struct identity *identity)
 {
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
-	g_autofree char *image = NULL;
 	size_t size;
+	const void *header = image__own_vdso(&size);
+	g_autofree char *image = NULL;
 
 	*identity = (struct identity){ .status = FILE_NOT_READ };
 	if (!header)
 		return;
 
-	/* libelf wants an image that it may write to. The section headers come last. */
-	size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+	/* libelf wants an image that it may write to. */
 	image = g_memdup2(header, size);
 	elf_version(EV_CURRENT);
 	from_elf(identity, elf_memory(image, size), false);

@@ -15,6 +15,7 @@ struct identity {
 	uint8_t build_id[PERFLEDGER_MAX_BUILD_ID];
 	bool has_content_id;
 	uint8_t content_id[CONTENT_ID_SIZE];
+	int copy_error;		/* an errno */
 };
 
 /* What the module saw of a file when it was mapped. */
@@ -22,6 +23,7 @@ struct file_version {
 	uint64_t size;
 	uint64_t mtime;
 	bool malformed;
+	uint64_t copy_at;	/* where in the spool to copy it; 0 for nowhere */
 };
 
 void identity__set_build_id(struct identity *identity, const void *bytes, size_t len);

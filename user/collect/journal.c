@@ -158,7 +158,8 @@ bool journal__is_full(const struct journal *journal, uint64_t now)
 
 int journal__rotate(struct journal *journal, uint64_t now, GError **err)
 {
-	if (writer__close(g_steal_pointer(&journal->writer), err) || open_part(journal, err))
+	if ((journal->writer && writer__close(g_steal_pointer(&journal->writer), err)) ||
+	    open_part(journal, err))
 		return -1;
 	return journal__publish(journal, now, err);
 }

@@ -45,6 +45,8 @@ void journal__meta(struct journal *journal, const char *key, const char *fmt, ..
 void journal__lose(struct journal *journal, enum loss_kind kind, int cpu, uint64_t amount);
 
 bool journal__is_full(const struct journal *journal, uint64_t now);
+
+/* Closes the writer, unless the caller has taken it. */
 int journal__rotate(struct journal *journal, uint64_t now, GError **err);
 
 #endif

@@ -13,6 +13,7 @@ struct kernel_maps {
 	struct journal *journal;
 	struct files *files;
 	unsigned int part;
+	uint64_t nr_added;
 	GHashTable *modules;	/* "name size address" of those that were there last time */
 };
 
@@ -43,6 +44,7 @@ static void add(struct kernel_maps *maps, const char *path, const char *notes, u
 {
 	struct identity identity;
 
+	maps->nr_added++;
 	identity__from_notes(&identity, notes);
 	writer__add_mapping(maps->journal->writer, &(struct mapping_row) {
 		.time = time,
@@ -107,11 +109,12 @@ static void see_module(struct kernel_maps *maps, GHashTable *seen, const char *l
 	g_hash_table_add(seen, key);
 }
 
-void kernel_maps__update(struct kernel_maps *maps, uint64_t time)
+bool kernel_maps__update(struct kernel_maps *maps, uint64_t time)
 {
 	g_autofree char *text = sysfs__read("/proc/modules");
 	g_auto(GStrv) lines = g_strsplit(text ?: "", "\n", -1);
 	GHashTable *seen = string_set();
+	uint64_t before = maps->nr_added;
 
 	if (maps->part != maps->journal->part) {
 		maps->part = maps->journal->part;
@@ -122,4 +125,5 @@ void kernel_maps__update(struct kernel_maps *maps, uint64_t time)
 		see_module(maps, seen, *line, time);
 	g_hash_table_unref(maps->modules);
 	maps->modules = seen;
+	return maps->nr_added != before;
 }

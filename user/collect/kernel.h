@@ -10,7 +10,7 @@ struct kernel_maps;
 struct kernel_maps *kernel_maps__new(struct journal *journal, struct files *files);
 void kernel_maps__free(struct kernel_maps *maps);
 
-/* Writes those that the present part lacks, as mapped at @time. */
-void kernel_maps__update(struct kernel_maps *maps, uint64_t time);
+/* Writes those that the present part lacks, as mapped at @time. Returns whether any was. */
+bool kernel_maps__update(struct kernel_maps *maps, uint64_t time);
 
 #endif

@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <fcntl.h>
 #include <glib-unix.h>
 #include <signal.h>
-#include <spawn.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/helper.h"
 #include "collect/readers.h"
 
 #define MAX_READERS	4
@@ -37,6 +35,7 @@ struct reader {
 
 struct readers {
 	void (*done)(void *job, const struct identity *identity);
+	int spool;
 	GQueue waiting;
 	struct reader reader[MAX_READERS];
 };
@@ -94,47 +93,11 @@ static gboolean on_answer(int fd, GIOCondition condition, gpointer data)
 	return G_SOURCE_CONTINUE;
 }
 
-/* Out of reach of Ctrl-C, and without our stdout, so that a hung one holds no pipe open. */
-static int spawn(pid_t *pid, int sock)
-{
-	char *argv[] = { "perfledger", READER_VERB, NULL };
-	posix_spawn_file_actions_t actions;
-	posix_spawnattr_t attr;
-	sigset_t none;
-	int ret;
-
-	sigemptyset(&none);
-	posix_spawnattr_init(&attr);
-	posix_spawnattr_setsigmask(&attr, &none);
-	posix_spawnattr_setflags(&attr, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
-	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_adddup2(&actions, sock, STDIN_FILENO);
-	posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-	posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-	posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-	posix_spawn_file_actions_addchdir_np(&actions, "/");
-	ret = posix_spawn(pid, "/proc/self/exe", &actions, &attr, argv, environ);
-	posix_spawn_file_actions_destroy(&actions);
-	posix_spawnattr_destroy(&attr);
-	return ret;
-}
-
 static int start(struct reader *reader)
 {
-	int socks[2];
-	pid_t pid;
-	int ret;
-
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, socks))
+	reader->sock = helper__start(READER_VERB, SOCK_SEQPACKET, reader->pool->spool, &reader->pid);
+	if (reader->sock < 0)
 		return -1;
-	ret = spawn(&pid, socks[1]);
-	close(socks[1]);
-	if (ret) {
-		close(socks[0]);
-		return -1;
-	}
-	reader->pid = pid;
-	reader->sock = socks[0];
 	reader->watch = g_unix_fd_add(reader->sock, G_IO_IN | G_IO_HUP, on_answer, reader);
 	return 0;
 }
@@ -196,11 +159,12 @@ static void dispatch(struct readers *readers)
 	}
 }
 
-struct readers *readers__new(void (*done)(void *job, const struct identity *identity))
+struct readers *readers__new(void (*done)(void *job, const struct identity *identity), int spool)
 {
 	struct readers *readers = g_new0(struct readers, 1);
 
 	readers->done = done;
+	readers->spool = spool;
 	for (int i = 0; i < MAX_READERS; i++)
 		readers->reader[i].pool = readers;
 	return readers;
@@ -254,8 +218,6 @@ int readers__serve(void)
 	struct identity identity;
 	struct request request;
 
-	/* The collector's urgency is not for hashing. */
-	setpriority(PRIO_PROCESS, 0, 0);
 	while (!receive_request(STDIN_FILENO, &request)) {
 		identity__from_handle(&identity, request.handle, &request.version, report_progress);
 		close(request.handle);

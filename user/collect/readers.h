@@ -16,8 +16,11 @@
 
 struct readers;
 
-/* @done is called once for each job, from the main loop or from readers__cancel(). */
-struct readers *readers__new(void (*done)(void *job, const struct identity *identity));
+/*
+ * @done is called once for each job, from the main loop or from readers__cancel().
+ * @spool is the file that copies go to, or -1.
+ */
+struct readers *readers__new(void (*done)(void *job, const struct identity *identity), int spool);
 void readers__free(struct readers *readers);
 
 /* Takes over @handle. */

@@ -59,6 +59,11 @@ struct process *tasks__process(struct tasks *tasks, uint32_t pid, uint64_t exec_
 				   &(struct process){ .pid = pid, .exec_id = exec_id });
 }
 
+struct task *tasks__find(struct tasks *tasks, const struct thread_key *key)
+{
+	return g_hash_table_lookup(tasks->threads, key);
+}
+
 static void touch(struct tasks *tasks, struct task *thread)
 {
 	if (thread->part != tasks->journal->part || thread->in_dirty.data)

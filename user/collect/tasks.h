@@ -53,6 +53,9 @@ void tasks__rename(struct tasks *tasks, struct task *thread, const struct record
 		   bool keep_history);
 void tasks__exit(struct tasks *tasks, const struct record *rec);
 
+/* NULL once it has been retired. */
+struct task *tasks__find(struct tasks *tasks, const struct thread_key *key);
+
 /* The latest process with that pid and exec id, or NULL. */
 struct process *tasks__process(struct tasks *tasks, uint32_t pid, uint64_t exec_id);
 

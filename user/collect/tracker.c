@@ -59,15 +59,20 @@ static bool follows_by_descent(const struct tracker *tracker)
 	return tracker->target->scope == SCOPE_COMMAND || tracker->target->scope == SCOPE_PID;
 }
 
-/* Whether what the record tells of is kept. A process is followed from the first that is. */
-static bool is_kept(struct tracker *tracker, struct process *process, const struct record *rec)
+bool tracker__keeps(struct tracker *tracker, struct process *process, uint64_t cgroup)
 {
 	if (follows_by_descent(tracker))
-		return process->followed;
-	if (!cgroups__is_followed(tracker->cgroups, record__u64(rec, CGROUP)))
+		return process && process->followed;
+	if (!cgroups__is_followed(tracker->cgroups, cgroup))
 		return false;
-	follow_late(tracker, process);
+	if (process)
+		follow_late(tracker, process);
 	return true;
+}
+
+static bool is_kept(struct tracker *tracker, struct process *process, const struct record *rec)
+{
+	return tracker__keeps(tracker, process, record__u64(rec, CGROUP));
 }
 
 static void on_task(struct tracker *tracker, const struct record *rec)

@@ -43,6 +43,9 @@ void tracker__release(struct tracker *tracker);
 /* A struct record_handler's function. */
 void tracker__handle(void *data, const struct record *rec);
 
+/* Whether what @process, or NULL, does in @cgroup is kept. It is followed from the first that is. */
+bool tracker__keeps(struct tracker *tracker, struct process *process, uint64_t cgroup);
+
 /* After lost task records and a new dump: follows the descendants whose birth we missed. */
 void tracker__adopt_orphans(struct tracker *tracker);
 

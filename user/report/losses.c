@@ -15,7 +15,9 @@ static const char *const what_was_lost[NR_LOSS_KINDS] = {
 	[LOSS_COUNTER_RESET] = "snapshots that found a counter reset",
 	[LOSS_FILES] = "executable files left without an identity",
 	[LOSS_PROCESS_MAPS] = "running processes whose mappings could not be read",
-	[LOSS_SAMPLES] = "samples",
+	[LOSS_SAMPLES] = "samples, of any task, for want of a larger --sample-buffer",
+	[LOSS_SAMPLE_THROTTLES] = "times that the kernel paused sampling, as too frequent",
+	[LOSS_UNSAMPLED_NS] = "time without samples, while other events had the PMU",
 };
 
 struct tracker {
@@ -119,7 +121,7 @@ struct json_object *losses__to_json(const struct losses *losses)
 
 static char *format_amount(enum loss_kind kind, uint64_t amount)
 {
-	if (kind == LOSS_UNMEASURED_NS)
+	if (kind == LOSS_UNMEASURED_NS || kind == LOSS_UNSAMPLED_NS)
 		return g_strdup_printf("%.3f ms", amount / 1e6);
 	return g_strdup_printf("%" PRIu64, amount);
 }

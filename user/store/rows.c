@@ -41,4 +41,5 @@ const char *const loss_kind_names[NR_LOSS_KINDS] = {
 	[LOSS_PROCESS_MAPS] = "process_maps",
 	[LOSS_SAMPLES] = "samples",
 	[LOSS_SAMPLE_THROTTLES] = "sample_throttles",
+	[LOSS_UNSAMPLED_NS] = "unsampled_ns",
 };

@@ -104,6 +104,7 @@ enum loss_kind {
 	LOSS_PROCESS_MAPS,		/* running processes whose mappings were locked */
 	LOSS_SAMPLES,			/* per CPU: no room in its ring */
 	LOSS_SAMPLE_THROTTLES,		/* per CPU: times the kernel paused sampling */
+	LOSS_UNSAMPLED_NS,		/* per CPU: time that the sampled event was off the PMU */
 	NR_LOSS_KINDS
 };
 

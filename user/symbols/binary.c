@@ -15,20 +15,17 @@ struct binary {
 	char *source;
 };
 
-static void load(struct binary *binary, const char *path)
+static void load(struct binary *binary, const struct build_id *id, const char *path)
 {
 	bool has_symbols = image__add_symbols(binary->image, SHT_SYMTAB, binary->symtab);
-	struct build_id id;
-	const char *link;
 	GElf_Word crc;
+	const char *link = dwelf_elf_gnu_debuglink(binary->image, &crc);
 
-	image__build_id(binary->image, &id);
-	link = dwelf_elf_gnu_debuglink(binary->image, &crc);
 	binary->lines = lines__new(binary->image);
 	if (!binary->lines)
-		binary->debug = debug_files__find(&id, path, link, NEED_LINES);
+		binary->debug = debug_files__find(id, path, link, NEED_LINES);
 	if (!binary->debug && !has_symbols)
-		binary->debug = debug_files__find(&id, path, link, NEED_SYMBOLS);
+		binary->debug = debug_files__find(id, path, link, NEED_SYMBOLS);
 
 	if (binary->debug) {
 		has_symbols |= image__add_symbols(binary->debug, SHT_SYMTAB, binary->symtab);
@@ -52,7 +49,7 @@ struct binary *binary__new(Elf *image, const struct build_id *id, const char *pa
 	binary->image = image;
 	binary->symtab = symtab__new();
 	binary->hashes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	load(binary, path);
+	load(binary, id, path);
 	return binary;
 }
 

@@ -11,6 +11,7 @@ struct binary;
 /*
  * Takes @image, which is the file as it was mapped. Without one, it looks for a
  * file with build id @id, and returns NULL if there is none. @path is a hint.
+ * With an empty @id it reads no other file.
  */
 struct binary *binary__new(Elf *image, const struct build_id *id, const char *path);
 void binary__free(struct binary *binary);

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
+#include <link.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -43,6 +45,16 @@ Elf *image__open(const char *path, const struct build_id *id)
 		g_clear_pointer(&elf, elf_end);
 	close(fd);
 	return elf;
+}
+
+const void *image__own_vdso(size_t *size)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+
+	/* The section headers come last. */
+	*size = header ? header->e_shoff + (size_t)header->e_shnum * header->e_shentsize : 0;
+	return header;
 }
 
 void image__build_id(Elf *elf, struct build_id *id)

@@ -19,6 +19,9 @@ Elf *image__from_memory(void *bytes, size_t size);
 /* Opens a regular file if its build id is @id. */
 Elf *image__open(const char *path, const struct build_id *id);
 
+/* The bytes of the vDSO that processes of our own ABI have, or NULL. */
+const void *image__own_vdso(size_t *size);
+
 void image__build_id(Elf *elf, struct build_id *id);
 bool image__has_id(Elf *elf, const struct build_id *id);
 Elf_Scn *image__section(Elf *elf, const char *name, GElf_Shdr *header);

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "base/error.h"
+#include "base/sysfs.h"
+#include "base/units.h"
+#include "cli/sample_options.h"
+
+/* Not a round number, so as not to keep step with a timer. */
+#define DEFAULT_FREQUENCY	999
+/* All that perf_event_mlock_kb allows by default. */
+#define DEFAULT_RING_SIZE	(512 << 10)
+#define MIN_RING_SIZE		(4 << 10)
+#define MAX_RING_SIZE		(1 << 30)
+
+static unsigned int max_frequency(void)
+{
+	g_autofree char *text = sysfs__read("/proc/sys/kernel/perf_event_max_sample_rate");
+
+	return text ? g_ascii_strtoull(text, NULL, 10) : INT32_MAX;
+}
+
+static int set_frequency(void *data, const char *text, GError **err)
+{
+	struct sampling *sampling = data;
+	guint64 value = max_frequency();
+
+	if (g_ascii_strcasecmp(text, "max") &&
+	    !g_ascii_string_to_unsigned(text, 10, 1, G_MAXUINT64, &value, NULL))
+		return fail(err, "'%s' is not a number of samples a second, such as 999, or max", text);
+	if (value > max_frequency())
+		return fail(err, "the kernel allows %u at most; ask for fewer, or raise kernel.perf_event_max_sample_rate",
+			    max_frequency());
+	sampling->frequency = value;
+	return 0;
+}
+
+static int set_event(void *data, const char *text, GError **err)
+{
+	struct sampling *sampling = data;
+
+	if (sampling->event)
+		return fail(err, "a recording samples one event; give it once");
+	sampling->event = event__parse(text, err);
+	return sampling->event ? 0 : -1;
+}
+
+static int set_ring_size(void *data, const char *text, GError **err)
+{
+	struct sampling *sampling = data;
+	uint64_t size;
+
+	if (size__parse(text, &size, err))
+		return -1;
+	if (size < MIN_RING_SIZE || size > MAX_RING_SIZE)
+		return fail(err, "it must be from 4K to 1G");
+	sampling->ring_size = 1U << g_bit_storage(size - 1);
+	return 0;
+}
+
+void sample_options__declare(struct options *opts, struct sampling *sampling)
+{
+	options__section(opts, "Sampling (any of these turns it on)");
+	options__callback(opts, 'F', "freq", "HZ", set_frequency, sampling,
+			  "samples a second on each CPU, or max (default 999)");
+	options__uint(opts, 'c', "count", "N", &sampling->period, 1, UINT_MAX,
+		      "one sample every N events instead");
+	options__flag(opts, 'g', "call-graph", &sampling->callers,
+		      "the callers too, from frame pointers");
+	options__callback(opts, 0, "sample-event", "EVENT", set_event, sampling,
+			  "default cycles, or else cpu-clock");
+	options__callback(opts, 0, "sample-buffer", "BYTES", set_ring_size, sampling,
+			  "perf's room for samples (default 512K for each CPU)");
+}
+
+/* A tracepoint comes in bursts, which no frequency can follow. */
+static bool is_tracepoint(const struct event *event)
+{
+	const struct perf_event_attr *attr = event ? event__attr(event, 0) : NULL;
+
+	return attr && attr->type == PERF_TYPE_TRACEPOINT;
+}
+
+int sample_options__complete(struct sampling *sampling, bool implied, GError **err)
+{
+	if (sampling->frequency && sampling->period)
+		return fail_usage(err, "-F and -c both say how often to sample; drop one");
+	if (!sampling__is_on(sampling) &&
+	    (implied || sampling->callers || sampling->event || sampling->ring_size)) {
+		if (is_tracepoint(sampling->event))
+			sampling->period = 1;
+		else
+			sampling->frequency = MIN(DEFAULT_FREQUENCY, max_frequency());
+	}
+	sampling->ring_size = sampling->ring_size ?: DEFAULT_RING_SIZE;
+	return 0;
+}

@@ -1,0 +1,11 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <unistd.h>
+
+#include "base/helper.h"
+#include "cli/verbs.h"
+#include "symbols/service.h"
+
+int cmd_symbols(int argc, char **argv, GError **err)
+{
+	return service__run(STDIN_FILENO, HELPER_FD);
+}
