@@ -8,11 +8,12 @@ PL_CFLAGS := $(PL_CFLAGS)
 
 cli := $(patsubst %.c,$(BUILD)/user/%.o,$(wildcard cli/*.c))
 lib := $(patsubst %.c,$(BUILD)/user/%.o,$(filter-out cli/%,$(wildcard */*.c)))
+pprof := $(BUILD)/user/export/pprof
 
 $(BUILD)/perfledger: $(cli) $(BUILD)/libperfledger.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PL_LIBS)
 
-$(BUILD)/libperfledger.a: $(lib)
+$(BUILD)/libperfledger.a: $(lib) $(pprof).pb-c.o
 	$(RM) $@
 	$(AR) rcs $@ $^
 
@@ -21,5 +22,13 @@ $(BUILD)/user/%.o: %.c flags.mk
 	$(CC) $(PL_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/user/html/page.o: $(wildcard html/*.css html/*.js)
+$(pprof).o: $(pprof).pb-c.h
+
+$(BUILD)/user/%.pb-c.c $(BUILD)/user/%.pb-c.h: %.proto
+	@mkdir -p $(@D)
+	protoc-c --c_out=$(BUILD)/user $<
+
+$(pprof).pb-c.o: $(pprof).pb-c.c
+	$(CC) $(PL_CFLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
 -include $(cli:.o=.d) $(lib:.o=.d)

@@ -187,12 +187,16 @@ static int set_limit(void *data, const char *text, GError **err)
 	return 0;
 }
 
+void options__limit(struct options *opts, struct listing_options *listing, const char *help)
+{
+	options__callback(opts, 0, "limit", "N|all", set_limit, listing, help);
+}
+
 void options__listing(struct options *opts, struct listing_options *listing)
 {
 	options__choice(opts, 0, "format", "table|csv|json", &listing->format,
 			"how to print (default: table)");
-	options__callback(opts, 0, "limit", "N|all", set_limit, listing,
-			  "rows to print; CSV and JSON have all by default");
+	options__limit(opts, listing, "rows to print; CSV and JSON have all by default");
 }
 
 void options__offer_html(struct options *opts)

@@ -55,6 +55,7 @@ void options__callback(struct options *opts, char letter, const char *name, cons
 		       int (*fn)(void *data, const char *text, GError **err), void *data,
 		       const char *help);
 
+void options__limit(struct options *opts, struct listing_options *listing, const char *help);
 /* --format and --limit. */
 void options__listing(struct options *opts, struct listing_options *listing);
 /* After that, lets --format be html too. */

@@ -45,23 +45,16 @@ static void add_reading(struct json_object *series, struct reading reading)
 
 static void add_readings(struct timeline *timeline, const struct aggregate *agg)
 {
-	g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);
-
-	for (size_t i = 0; i < aggregate__nr_rows(agg); i++)
-		g_hash_table_insert(rows, (void *)aggregate__row(agg, i)->cgroup,
-				    (void *)aggregate__row(agg, i));
+	g_autofree struct reading *readings =
+		measures__read(timeline->measures, timeline->cgroups, agg);
+	const struct reading *next = readings;
 
 	for (size_t i = 0; i < aggregate__nr_rows(timeline->cgroups); i++) {
-		const struct cgroup *cgroup = aggregate__row(timeline->cgroups, i)->cgroup;
 		struct json_object *chart = json_object_array_get_idx(timeline->charts, i);
 		struct json_object *all = json_object_object_get(chart, "series");
-		const struct row *row = g_hash_table_lookup(rows, cgroup);
-		struct tally tally = row ? aggregate__subtree(agg, row) : (struct tally){};
 
 		for (guint m = 0; m < timeline->measures->len; m++)
-			add_reading(json_object_array_get_idx(all, m),
-				    measure__read(measure_at(timeline->measures, m),
-						  row ? &tally : NULL));
+			add_reading(json_object_array_get_idx(all, m), *next++);
 	}
 }
 

@@ -32,6 +32,13 @@ static struct key key_of(const struct aggregate *agg, const struct row *row)
 	}
 }
 
+struct tuple aggregate__identity(const struct aggregate *agg, const struct row *row)
+{
+	struct key key = key_of(agg, row);
+
+	return *TUPLE(key.a, key.b);
+}
+
 /* The slot that has the row with @like's key, or else the empty one where it belongs. */
 static uint32_t *find_slot(const struct aggregate *agg, const struct row *like)
 {

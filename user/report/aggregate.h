@@ -3,6 +3,7 @@
 #ifndef PL_REPORT_AGGREGATE_H
 #define PL_REPORT_AGGREGATE_H
 
+#include "base/tuples.h"
 #include "report/balance.h"
 #include "report/filter.h"
 
@@ -47,6 +48,9 @@ int aggregate__check(const struct recording *rec, enum aggregate_key key,
 size_t aggregate__nr_rows(const struct aggregate *agg);
 const struct row *aggregate__row(const struct aggregate *agg, size_t index);
 const struct balance *aggregate__balance(const struct aggregate *agg);
+
+/* Equal for the rows that stand for one thing, in aggregates of a recording by one key. */
+struct tuple aggregate__identity(const struct aggregate *agg, const struct row *row);
 
 /* What a metric of a row is computed from. */
 struct tally {

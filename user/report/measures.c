@@ -41,7 +41,8 @@ static struct reading read_metric(const struct derived *derived, const struct ta
 	};
 }
 
-struct reading measure__read(const struct measure *measure, const struct tally *tally)
+/* Without @tally, for a row that did not run. */
+static struct reading read_measure(const struct measure *measure, const struct tally *tally)
 {
 	struct estimate estimate;
 
@@ -59,4 +60,26 @@ struct reading measure__read(const struct measure *measure, const struct tally *
 		.value = (double)estimate.count * NSEC_PER_SEC / tally->duration,
 		.estimated = estimate.coverage < 1,
 	};
+}
+
+struct reading *measures__read(const GArray *measures, const struct aggregate *rows,
+			       const struct aggregate *part)
+{
+	struct reading *readings = g_new(struct reading, aggregate__nr_rows(rows) * measures->len);
+	g_autoptr(GHashTable) tallies = tuples__new();
+
+	for (size_t i = 0; i < aggregate__nr_rows(part); i++) {
+		struct tuple identity = aggregate__identity(part, aggregate__row(part, i));
+		struct tally tally = aggregate__subtree(part, aggregate__row(part, i));
+
+		tuples__intern(tallies, &identity, &tally, sizeof(tally));
+	}
+	for (size_t i = 0; i < aggregate__nr_rows(rows); i++) {
+		struct tuple identity = aggregate__identity(rows, aggregate__row(rows, i));
+		const struct tally *tally = g_hash_table_lookup(tallies, &identity);
+
+		for (guint m = 0; m < measures->len; m++)
+			readings[i * measures->len + m] = read_measure(measure_at(measures, m), tally);
+	}
+	return readings;
 }

@@ -19,9 +19,14 @@ struct reading {
 /* An array of struct measure. @derived may be NULL. */
 GArray *measures__new(const struct counter_set *counters, const GPtrArray *derived);
 
+#define MEASURE_CPUS 0
 #define measure_at(measures, i) (&g_array_index(measures, struct measure, i))
 
-/* Without @tally, for a row that did not run. */
-struct reading measure__read(const struct measure *measure, const struct tally *tally);
+/*
+ * For each row of @rows in turn, each measure as @part has it: an aggregate by the same key, of
+ * fewer intervals. A cgroup's are its subtree's. Free the result with g_free().
+ */
+struct reading *measures__read(const GArray *measures, const struct aggregate *rows,
+			       const struct aggregate *part);
 
 #endif
