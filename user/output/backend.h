@@ -14,6 +14,7 @@ struct cell {
 	const char *text;		/* valid UTF-8; for a null, the reason */
 	const char *const *texts;	/* the same, NULL-terminated; @text has them joined */
 	uint64_t magnitude;
+	bool plus;		/* a table shows its sign */
 	bool negative;
 	double real;
 };

@@ -146,6 +146,14 @@ void listing__real(struct listing *listing, double value)
 		listing__null(listing, NULL);
 }
 
+void listing__change(struct listing *listing, double value)
+{
+	if (isfinite(value) && value > 0)
+		put(listing, &(struct cell){ .kind = CELL_REAL, .real = value, .plus = true });
+	else
+		listing__real(listing, value);
+}
+
 void listing__bool(struct listing *listing, bool value)
 {
 	put(listing, &(struct cell){ .kind = CELL_BOOL, .magnitude = value });

@@ -70,6 +70,8 @@ void listing__text(struct listing *listing, const char *text);
 void listing__uint(struct listing *listing, uint64_t value);
 void listing__int(struct listing *listing, int64_t value);
 void listing__real(struct listing *listing, double value);
+/* A real that a table shows with its sign. */
+void listing__change(struct listing *listing, double value);
 void listing__bool(struct listing *listing, bool value);
 /* An array in JSON, and joined with spaces elsewhere. */
 void listing__texts(struct listing *listing, const char *const *texts, size_t nr);

@@ -45,6 +45,12 @@ static char *format_number(const struct cell *cell, enum column_type type)
 	double value = cell__number(cell);
 	char *digits;
 
+	if (cell->plus) {
+		g_autofree char *plain =
+			format_number(&(struct cell){ .kind = CELL_REAL, .real = value }, type);
+
+		return g_strconcat("+", plain, NULL);
+	}
 	if (type == COLUMN_MSEC)
 		return group_digits(g_strdup_printf("%.2f", value / 1e6));
 	if (type == COLUMN_SECONDS)
