@@ -14,6 +14,7 @@
  */
 #define FOR_EACH_VERB(VERB)								\
 	VERB(report, "show the counts in a recording by cgroup, thread or program")	\
+	VERB(diff, "compare recordings, and tell a change from noise")			\
 	VERB(maps, "list the mappings in a recording, with their build ids")		\
 	VERB(export, "write a recording for pprof, a flame graph or Perfetto")		\
 	VERB(stat, "count, and print a report")						\

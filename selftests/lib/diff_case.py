@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Small recordings for the tests of diff."""
+
+from scribe import Binary, Function, RecordingCase
+
+APP = Binary("/bin/app", "a1" * 20)
+HOT, COLD = Function(APP, "hot", 0x1000, 11), Function(APP, "cold", 0x2000, 22)
+
+
+class DiffCase(RecordingCase):
+    def begin(self, path, counters=("page-faults",), **meta):
+        scribe = self.scribe(path, counters, **{"scope": "command", "exit_status": 0, **meta})
+        scribe.cgroup(1, 0, "/")
+        return scribe
+
+    def end(self, scribe):
+        scribe.commit()
+        scribe.close()
+        return scribe.path
+
+    def counted(self, path, by_comm, counters=("page-faults",), on_cpu=10**9, **meta):
+        """Each comm has a count, or a tuple of them."""
+        scribe = self.begin(path, counters, **meta)
+        for thread, (comm, counts) in enumerate(by_comm.items(), 1):
+            scribe.thread(thread, comm)
+            scribe.counts(thread, 1, on_cpu, *(counts if isinstance(counts, tuple) else [counts]))
+        return self.end(scribe)
+
+    def sampling(self, path, event="cpu-clock", **meta):
+        scribe = self.begin(path, sample_event=event, **meta)
+        scribe.thread(1, "app")
+        scribe.counts(1, 1, 10**9, 100)
+        return scribe
+
+    def sampled(self, path, counts, **meta):
+        """A key of counts is a Function, or one and an offset in it."""
+        scribe = self.sampling(path, **meta)
+        for where, count in counts.items():
+            function, offset = (where, 0) if isinstance(where, Function) else where
+            scribe.samples(count, function, offset=offset)
+        return self.end(scribe)
+
+    def series(self, make, old, new):
+        """The arguments of a diff between runs that make() writes from each of these."""
+        return ["--old", *(make(f"old-{i}.db", run) for i, run in enumerate(old)),
+                "--new", *(make(f"new-{i}.db", run) for i, run in enumerate(new))]
+
+    def diff(self, *args, **kwargs):
+        return self.json("diff", *args, **kwargs)
+
+
+def rows(diff, *fields, measure=None):
+    """Maps each row's key to some of its fields."""
+    found = [row for row in diff["rows"] if measure in (None, row["measure"])]
+    by_key = {row[diff["by"]]: tuple(row[field] for field in fields) for row in found}
+    assert len(by_key) == len(found), f"keys repeat: {found}"
+    return by_key

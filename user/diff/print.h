@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A comparison as output. The limit on rows holds for each measure. */
+#ifndef PL_DIFF_PRINT_H
+#define PL_DIFF_PRINT_H
+
+#include "diff/diff.h"
+#include "output/listing.h"
+
+/* For people: a table for each measure. */
+int diff__print_tables(const struct diff *diff, const struct listing_options *opts, FILE *out,
+		       GError **err);
+
+/* For programs: one list of rows, in CSV or JSON. */
+int diff__print_data(const struct diff *diff, const struct listing_options *opts, FILE *out,
+		     GError **err);
+
+#endif
