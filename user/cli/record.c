@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "base/units.h"
 #include "cli/collect_options.h"
 #include "cli/verbs.h"
+#include "diff/runs.h"
 #include "output/stream.h"
 
 #define CLEAR_LINE "\r\033[K"
@@ -68,6 +70,7 @@ static void show_summary(const struct collect_status *status)
 
 struct record_options {
 	bool data, no_maps, strict, quiet;
+	unsigned int repeat;
 };
 
 static void declare(struct options *opts, struct record_options *record,
@@ -82,6 +85,8 @@ static void declare(struct options *opts, struct record_options *record,
 			  "start a new file, FILE-STAMP.db, after 100M or 1h, say");
 	options__uint(opts, 0, "keep", "N", &journal->keep, 1, 1000000,
 		      "remove all but the last N rotated files");
+	options__uint(opts, 0, "repeat", "N", &record->repeat, 1, RUNS_MAX,
+		      "N runs for diff, into FILE-1.db to FILE-N.db");
 	options__flag(opts, 0, "strict", &record->strict, "fail if anything was lost or unmeasured");
 	options__flag(opts, 'q', "quiet", &record->quiet, "print nothing but errors and losses");
 }
@@ -97,6 +102,8 @@ static int apply(const struct record_options *record, struct collect_config *con
 		return fail_usage(err, "samples are named from mappings; drop --no-maps");
 	if (journal->keep && !journal->rotate_bytes && !journal->rotate_ns)
 		return fail_usage(err, "--keep counts rotated files; add --rotate");
+	if (record->repeat && !config->command && !config->duration)
+		return fail_usage(err, "--repeat needs runs that end; give a command or --duration");
 
 	config->maps = no_maps ? MAPS_NONE : record->data ? MAPS_ALL : MAPS_EXEC;
 	/* A command has the terminal to itself. */
@@ -106,7 +113,7 @@ static int apply(const struct record_options *record, struct collect_config *con
 }
 
 static int record_once(const struct record_options *record, struct collect_config *config,
-		       GError **err)
+		       bool *interrupted, GError **err)
 {
 	struct collect_status status = {};
 	int ret = collector__run(config, &status, err);
@@ -117,12 +124,60 @@ static int record_once(const struct record_options *record, struct collect_confi
 	if (!ret && (lost || !record->quiet))
 		show_summary(&status);
 	g_free(status.path);
+	*interrupted = status.interrupted;
 
 	if (ret)
 		return failed_run_status(&status, err);
 	if (!status.exit_status && record->strict && lost)
 		return fail(err, "--strict: something was lost or unmeasured; the report says what");
 	return status.exit_status;
+}
+
+static char *path_of_run(const char *path, unsigned int number)
+{
+	g_autofree char *tag = g_strdup_printf("%u", number);
+
+	return journal__tagged_path(path, tag);
+}
+
+/* FILE-*.db would take them for runs of this series. */
+static void mention_leftovers(const char *path, unsigned int first)
+{
+	for (unsigned int number = first; number <= RUNS_MAX; number++) {
+		g_autofree char *other = path_of_run(path, number);
+
+		if (!access(other, F_OK))
+			notice("%s is from an earlier series; keep it out of a diff", other);
+	}
+}
+
+static int record_series(const struct record_options *record, struct collect_config *config,
+			 GError **err)
+{
+	const char *path = config->journal.path;
+	int priority = getpriority(PRIO_PROCESS, 0), ret = 0;
+	bool interrupted = false;
+	unsigned int done = 0;
+	struct rlimit files;
+
+	getrlimit(RLIMIT_NOFILE, &files);
+	while (done < record->repeat && !ret && !interrupted) {
+		g_autofree char *numbered = path_of_run(path, ++done);
+
+		config->journal.path = numbered;
+		ret = record_once(record, config, &interrupted, err);
+		config->journal.path = path;
+		if (ret > 0 || interrupted)
+			notice("run %u of %u %s and ends the series; keep it out of a diff", done,
+			       record->repeat, interrupted ? "was interrupted" : "failed");
+
+		/* The collector raised these, and the next command would inherit them. */
+		setpriority(PRIO_PROCESS, 0, priority);
+		setrlimit(RLIMIT_NOFILE, &files);
+	}
+	if (ret >= 0)
+		mention_leftovers(path, done + 1);
+	return ret;
 }
 
 int cmd_record(int argc, char **argv, GError **err)
@@ -132,6 +187,7 @@ int cmd_record(int argc, char **argv, GError **err)
 			     "Records counts for each thread and cgroup, and mappings with build ids.");
 	struct collect_options collect __release_collect_options;
 	struct record_options record = {};
+	bool interrupted;
 
 	collect_options__init(&collect, opts);
 	collect.config.journal.path = DEFAULT_RECORDING;
@@ -139,5 +195,7 @@ int cmd_record(int argc, char **argv, GError **err)
 	if (collect_options__parse(&collect, opts, argc, argv, err) ||
 	    apply(&record, &collect.config, err))
 		return -1;
-	return record_once(&record, &collect.config, err);
+	if (record.repeat)
+		return record_series(&record, &collect.config, err);
+	return record_once(&record, &collect.config, &interrupted, err);
 }

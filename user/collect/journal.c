@@ -19,11 +19,11 @@ static bool rotates(const struct journal *journal)
 }
 
 /* run.db becomes run-STAMP.db, so that run-*.db lists the parts in order and nothing else. */
-static char *stamped(const char *path, const char *stamp)
+char *journal__tagged_path(const char *path, const char *tag)
 {
 	int stem = strlen(path) - (g_str_has_suffix(path, SUFFIX) ? strlen(SUFFIX) : 0);
 
-	return g_strdup_printf("%.*s-%s" SUFFIX, stem, path, stamp);
+	return g_strdup_printf("%.*s-%s" SUFFIX, stem, path, tag);
 }
 
 static char *next_path(const struct journal *journal)
@@ -35,7 +35,7 @@ static char *next_path(const struct journal *journal)
 		return g_strdup(journal->config.path);
 	now = g_date_time_new_now_utc();
 	stamp = g_date_time_format(now, STAMP_FORMAT);
-	return stamped(journal->config.path, stamp);
+	return journal__tagged_path(journal->config.path, stamp);
 }
 
 static char *parts_pattern(const char *path)
@@ -47,7 +47,7 @@ static char *parts_pattern(const char *path)
 			g_string_append_c(quoted, '\\');
 		g_string_append_c(quoted, *path);
 	}
-	return stamped(quoted->str, STAMP_GLOB);
+	return journal__tagged_path(quoted->str, STAMP_GLOB);
 }
 
 /* A part that was cut short still has SQLite's side files. */

@@ -44,6 +44,9 @@ void journal__meta(struct journal *journal, const char *key, const char *fmt, ..
 /* Does nothing for an amount of 0. */
 void journal__lose(struct journal *journal, enum loss_kind kind, int cpu, uint64_t amount);
 
+/* "run-TAG.db" for "run.db" or "run". */
+char *journal__tagged_path(const char *path, const char *tag);
+
 bool journal__is_full(const struct journal *journal, uint64_t now);
 
 /* Closes the writer, unless the caller has taken it. */
