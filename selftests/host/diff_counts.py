@@ -3,7 +3,7 @@
 
 import re
 
-from diff_case import HOT, DiffCase, rows
+from diff_case import HOT, DiffCase, rows, sample
 
 AMOUNTS = ("old", "new", "change", "percent", "status")
 
@@ -132,7 +132,7 @@ class Runs(DiffCase):
             for id, parent, name, faults in cgroups:
                 s.cgroup(id, parent, name)
                 s.counts(1, id, 1000, faults)
-                s.samples(faults, HOT, cgroup=id, period=1)
+                sample(s, faults, HOT, cgroup=id, period=1)
             self.end(s)
         diff = self.diff("a.db", "b.db", "-e", "page-faults,samples")
         for measure in ("page-faults", "samples"):

@@ -5,8 +5,7 @@ import math
 import random
 import statistics
 
-from diff_case import APP, COLD, HOT, DiffCase, rows
-from scribe import Function
+from diff_case import APP, COLD, HOT, DiffCase, Function, rows
 
 FAULTS = ("-e", "page-faults")
 

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """diff of samples: how binaries, functions and instructions pair."""
 
-from diff_case import APP, COLD, HOT, DiffCase, rows
-from scribe import JIT, KERNEL, PERIOD, STRIPPED, Binary, Function
+from diff_case import APP, COLD, HOT, PERIOD, Binary, DiffCase, Function, rows, sample
+from scribe import JIT, KERNEL, STRIPPED
 
 REBUILT = APP._replace(build_id="a2" * 20)
 COUNTS = ("old_samples", "new_samples")
@@ -28,7 +28,7 @@ class Amounts(Case):
 
     def test_frequency_does_not_matter(self):
         s = self.sampling("b.db")
-        s.samples(400, HOT, period=PERIOD // 4)
+        sample(s, 400, HOT, period=PERIOD // 4)
         diff = self.diff(self.sampled("a.db", {HOT: 100}), self.end(s))
         self.assertEqual(rows(diff, "change", *COUNTS), {"hot": (0, 100, 400)})
 
@@ -51,8 +51,8 @@ class Amounts(Case):
     def test_filter(self):
         s = self.sampling("a.db")
         s.thread(2, "other")
-        s.samples(3, HOT)
-        s.samples(40, HOT, thread=2)
+        sample(s, 3, HOT)
+        sample(s, 40, HOT, thread=2)
         self.end(s)
         self.assertEqual(rows(self.diff("a.db", "a.db", "--comm", "other"), *COUNTS),
                          {"hot": (40, 40)})
@@ -151,7 +151,7 @@ class Functions(Case):
     def test_source_is_the_new_build(self):
         for path, function, line in [("a.db", HOT, 10), ("b.db", HOT._replace(binary=REBUILT), 12)]:
             s = self.sampling(path)
-            s.samples(1, function, source="/src/app.c", line=line)
+            sample(s, 1, function, source="/src/app.c", line=line)
             self.end(s)
         self.assertEqual(rows(self.diff("a.db", "b.db", "--by", "symoff"), "source", "line"),
                          {"hot+0x0": ("/src/app.c", 12)})

@@ -1,10 +1,24 @@
 # SPDX-License-Identifier: GPL-2.0
 """Small recordings for the tests of diff."""
 
-from scribe import Binary, Function, RecordingCase
+from collections import namedtuple
+
+from scribe import COMPLETE, FILE, RecordingCase
+
+PERIOD = 10**6
+Binary = namedtuple("Binary", "path build_id kind status content_id",
+                    defaults=(None, FILE, COMPLETE, None))
+# One without a name stands for code that no symbol covers.
+Function = namedtuple("Function", "binary name addr code_hash", defaults=(None, 0x1000, 0))
 
 APP = Binary("/bin/app", "a1" * 20)
 HOT, COLD = Function(APP, "hot", 0x1000, 11), Function(APP, "cold", 0x2000, 22)
+
+
+def sample(scribe, count, function, thread=1, cgroup=1, period=PERIOD, **where):
+    location = scribe.location(scribe.binary(*function.binary), function.name, function.addr,
+                               code_hash=function.code_hash, **where)
+    scribe.samples(thread, cgroup, [location], count, period)
 
 
 class DiffCase(RecordingCase):
@@ -37,7 +51,7 @@ class DiffCase(RecordingCase):
         scribe = self.sampling(path, **meta)
         for where, count in counts.items():
             function, offset = (where, 0) if isinstance(where, Function) else where
-            scribe.samples(count, function, offset=offset)
+            sample(scribe, count, function, offset=offset)
         return self.end(scribe)
 
     def series(self, make, old, new):

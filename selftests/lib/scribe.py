@@ -19,7 +19,7 @@ START = 1000 * SECOND
 TOTAL, IDLE, UNATTRIBUTED, OTHER = range(4)
 LOSSES = ["task_records", "mmap_records", "cgroup_records", "unattributed_slices", "unmeasured_ns",
           "counter_off", "counter_reset", "files", "process_maps", "samples"]
-FILE, VDSO, KERNEL = range(3)
+FILE, VDSO, KERNEL, JIT = range(4)
 COMPLETE, STRIPPED = range(2)
 SAMPLED = dict(sample_event="cpu-clock", sample_frequency=1000, sample_callers=1)
 
@@ -79,8 +79,8 @@ class Scribe:
             self.send(command, len(self.ids), *args)
         return self.ids[command, *args]
 
-    def binary(self, path, build_id=None, kind=FILE, status=COMPLETE):
-        return self.define("binary", path, kind, status, build_id)
+    def binary(self, path, build_id=None, kind=FILE, status=COMPLETE, content_id=None):
+        return self.define("binary", path, kind, status, build_id, content_id)
 
     def location(self, binary, name, addr=0x1000, offset=0, source=None, line=0, code_hash=0):
         """@offset bytes into a function at @addr, or into code with no @name."""

@@ -84,9 +84,11 @@ static void put_file(struct script *s)
 static void put_binary(struct script *s)
 {
 	struct binary_row row = { number(s, 1), text(s, 2), number(s, 3), .status = number(s, 4) };
-	uint8_t build_id[64];
+	uint8_t build_id[64], content_id[CONTENT_ID_SIZE];
+	size_t len;
 
 	row.build_id = blob(s, 5, build_id, &row.build_id_len);
+	row.content_id = blob(s, 6, content_id, &len);
 	writer__put_binary(s->writer, &row);
 }
 

@@ -68,7 +68,7 @@ static int load_gauges(struct diff *diff, const struct run *run, struct sums *su
 }
 
 /* Exactly one of @event and @gauge is given. */
-static void fill(struct diff *diff, struct measure *measure, const struct run *run,
+static void fill(struct diff *diff, struct diff_measure *measure, const struct run *run,
 		 const struct sums *sums, const struct recorded_event *event, struct gauge *gauge)
 {
 	uint64_t duration = recording__duration(run->rec, run->span), *values;
@@ -98,7 +98,7 @@ static void fill(struct diff *diff, struct measure *measure, const struct run *r
 static void add_event(struct diff *diff, const struct sums *sums, const struct recorded_event *event)
 {
 	const struct run *lacking = runs__lacking(&diff->runs, event->name);
-	struct measure *measure;
+	struct diff_measure *measure;
 
 	if (lacking) {
 		add_sentence(diff->notes, "%s is not compared: %s did not count it", event->name,
@@ -142,7 +142,7 @@ static bool can_compare(struct diff *diff, const struct sums *sums, const struct
 
 static void add_metric(struct diff *diff, const struct sums *sums, const struct gauge *gauge)
 {
-	struct measure *measure;
+	struct diff_measure *measure;
 
 	if (!can_compare(diff, sums, gauge))
 		return;

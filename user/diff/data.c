@@ -92,7 +92,7 @@ static void put_key(struct sink *sink, enum diff_by by, const struct diff_key *k
 		put_binary(sink, key->binary);
 }
 
-static void put_amounts(struct sink *sink, const struct diff *diff, const struct measure *measure,
+static void put_amounts(struct sink *sink, const struct diff *diff, const struct diff_measure *measure,
 			const struct diff_row *row)
 {
 	bool sampled = measure->kind == MEASURE_SAMPLES;
@@ -122,7 +122,7 @@ static void put_amounts(struct sink *sink, const struct diff *diff, const struct
 		put_flag(sink, "failed", row->failed);
 }
 
-static void put_row(struct sink *sink, const struct diff *diff, const struct measure *measure,
+static void put_row(struct sink *sink, const struct diff *diff, const struct diff_measure *measure,
 		    const struct diff_row *row)
 {
 	static const struct diff_key none;
@@ -138,7 +138,7 @@ static struct json_object *totals_to_json(const struct diff *diff)
 	struct json_object *totals = json_object_new_array();
 
 	for (guint i = 0; i < diff->measures->len; i++) {
-		const struct measure *measure = diff->measures->pdata[i];
+		const struct diff_measure *measure = diff->measures->pdata[i];
 		struct sink sink = { .object = json_object_new_object() };
 
 		put_amounts(&sink, diff, measure, measure->total);
@@ -179,7 +179,7 @@ int diff__print_data(const struct diff *diff, const struct listing_options *opts
 		     GError **err)
 {
 	struct listing *listing = listing__new(out, opts);
-	const struct measure *measure = diff->measures->pdata[0];
+	const struct diff_measure *measure = diff->measures->pdata[0];
 	struct sink sink = { .listing = listing };
 
 	put_row(&(struct sink){ listing, .declares = true }, diff, measure, measure->total);

@@ -34,7 +34,7 @@ static enum diff_by default_key(const struct diff *diff)
 static bool has_measure(const struct diff *diff, const char *name)
 {
 	for (guint i = 0; i < diff->measures->len; i++)
-		if (is_same_event(((struct measure *)diff->measures->pdata[i])->name, name))
+		if (is_same_event(((struct diff_measure *)diff->measures->pdata[i])->name, name))
 			return true;
 	return false;
 }
@@ -121,16 +121,16 @@ static int compare_rows(const void *left, const void *right, void *how)
 }
 
 /* The metrics of what hardly ran change the most and mean the least, so they go by weight. */
-static void sort_rows(struct measure *measure, enum diff_sort sort)
+static void sort_rows(struct diff_measure *measure, enum diff_sort sort)
 {
 	if (sort == SORT_DEFAULT && measure->kind != MEASURE_METRIC)
 		sort = SORT_CHANGE;
 	g_ptr_array_sort_with_data(measure->rows, compare_rows, &sort);
 }
 
-static void measure__free(void *data)
+static void diff_measure__free(void *data)
 {
-	struct measure *measure = data;
+	struct diff_measure *measure = data;
 
 	g_ptr_array_unref(measure->rows);
 	g_hash_table_unref(measure->by_key);
@@ -142,7 +142,7 @@ struct diff *diff__new(const struct diff_options *opts, GError **err)
 	struct diff *diff __free_diff = g_new0(struct diff, 1);
 
 	diff->opts = opts;
-	diff->measures = g_ptr_array_new_with_free_func(measure__free);
+	diff->measures = g_ptr_array_new_with_free_func(diff_measure__free);
 	diff->warnings = g_ptr_array_new_with_free_func(g_free);
 	diff->notes = g_ptr_array_new_with_free_func(g_free);
 	diff->failures = g_ptr_array_new_with_free_func(g_free);
@@ -156,7 +156,7 @@ struct diff *diff__new(const struct diff_options *opts, GError **err)
 	if (add_measures(diff, err))
 		return NULL;
 	for (guint i = 0; i < diff->measures->len; i++) {
-		measure__judge(diff->measures->pdata[i], &diff->runs);
+		diff_measure__judge(diff->measures->pdata[i], &diff->runs);
 		sort_rows(diff->measures->pdata[i], opts->sort);
 	}
 	diff__note_conditions(diff);

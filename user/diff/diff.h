@@ -71,7 +71,7 @@ struct diff_row {
 enum measure_kind { MEASURE_COUNTER, MEASURE_METRIC, MEASURE_SAMPLES };
 
 /* What is compared: one event's counts, one metric, or the events that samples stand for. */
-struct measure {
+struct diff_measure {
 	enum measure_kind kind;
 	const char *name;
 	const char *event;		/* that was sampled */

@@ -9,7 +9,7 @@
 int diff__add_counts(struct diff *diff, GError **err);
 int diff__add_samples(struct diff *diff, GError **err);
 /* Fills in all that follows from each run's values. */
-void measure__judge(struct measure *measure, const struct runs *runs);
+void diff_measure__judge(struct diff_measure *measure, const struct runs *runs);
 void diff__note_conditions(struct diff *diff);
 int diff__apply_limit(struct diff *diff, GError **err);
 
@@ -18,10 +18,10 @@ bool diff__passes(const struct diff *diff, const struct profile_sample *sample);
 
 /* Whether the options ask for this measure, by name or by naming none. */
 bool diff__wants(const struct diff *diff, const char *name);
-struct measure *diff__add_measure(struct diff *diff, enum measure_kind kind, const char *name);
+struct diff_measure *diff__add_measure(struct diff *diff, enum measure_kind kind, const char *name);
 
 /* The row of @key, made if need be. A NULL @key is the total's. */
-struct diff_row *diff__row(const struct diff *diff, struct measure *measure,
+struct diff_row *diff__row(const struct diff *diff, struct diff_measure *measure,
 			   const struct diff_key *key);
 
 /* Equal texts get one address, which lasts as long as @diff. NULL stays NULL. */

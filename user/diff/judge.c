@@ -13,7 +13,7 @@
 #define NEGLIGIBLE	1e-14
 
 /* However well a few runs agree, a count is rounded and a sample is a draw. */
-static double least_variance(const struct measure *measure, const struct diff_row *row,
+static double least_variance(const struct diff_measure *measure, const struct diff_row *row,
 			     enum side side)
 {
 	const struct diff_amount *own = &row->side[side], *all = &measure->total->side[side];
@@ -26,7 +26,7 @@ static double least_variance(const struct measure *measure, const struct diff_ro
 	return own->sampling_variance * (1 - share) + period * period * ROUNDING;
 }
 
-static struct summary summarize(const struct measure *measure, struct diff_row *row,
+static struct summary summarize(const struct diff_measure *measure, struct diff_row *row,
 				const struct runs *runs, enum side side)
 {
 	struct diff_amount *amount = &row->side[side];
@@ -53,7 +53,7 @@ static bool is_constant(const struct diff_row *row, const struct runs *runs)
 	return true;
 }
 
-static void compare(const struct measure *measure, struct diff_row *row, const struct runs *runs)
+static void compare(const struct diff_measure *measure, struct diff_row *row, const struct runs *runs)
 {
 	struct summary old = summarize(measure, row, runs, OLD);
 	struct summary new = summarize(measure, row, runs, NEW);
@@ -74,7 +74,7 @@ static void compare(const struct measure *measure, struct diff_row *row, const s
 }
 
 /* This must not look at which side has more, or the tests that follow would be biased. */
-static bool is_tested(const struct measure *measure, const struct diff_row *row,
+static bool is_tested(const struct diff_measure *measure, const struct diff_row *row,
 		      const struct runs *runs)
 {
 	double samples = row->side[OLD].samples * runs->nr_on[OLD] +
@@ -84,7 +84,7 @@ static bool is_tested(const struct measure *measure, const struct diff_row *row,
 	       (measure->kind != MEASURE_SAMPLES || round(samples) >= SAMPLES_MIN);
 }
 
-static void decide(const struct measure *measure, struct diff_row *const *rows, size_t nr,
+static void decide(const struct diff_measure *measure, struct diff_row *const *rows, size_t nr,
 		   const struct runs *runs)
 {
 	g_autofree double *p = g_new(double, nr);
@@ -102,7 +102,7 @@ static void decide(const struct measure *measure, struct diff_row *const *rows, 
 			rows[i]->verdict = rows[i]->change > 0 ? VERDICT_MORE : VERDICT_LESS;
 }
 
-void measure__judge(struct measure *measure, const struct runs *runs)
+void diff_measure__judge(struct diff_measure *measure, const struct runs *runs)
 {
 	decide(measure, &measure->total, 1, runs);
 	decide(measure, (struct diff_row **)measure->rows->pdata, measure->rows->len, runs);

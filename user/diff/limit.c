@@ -15,20 +15,20 @@
 #define SLACK		1e-12
 
 /* Whether more of a metric is worse, only the user knows. */
-static bool is_limited(const struct measure *measure)
+static bool is_limited(const struct diff_measure *measure)
 {
 	return measure->kind != MEASURE_METRIC || measure->named;
 }
 
 /* A new row may be an old one under another name; if not, the total shows it. */
-static bool is_above(const struct measure *measure, const struct diff_row *row, double limit)
+static bool is_above(const struct diff_measure *measure, const struct diff_row *row, double limit)
 {
 	return diff_row__is_paired(row) &&
 	       row->side[NEW].weight >= SHARE_MIN * measure->total->side[NEW].weight &&
 	       row->change > (limit + SLACK) * fabs(row->side[OLD].value);
 }
 
-static double noise_of_pair(const struct measure *measure, const struct diff_row *row)
+static double noise_of_pair(const struct diff_measure *measure, const struct diff_row *row)
 {
 	const struct diff_amount *old = &row->side[OLD], *new = &row->side[NEW];
 
@@ -42,14 +42,14 @@ static double noise_of_pair(const struct measure *measure, const struct diff_row
 	return DEVIATIONS_MIN * sqrt(old->sampling_variance + new->sampling_variance);
 }
 
-static bool is_beyond_noise(const struct measure *measure, const struct diff_row *row)
+static bool is_beyond_noise(const struct diff_measure *measure, const struct diff_row *row)
 {
 	if (row->verdict != VERDICT_NONE)
 		return row->verdict == VERDICT_MORE;
 	return row->change > noise_of_pair(measure, row);
 }
 
-static char *describe(const struct measure *measure, const struct diff_row *row)
+static char *describe(const struct diff_measure *measure, const struct diff_row *row)
 {
 	const char *name = row->key ? row->key->name ?: UNKNOWN_SYMBOL : "the total";
 
@@ -58,7 +58,7 @@ static char *describe(const struct measure *measure, const struct diff_row *row)
 	return g_strdup_printf("%s of %s, %+.1f%%", measure->name, name, 100 * row->ratio);
 }
 
-static void check(struct diff *diff, const struct measure *measure, struct diff_row *row,
+static void check(struct diff *diff, const struct diff_measure *measure, struct diff_row *row,
 		  GPtrArray *excused)
 {
 	if (!is_above(measure, row, diff->opts->fail_above))
@@ -68,7 +68,7 @@ static void check(struct diff *diff, const struct measure *measure, struct diff_
 }
 
 /* A check that compared nothing must not pass. */
-static int check_measure(struct diff *diff, struct measure *measure, GPtrArray *excused, GError **err)
+static int check_measure(struct diff *diff, struct diff_measure *measure, GPtrArray *excused, GError **err)
 {
 	if (isnan(measure->total->change))
 		return fail(err, "--fail-above cannot check %s, which has no %s value; choose others with -e",
@@ -83,7 +83,7 @@ static int check_measure(struct diff *diff, struct measure *measure, GPtrArray *
 static bool has_rows(const struct diff *diff, enum side side)
 {
 	for (guint i = 0; i < diff->measures->len; i++) {
-		const GPtrArray *rows = ((struct measure *)diff->measures->pdata[i])->rows;
+		const GPtrArray *rows = ((struct diff_measure *)diff->measures->pdata[i])->rows;
 
 		for (guint j = 0; j < rows->len; j++)
 			if (((struct diff_row *)rows->pdata[j])->side[side].present)

@@ -31,9 +31,9 @@ const struct diff_key *diff__named_key(struct diff *diff, const char *name)
 	return tuples__intern(diff->keys, TUPLE(WORD(key.name)), &key, sizeof(key));
 }
 
-struct measure *diff__add_measure(struct diff *diff, enum measure_kind kind, const char *name)
+struct diff_measure *diff__add_measure(struct diff *diff, enum measure_kind kind, const char *name)
 {
-	struct measure *measure = g_new0(struct measure, 1);
+	struct diff_measure *measure = g_new0(struct diff_measure, 1);
 
 	measure->kind = kind;
 	measure->name = diff__intern(diff, name);
@@ -47,7 +47,7 @@ struct measure *diff__add_measure(struct diff *diff, enum measure_kind kind, con
 	return measure;
 }
 
-struct diff_row *diff__row(const struct diff *diff, struct measure *measure,
+struct diff_row *diff__row(const struct diff *diff, struct diff_measure *measure,
 			   const struct diff_key *key)
 {
 	struct diff_row *row = g_hash_table_lookup(measure->by_key, key);

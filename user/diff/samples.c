@@ -12,7 +12,7 @@
 
 struct sampler {
 	struct diff *diff;
-	struct measure *measure;
+	struct diff_measure *measure;
 	struct functions *functions;
 };
 
@@ -32,8 +32,7 @@ static void each_sample(struct sampler *s, sample_fn *fn)
 
 bool diff__passes(const struct diff *diff, const struct profile_sample *sample)
 {
-	return sample->count && filter__passes_thread(diff->opts->filter, &sample->thread) &&
-	       filter__passes_cgroup(diff->opts->filter, sample->cgroup);
+	return sample->count && filter__passes(diff->opts->filter, &sample->thread, sample->cgroup);
 }
 
 static void add_binaries(struct sampler *s, const struct run *run, const struct profile_sample *sample)
@@ -128,7 +127,7 @@ static void add_sample(struct sampler *s, const struct run *run, const struct pr
 			charge(s, run, diff__named_key(diff, cgroup->path), sample);
 }
 
-static void warn_of_builds(struct diff *diff, const struct measure *measure)
+static void warn_of_builds(struct diff *diff, const struct diff_measure *measure)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 

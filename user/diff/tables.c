@@ -9,7 +9,7 @@
 #define ROWS_OF_SEVERAL 10
 
 static void add_columns(struct listing *listing, const struct diff *diff,
-			const struct measure *measure)
+			const struct diff_measure *measure)
 {
 	enum column_type type = measure->kind == MEASURE_METRIC ? COLUMN_REAL :
 				measure->is_time ? COLUMN_MSEC : COLUMN_COUNT;
@@ -37,7 +37,7 @@ static void put_if_any(struct listing *listing, const char *text)
 		listing__absent(listing);
 }
 
-static void put_amount(struct listing *listing, const struct measure *measure, double value)
+static void put_amount(struct listing *listing, const struct diff_measure *measure, double value)
 {
 	if (isnan(value) && measure->kind == MEASURE_COUNTER)
 		listing__null(listing, "not counted");
@@ -54,7 +54,7 @@ static void put_bound(struct listing *listing, const struct diff_row *row, doubl
 }
 
 static void print_row(struct listing *listing, const struct diff *diff,
-		      const struct measure *measure, const struct diff_row *row)
+		      const struct diff_measure *measure, const struct diff_row *row)
 {
 	g_autofree char *marks = diff_row__marks(row, diff->by), *source = diff_key__source(row->key);
 	g_autofree char *samples = g_strdup_printf("%.0f/%.0f", row->side[OLD].samples,
@@ -81,10 +81,10 @@ static bool is_empty(const struct diff_row *row)
 	return !row->side[OLD].value && !row->side[NEW].value;
 }
 
-static int print_table(const struct diff *diff, const struct measure *measure,
+static int print_table(const struct diff *diff, const struct diff_measure *measure,
 		       const struct listing_options *opts, FILE *out, GError **err)
 {
-	g_autofree char *title = measure__title(measure);
+	g_autofree char *title = diff_measure__title(measure);
 	struct listing *listing = listing__new(out, opts);
 
 	stream__line(out, "%s", title);

@@ -16,7 +16,7 @@ const char *diff_row__status(const struct diff_row *row)
 	return row->side[NEW].present ? "new" : "vanished";
 }
 
-char *measure__title(const struct measure *measure)
+char *diff_measure__title(const struct diff_measure *measure)
 {
 	const char *unit = measure->is_time ? "ms" : measure->unit;
 	g_autofree char *in = unit ? g_strdup_printf(" (%s)", unit) : NULL;

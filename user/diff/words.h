@@ -15,7 +15,7 @@ extern const char *const code_fate_names[];
 const char *diff_row__status(const struct diff_row *row);
 
 /* Free each of the rest with g_free(). */
-char *measure__title(const struct measure *measure);
+char *diff_measure__title(const struct diff_measure *measure);
 
 /* All that is special about a row, for people; empty if nothing is. */
 char *diff_row__marks(const struct diff_row *row, enum diff_by by);
