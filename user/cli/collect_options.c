@@ -102,6 +102,20 @@ static int check_limits(const struct collect_options *collect, const struct opti
 	return 0;
 }
 
+int collect_options__sample(struct collect_options *collect, bool implied, GError **err)
+{
+	struct collect_config *config = &collect->config;
+
+	if (sample_options__complete(&config->sampling, implied, err))
+		return -1;
+	if (!sampling__is_on(&config->sampling))
+		return 0;
+	if (config->cgroups_only)
+		return fail_usage(err, "samples need threads and mappings; drop --cgroups-only");
+	config->maps = MAPS_EXEC;
+	return 0;
+}
+
 int collect_options__parse(struct collect_options *collect, struct options *opts, int argc,
 			   char **argv, GError **err)
 {
@@ -115,13 +129,8 @@ int collect_options__parse(struct collect_options *collect, struct options *opts
 		return -1;
 	config->queue_size = collect->queue_size;
 
-	if (sample_options__complete(&config->sampling, false, err))
+	if (collect_options__sample(collect, false, err))
 		return -1;
-	if (sampling__is_on(&config->sampling)) {
-		if (config->cgroups_only)
-			return fail_usage(err, "samples need threads and mappings; drop --cgroups-only");
-		config->maps = MAPS_EXEC;
-	}
 
 	config->metrics = metric_options__choose_events(&collect->metrics, collect->events,
 							config->groups, err);

@@ -26,6 +26,9 @@ void collect_options__release(struct collect_options *collect);
 int collect_options__parse(struct collect_options *collect, struct options *opts, int argc,
 			   char **argv, GError **err);
 
+/* Completes the options of sampling, which is on if any was given or if @implied. */
+int collect_options__sample(struct collect_options *collect, bool implied, GError **err);
+
 /* What a verb returns for a run that failed: as in a shell, 126 or 127 for a bad command. */
 int failed_run_status(const struct collect_status *status, GError **err);
 

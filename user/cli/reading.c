@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/error.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "cli/reading.h"
 #include "output/progress.h"
+#include "report/hotspots.h"
 #include "store/writer.h"
 
 static int add_pids(void *filter, const char *text, GError **err)
@@ -63,16 +65,31 @@ void options__time_range(struct options *opts, struct report_options *report)
 			  "only the intervals between these seconds from the start");
 }
 
+static int add_name(void *data, const char *text, GError **err)
+{
+	GPtrArray **names = data;
+
+	*names = *names ?: g_ptr_array_new_with_free_func(g_free);
+	g_ptr_array_add(*names, text__to_utf8(text));
+	return 0;
+}
+
 void options__report(struct options *opts, struct report_options *report)
 {
-	options__choice(opts, 0, "by", "cgroup|thread|process|comm", &report->by,
-			"what a row is (default: cgroup for -a and -G, else process)");
+	options__choice(opts, 0, "by", "cgroup|thread|process|comm|binary|symbol|symoff|line",
+			&report->by, "what a row is (default: cgroup for -a and -G, else process)");
 	options__string(opts, 's', "sort", "KEY", &report->sort,
-			"an event, a metric, time (the default), pid, tid, comm or cgroup");
+			"an event, a metric, time (the default), pid, tid, comm or cgroup; of samples: total, symbol or binary");
 	options__flag(opts, 0, "reverse", &report->reverse, "sort the other way");
 	options__listing(opts, &report->listing);
 	options__flag(opts, 0, "strict", &report->strict,
 		      "fail if anything was lost or unmeasured");
+	options__uint(opts, 0, "callers", "LEVELS", &report->callers, 1, MAX_CALLER_DEPTH,
+		      "the tree of callers under each row of samples");
+	options__callback(opts, 0, "symbol", "NAME", add_name, &report->symbols,
+			  "only the samples in this function; may be repeated");
+	options__callback(opts, 0, "binary", "NAME", add_name, &report->binaries,
+			  "only those in this binary, by name, path or build id");
 }
 
 struct recording *options__parse_recording(struct options *opts, int argc, char **argv,

@@ -7,7 +7,8 @@
 
 static const char about[] =
 	"Shows the counts in a recording, or in the rotated files of one run, and ends with\n"
-	"the balance: totals, idle, unattributed and lost.";
+	"the balance: totals, idle, unattributed and lost. By binary, symbol, symoff or line it\n"
+	"shows the samples.";
 
 int cmd_report(int argc, char **argv, GError **err)
 {
@@ -25,7 +26,7 @@ int cmd_report(int argc, char **argv, GError **err)
 	options__cgroup_filter(opts, &report.filter);
 	metric_options__init(&wanted, opts);
 	rec = options__parse_recording(opts, argc, argv, err);
-	if (!rec)
+	if (!rec || report_options__settle(&report, false, err))
 		return -1;
 	metrics = report_metrics__new(&report, recording__counters(rec),
 				      recording__meta(rec, META_METRICS), &wanted, err);

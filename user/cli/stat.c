@@ -76,6 +76,8 @@ int cmd_stat(int argc, char **argv, GError **err)
 
 	ret = collect_options__parse(&collect, opts, argc, argv, err);
 	run.options.intervals = options__given(opts, "interval");
+	ret = ret ?: report_options__settle(&run.options, sampling__is_on(&collect.config.sampling), err);
+	ret = ret ?: collect_options__sample(&collect, key_is_of_samples(run.options.by), err);
 	ret = ret ?: run_stat(&run, &collect.config, err);
 	report_options__clear(&run.options);
 	return ret;

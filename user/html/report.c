@@ -6,6 +6,7 @@
 #include "html/report.h"
 #include "html/timeline.h"
 #include "report/caveats.h"
+#include "report/hotspots.h"
 #include "report/order.h"
 
 /* --sort holds for the rows that have its key. */
@@ -17,7 +18,8 @@ static struct report_options options_for(const struct recording *rec,
 
 	opts.by = key;
 	opts.strict = false;
-	if (order__init(order, &opts, key, recording__counters(rec), NULL)) {
+	if (key_is_of_samples(key) ? hotspots__check(&opts, NULL) :
+				     order__init(order, &opts, key, recording__counters(rec), NULL)) {
 		opts.sort = NULL;
 		opts.reverse = false;
 		order__init(order, &opts, key, recording__counters(rec), NULL);
@@ -35,7 +37,8 @@ static int add_table(struct page *page, struct recording *rec, const struct repo
 	opts.listing = page__listing(sheet, &given->listing);
 	if (report__print(rec, &opts, stdout, err))
 		return -1;
-	page__add_sheet(page, "Counts", aggregate_key_plurals[key], sheet);
+	page__add_sheet(page, key_is_of_samples(key) ? "Profile" : "Counts", aggregate_key_plurals[key],
+			sheet);
 	return 0;
 }
 
@@ -112,7 +115,8 @@ int report__print_html(struct recording *rec, const struct report_options *opts,
 
 	if (opts->intervals)
 		return fail_usage(err, "--format html has timelines instead of --intervals; drop one");
-	if (order__init(&order, opts, opts->by, recording__counters(rec), err) ||
+	if ((!key_is_of_samples(opts->by) &&
+	     order__init(&order, opts, opts->by, recording__counters(rec), err)) ||
 	    report_options__span(opts, rec, &span, err) ||
 	    add_overview(page, rec, span, opts, &caveats, err) ||
 	    (recording__has_samples(rec) && add_samples(page, rec, span, &opts->filter, err)) ||

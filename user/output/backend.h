@@ -7,7 +7,9 @@
 
 #include "output/listing.h"
 
-enum cell_kind { CELL_ABSENT, CELL_NULL, CELL_TEXT, CELL_TEXTS, CELL_INT, CELL_REAL, CELL_BOOL };
+enum cell_kind {
+	CELL_ABSENT, CELL_NULL, CELL_TEXT, CELL_TEXTS, CELL_INT, CELL_REAL, CELL_BOOL, CELL_JSON
+};
 
 struct cell {
 	enum cell_kind kind;
@@ -17,6 +19,7 @@ struct cell {
 	bool plus;		/* a table shows its sign */
 	bool negative;
 	double real;
+	struct json_object *json;
 };
 
 struct listing {

@@ -117,6 +117,8 @@ static void json_cell(struct listing *listing, unsigned int column, const struct
 		g_string_append(to, "null");
 	else if (cell->kind == CELL_TEXT)
 		append_text(listing->state, to, cell->text);
+	else if (cell->kind == CELL_JSON)
+		append_encoded(to, cell->json);
 	else if (cell->kind == CELL_TEXTS)
 		append_texts(listing->state, to, cell->texts);
 	else

@@ -118,6 +118,14 @@ void listing__texts(struct listing *listing, const char *const *texts, size_t nr
 	});
 }
 
+void listing__json(struct listing *listing, struct json_object *value)
+{
+	put(listing, &(struct cell){
+		.kind = listing->format == FORMAT_JSON ? CELL_JSON : CELL_ABSENT, .json = value,
+	});
+	json_object_put(value);
+}
+
 void listing__uint(struct listing *listing, uint64_t value)
 {
 	char hex[sizeof("0x") + 16];

@@ -75,6 +75,8 @@ void listing__change(struct listing *listing, double value);
 void listing__bool(struct listing *listing, bool value);
 /* An array in JSON, and joined with spaces elsewhere. */
 void listing__texts(struct listing *listing, const char *const *texts, size_t nr);
+/* Takes @value, which only JSON shows. */
+void listing__json(struct listing *listing, struct json_object *value);
 /* null in JSON, empty in CSV, and @why (by default "-") in a table. */
 void listing__null(struct listing *listing, const char *why);
 /* Does not apply to this row: no key in JSON, and empty elsewhere. */

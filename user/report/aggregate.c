@@ -7,11 +7,15 @@
 #define GOLDEN_RATIO	0x9e3779b97f4a7c15ULL
 #define ROWS_MAX	(1U << 30)
 
-const char *const aggregate_key_plurals[NR_AGGREGATE_KEYS] = {
+const char *const aggregate_key_plurals[NR_REPORT_KEYS] = {
 	[BY_CGROUP] = "cgroups",
 	[BY_THREAD] = "threads",
 	[BY_PROCESS] = "processes",
 	[BY_COMM] = "comms",
+	[BY_BINARY] = "binaries",
+	[BY_SYMBOL] = "symbols",
+	[BY_SYMOFF] = "instructions",
+	[BY_LINE] = "lines",
 };
 
 struct key {

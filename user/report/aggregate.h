@@ -7,9 +7,13 @@
 #include "report/balance.h"
 #include "report/filter.h"
 
-enum aggregate_key { BY_CGROUP, BY_THREAD, BY_PROCESS, BY_COMM, NR_AGGREGATE_KEYS };
+enum aggregate_key {
+	BY_CGROUP, BY_THREAD, BY_PROCESS, BY_COMM, NR_AGGREGATE_KEYS,
+	/* Keys of samples, which no aggregate has. */
+	BY_BINARY = NR_AGGREGATE_KEYS, BY_SYMBOL, BY_SYMOFF, BY_LINE, NR_REPORT_KEYS
+};
 
-extern const char *const aggregate_key_plurals[NR_AGGREGATE_KEYS];
+extern const char *const aggregate_key_plurals[NR_REPORT_KEYS];
 
 /* There can be millions. What does not apply to a key, or was lost, is zero. */
 struct row {

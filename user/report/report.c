@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/error.h"
 #include "report/columns.h"
+#include "report/hotspots.h"
 #include "report/losses.h"
 #include "report/order.h"
+#include "report/sampled.h"
 
 #define COMMAND_SHOWN 60
 
@@ -20,11 +22,27 @@ struct report {
 	struct columns *columns;
 	struct balance *balance;
 	bool estimated;
+	struct sampled *sampled;	/* instead of the last four, for a key of samples */
 };
 
 void report_options__clear(struct report_options *opts)
 {
 	filter__clear(&opts->filter);
+	g_clear_pointer(&opts->symbols, g_ptr_array_unref);
+	g_clear_pointer(&opts->binaries, g_ptr_array_unref);
+}
+
+int report_options__settle(struct report_options *opts, bool sampling, GError **err)
+{
+	bool needs_samples = opts->callers || opts->symbols || opts->binaries;
+
+	if (opts->by == BY_DEFAULT && (sampling || needs_samples))
+		opts->by = BY_SYMBOL;
+	if (key_is_of_samples(opts->by))
+		return hotspots__check(opts, err);
+	if (needs_samples)
+		return fail_usage(err, "--callers, --symbol and --binary are for samples; use --by symbol");
+	return 0;
 }
 
 int report_options__check(const struct report_options *opts, const struct counter *counters,
@@ -32,7 +50,7 @@ int report_options__check(const struct report_options *opts, const struct counte
 {
 	struct counter_set *set = counter_set__new(counters, nr_counters);
 	struct order order;
-	int ret = order__init(&order, opts, opts->by, set, err);
+	int ret = key_is_of_samples(opts->by) ? 0 : order__init(&order, opts, opts->by, set, err);
 
 	counter_set__free(set);
 	return ret;
@@ -64,6 +82,11 @@ static int begin(struct report *report, struct recording *rec, GError **err)
 
 	report->rec = rec;
 	report->key = report_options__key(opts, rec);
+	if (key_is_of_samples(report->key)) {
+		report->sampled = sampled__new(rec, opts, report->out, err);
+		report->listing = report->sampled ? sampled__listing(report->sampled) : NULL;
+		return report->sampled ? 0 : -1;
+	}
 	if (aggregate__check(rec, report->key, &opts->filter, err) ||
 	    order__init(&report->order, opts, report->key, counters, err))
 		return -1;
@@ -121,7 +144,7 @@ static bool is_estimated(struct tally tally)
 	return false;
 }
 
-static int print_span(struct report *report, struct span span, GError **err)
+static int print_counts(struct report *report, struct span span, GError **err)
 {
 	struct aggregate *agg __free_aggregate =
 		aggregate__new(report->rec, report->key, span, &report->opts->filter, err);
@@ -143,6 +166,14 @@ static int print_span(struct report *report, struct span span, GError **err)
 		print_balance(report, aggregate__balance(agg));
 	listing__break(listing);
 	return listing__flush(listing, err);
+}
+
+static int print_span(struct report *report, struct span span, GError **err)
+{
+	struct moment moment = moment_of(report->rec, span);
+
+	return report->sampled ? sampled__print(report->sampled, span, &moment, err) :
+				 print_counts(report, span, err);
 }
 
 static int print_intervals(struct report *report, struct span span, GError **err)
@@ -214,6 +245,8 @@ static void add_balance(struct report *report)
 		listing__remark(listing, "balance: NOT EXACT; the parts do not add up to the total");
 	else if (is_table(report))
 		listing__remark(listing, "balance: exact");
+	if (is_table(report) && !report->opts->listing.sheet && recording__has_samples(report->rec))
+		listing__remark(listing, "there are samples too; --by symbol shows them");
 }
 
 static int end(struct report *report, struct span span, GError **err)
@@ -223,18 +256,23 @@ static int end(struct report *report, struct span span, GError **err)
 
 	if (!losses)
 		return -1;
-	columns__explain(report->columns);
+	if (report->sampled)
+		sampled__summarize(report->sampled);
+	else
+		columns__explain(report->columns);
 	add_time(report, span);
-	add_balance(report);
+	if (report->balance)
+		add_balance(report);
 	losses__add_to_listing(losses, report->listing);
-	lost = losses__any(losses) || !balance__line_is_zero(report->balance, BALANCE_UNATTRIBUTED);
+	lost = losses__any(losses) ||
+	       (report->balance && !balance__line_is_zero(report->balance, BALANCE_UNATTRIBUTED));
 	losses__free(losses);
 
 	if (listing__finish(g_steal_pointer(&report->listing), err))
 		return -1;
 	if (report->opts->strict && lost)
 		return fail(err, "--strict: something was lost or unmeasured, as the report says");
-	if (report->opts->strict && !balance__is_exact(report->balance))
+	if (report->opts->strict && report->balance && !balance__is_exact(report->balance))
 		return fail(err, "--strict: the counts do not balance");
 	return 0;
 }
@@ -246,6 +284,11 @@ static int advance(struct report *report, struct recording *rec, bool last, GErr
 
 	if (!report->listing && begin(report, rec, err))
 		return -1;
+	if (report->sampled) {
+		sampled__refresh(report->sampled);
+		/* The names of an interval's samples come with the next commit. */
+		span.end -= !last && span.end;
+	}
 	if (opts->intervals ? print_intervals(report, span, err) : print_span(report, span, err))
 		return -1;
 	return last ? end(report, span, err) : 0;
@@ -280,6 +323,7 @@ int report__finish(struct report *report, GError **err)
 
 	g_clear_pointer(&report->listing, listing__abandon);
 	g_clear_pointer(&report->columns, columns__free);
+	g_clear_pointer(&report->sampled, sampled__free);
 	g_free(report->balance);
 	g_free(report);
 	if (!error)

@@ -22,7 +22,9 @@ struct derived {
 };
 
 /* By cgroup for a recording of all CPUs, of a cgroup or of cgroups only; otherwise by process. */
-#define BY_DEFAULT NR_AGGREGATE_KEYS
+#define BY_DEFAULT NR_REPORT_KEYS
+
+#define key_is_of_samples(key) ((key) >= BY_BINARY && (key) < NR_REPORT_KEYS)
 
 struct report_options {
 	enum aggregate_key by;
@@ -34,6 +36,10 @@ struct report_options {
 	bool reverse;
 	bool strict;
 	GPtrArray *derived;	/* of struct derived, or NULL; the caller's */
+
+	/* Of samples. */
+	unsigned int callers;	/* levels of them to show as a tree; 0 for the nearest alone */
+	GPtrArray *symbols, *binaries;	/* names of the only rows wanted, or NULL */
 };
 
 #define REPORT_OPTIONS_INIT { .by = BY_DEFAULT }
@@ -41,6 +47,9 @@ struct report_options {
 void report_options__clear(struct report_options *opts);
 
 #define __clear_report_options __attribute__((cleanup(report_options__clear)))
+
+/* Rows are symbols by default if an option needs samples, or if @sampling. */
+int report_options__settle(struct report_options *opts, bool sampling, GError **err);
 
 /* Finds a mistake in @opts before anything is recorded with these counters. */
 int report_options__check(const struct report_options *opts, const struct counter *counters,

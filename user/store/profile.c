@@ -211,32 +211,44 @@ static struct profile *new_profile(const struct recording *rec)
 	return profile;
 }
 
+int profile__select(struct profile *profile, struct span span, GError **err)
+{
+	g_ptr_array_set_size(profile->samples, 0);
+	g_hash_table_remove_all(profile->sums);
+	return recording__scan_timed(profile->loader->rec, span, TABLE_SAMPLES, add_samples,
+				     profile->loader, err);
+}
+
 struct profile *profile__load(struct recording *rec, struct span span, GError **err)
 {
-	struct loader loader = { .rec = rec };
+	struct profile *profile;
+	struct loader *loader;
 
 	if (!recording__has_samples(rec))
 		return fail_null(err, "%s has no samples; record them with -F HZ",
 				 recording__name(rec));
 
-	loader.profile = new_profile(rec);
-	loader.statuses = g_hash_table_new(NULL, NULL);
+	profile = new_profile(rec);
+	loader = g_new(struct loader, 1);
+	*loader = (struct loader){ .profile = profile, .rec = rec };
+	loader->statuses = g_hash_table_new(NULL, NULL);
 	for (int i = 0; i < NR_TABLES; i++)
-		loader.ids[i] = g_hash_table_new(NULL, NULL);
+		loader->ids[i] = g_hash_table_new(NULL, NULL);
+	profile->loader = loader;
 
-	if (recording__scan_timed(rec, span, TABLE_SAMPLES, add_samples, &loader, err))
-		g_clear_pointer(&loader.profile, profile__free);
-
-	for (int i = 0; i < NR_TABLES; i++)
-		g_hash_table_unref(loader.ids[i]);
-	g_hash_table_unref(loader.statuses);
-	return loader.profile;
+	if (profile__select(profile, span, err))
+		g_clear_pointer(&profile, profile__free);
+	return profile;
 }
 
 void profile__free(struct profile *profile)
 {
 	if (!profile)
 		return;
+	for (int i = 0; i < NR_TABLES; i++)
+		g_hash_table_unref(profile->loader->ids[i]);
+	g_hash_table_unref(profile->loader->statuses);
+	g_free(profile->loader);
 	g_ptr_array_unref(profile->samples);
 	g_hash_table_unref(profile->sums);
 	g_hash_table_unref(profile->frames);

@@ -61,6 +61,7 @@ struct profile {
 	GPtrArray *samples;		/* one for each thread, cgroup and stack, oldest first */
 
 	/* private */
+	struct loader *loader;
 	GStringChunk *strings;
 	GHashTable *binaries, *symbols, *locations, *frames, *sums;
 };
@@ -70,6 +71,9 @@ bool recording__has_samples(const struct recording *rec);
 /* Fails, with the fix, if @rec has no samples. */
 struct profile *profile__load(struct recording *rec, struct span span, GError **err);
 void profile__free(struct profile *profile);
+
+/* Replaces the samples with those of another span, without reading their code again. */
+int profile__select(struct profile *profile, struct span span, GError **err);
 
 #define __free_profile __attribute__((cleanup(profile__cleanup)))
 static inline void profile__cleanup(struct profile **profile)
