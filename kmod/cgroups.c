@@ -14,41 +14,35 @@
 #include "session.h"
 #include "tracepoints.h"
 
-/* kernfs does not hold names to NAME_MAX. */
-struct scratch {
-	char name[1 + PATH_MAX];
-	PL_RECORD_BUFFER(buf, PATH_MAX);
-};
-
-static const struct nlattr *describe(struct scratch *scratch, struct cgroup *cgroup,
+/* @buf has room for a name of PATH_MAX bytes: kernfs does not hold names to NAME_MAX. */
+static const struct nlattr *describe(void *buf, struct cgroup *cgroup, const char *name,
 				     enum perfledger_attr type)
 {
 	struct cgroup *parent = cgroup_parent(cgroup);
 	struct pl_record rec;
 
-	pl_record_start(&rec, scratch->buf, type);
+	pl_record_start(&rec, buf, type);
 	pl_record_u64(&rec, PERFLEDGER_REC_TIME, pl_now());
 	pl_record_u64(&rec, PERFLEDGER_REC_CGROUP, cgroup_id(cgroup));
 	if (parent) {
-		/* Gives "/name", under whatever this kernel guards renames with. */
-		kernfs_path_from_node(cgroup->kn, parent->kn, scratch->name, sizeof(scratch->name));
 		pl_record_u64(&rec, PERFLEDGER_REC_PARENT_CGROUP, cgroup_id(parent));
-		pl_record_string(&rec, PERFLEDGER_REC_NAME, scratch->name + 1);
+		pl_record_string(&rec, PERFLEDGER_REC_NAME, name);
 	}
 	return pl_record_end(&rec);
 }
 
 /*
  * The cgroup tracepoints all run under trace_cgroup_path_lock, which serializes
- * the scratch buffer and the calls of pl_ledger_kick().
+ * the buffer and the calls of pl_ledger_kick(), and under cgroup_mutex, which
+ * keeps the name. kernfs's own lock on names would sleep on PREEMPT_RT.
  */
 static void broadcast(struct cgroup *cgroup, enum perfledger_attr type)
 {
-	static struct scratch scratch;
+	static PL_RECORD_BUFFER(buf, PATH_MAX);
 	const struct nlattr *record;
 	struct pl_session *session;
 
-	record = describe(&scratch, cgroup, type);
+	record = describe(buf, cgroup, (const char __force *)cgroup->kn->name, type);
 	rcu_read_lock();
 	pl_for_each_session_rcu(session)
 		if (session->config.hierarchy == cgroup->root->hierarchy_id)
@@ -129,6 +123,11 @@ u32 pl_cgroups_hierarchy(void)
 	return hierarchy;
 }
 
+struct scratch {
+	char name[1 + PATH_MAX];
+	PL_RECORD_BUFFER(buf, PATH_MAX);
+};
+
 struct cursor {
 	struct cgroup_subsys_state *next;	/* referenced, so the walk can resume from it */
 	struct scratch *scratch;
@@ -139,6 +138,16 @@ static struct cgroup_subsys_state *find_root(u32 hierarchy)
 	struct cgroup_root *root = hierarchy ? pl_cgroups_perf(current)->root : &cgrp_dfl_root;
 
 	return root->hierarchy_id == hierarchy ? &root->cgrp.self : NULL;
+}
+
+static const struct nlattr *describe_found(struct scratch *scratch, struct cgroup *cgroup)
+{
+	struct cgroup *parent = cgroup_parent(cgroup);
+
+	/* Gives "/name", under whatever this kernel guards renames with. */
+	if (parent)
+		kernfs_path_from_node(cgroup->kn, parent->kn, scratch->name, sizeof(scratch->name));
+	return describe(scratch->buf, cgroup, scratch->name + 1, PERFLEDGER_A_CGROUP);
 }
 
 int pl_cgroups_dump(struct pl_session *session, struct sk_buff *skb, struct netlink_callback *cb)
@@ -158,8 +167,7 @@ int pl_cgroups_dump(struct pl_session *session, struct sk_buff *skb, struct netl
 	for (; css; css = css_next_descendant_pre(css, &css->cgroup->root->cgrp.self)) {
 		if (!css_tryget_online(css))
 			continue;
-		err = pl_netlink_put(skb, cb,
-				     describe(cursor->scratch, css->cgroup, PERFLEDGER_A_CGROUP));
+		err = pl_netlink_put(skb, cb, describe_found(cursor->scratch, css->cgroup));
 		if (err) {
 			cursor->next = css;
 			break;
