@@ -234,6 +234,17 @@ static int send_file(struct pl_session *session, struct genl_info *info, int fd)
 	return err;
 }
 
+/*
+ * What following a link in another user's /proc/PID/map_files takes. Less would
+ * not do: a memfd's mode lets whoever can name it write to it.
+ */
+static bool may_take_files(const struct sk_buff *request)
+{
+	return netlink_capable(request, CAP_SYS_ADMIN) ||
+	       (netlink_capable(request, CAP_CHECKPOINT_RESTORE) &&
+		netlink_capable(request, CAP_SYS_PTRACE));
+}
+
 static int take_file_doit(struct sk_buff *skb, struct genl_info *info)
 {
 	struct pl_session *session = get_session(skb, info->extack);
@@ -242,9 +253,9 @@ static int take_file_doit(struct sk_buff *skb, struct genl_info *info)
 	if (IS_ERR(session))
 		return PTR_ERR(session);
 
-	/* What following a link in /proc/PID/map_files takes. */
-	if (!netlink_capable(skb, CAP_CHECKPOINT_RESTORE) && !netlink_capable(skb, CAP_SYS_ADMIN)) {
-		GENL_SET_ERR_MSG(info, "CAP_CHECKPOINT_RESTORE or CAP_SYS_ADMIN is needed");
+	if (!may_take_files(skb)) {
+		GENL_SET_ERR_MSG(info,
+				 "CAP_SYS_ADMIN, or CAP_CHECKPOINT_RESTORE and CAP_SYS_PTRACE, is needed");
 		return -EPERM;
 	}
 	if (require(info, PERFLEDGER_A_FILE))

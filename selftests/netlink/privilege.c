@@ -95,10 +95,25 @@ TEST(perfmon_gets_a_session_but_no_file)
 	EXPECT_EQ(-1, session->reply[PERFLEDGER_A_FD]);
 }
 
-TEST(perfmon_with_checkpoint_restore_gets_a_file)
+/* /proc is the judge of who may reach the file behind a mapping of root's. */
+static void must_follow_proc(uint64_t caps, bool allowed)
 {
-	keep_only(CAP(PERFMON) | CAP(CHECKPOINT_RESTORE));
-	EXPECT_EQ(0, take_a_file(session__new(OPTIONS(.flags = EXEC_MAPS))));
+	struct session *session = session__new(OPTIONS(.flags = EXEC_MAPS));
+	struct record *map = record_of_mapping(session, TRY(memfd_create("x", 0)));
+	int64_t addr = map_code(TRY(memfd_create("y", 0)));
+	char *link = text("/proc/%d/map_files/%lx-%lx", getpid(), addr, addr + PAGE);
+
+	/* Its directory's mode is no part of the question. */
+	child__reap(CHILD(keep_only(CAP(PERFMON) | CAP(DAC_READ_SEARCH) | caps);
+			  MUST((open(link, O_PATH) >= 0) == allowed);
+			  MUST(session__take_file(session, map->file) == (allowed ? 0 : EPERM))));
+}
+
+TEST(file_takes_what_map_files_takes)
+{
+	must_follow_proc(CAP(CHECKPOINT_RESTORE), false);
+	must_follow_proc(CAP(SYS_PTRACE), false);
+	must_follow_proc(CAP(CHECKPOINT_RESTORE) | CAP(SYS_PTRACE), true);
 }
 
 TEST(sys_admin_gets_a_file)
@@ -114,7 +129,7 @@ TEST(handle_does_not_lift_the_files_permissions)
 
 	enter_scratch_dir();
 	fd = create_file("roots", "contents", 8);
-	keep_only(CAP(PERFMON) | CAP(CHECKPOINT_RESTORE));
+	keep_only(CAP(PERFMON) | CAP(CHECKPOINT_RESTORE) | CAP(SYS_PTRACE));
 	session = session__new(OPTIONS(.flags = EXEC_MAPS));
 	ASSERT_EQ(0, session__take_file(session, record_of_mapping(session, fd)->file));
 	fd = session->reply[PERFLEDGER_A_FD];

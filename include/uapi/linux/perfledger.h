@@ -56,10 +56,10 @@
  * PERFLEDGER_CMD_TAKE_FILE: A_FILE
  *   Replies with A_FD, a new O_PATH descriptor for the file that an MMAP record
  *   marked PERFLEDGER_MAP_HELD, even if its name is gone. Also needs
- *   CAP_CHECKPOINT_RESTORE or CAP_SYS_ADMIN. A file can be taken once. It is
- *   held until the first READ that starts after all records naming it were
- *   delivered, and for at most PERFLEDGER_HOLD_SECONDS after the last of them
- *   was made; then ESTALE.
+ *   CAP_SYS_ADMIN, or both CAP_CHECKPOINT_RESTORE and CAP_SYS_PTRACE. A file can
+ *   be taken once. It is held until the first READ that starts after all records
+ *   naming it were delivered, and for at most PERFLEDGER_HOLD_SECONDS after the
+ *   last of them was made; then ESTALE.
  *
  * PERFLEDGER_CMD_WAKE (from the module, sequence number 0): [A_SNAPSHOT]
  *   Asks for a READ: the queue is filling or a file is held. With A_SNAPSHOT it
