@@ -248,6 +248,20 @@ static struct pl_session *find_orphan(void)
 	return found;
 }
 
+static struct pl_session *stop_orphan(void)
+{
+	struct pl_session *session;
+
+	mutex_lock(&sessions_lock);
+	session = find_orphan();
+	if (session) {
+		pl_ledgers_destroy(session);
+		session_unlist(session);
+	}
+	mutex_unlock(&sessions_lock);
+	return session;
+}
+
 /*
  * The port id in the notification may already be another socket's, so look for
  * sessions whose socket is dead. The module cannot go while this runs, even after
@@ -261,14 +275,11 @@ static int socket_released(struct notifier_block *block, unsigned long event, vo
 	if (event != NETLINK_URELEASE || notify->protocol != NETLINK_GENERIC || !find_orphan())
 		return NOTIFY_DONE;
 
-	mutex_lock(&sessions_lock);
-	while ((session = find_orphan())) {
-		pl_ledgers_destroy(session);
-		session_unlist(session);
+	/* Not freed under the lock: letting go of a file may wait for its file system. */
+	while ((session = stop_orphan())) {
 		session_free(session);
 		module_put(THIS_MODULE);
 	}
-	mutex_unlock(&sessions_lock);
 	return NOTIFY_DONE;
 }
 
