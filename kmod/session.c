@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/netlink.h>
 #include <linux/sizes.h>
@@ -21,6 +22,7 @@
 
 LIST_HEAD(pl_sessions);
 static DEFINE_MUTEX(sessions_lock);	/* writers of the list, and the hooks' use counts */
+static atomic_long_t reserved_pages;
 
 /* A hook is attached while a session has one of its flags; with none, while there is a session. */
 static struct hook {
@@ -112,6 +114,19 @@ static void config_complete(struct pl_config *config)
 	config->hierarchy = pl_cgroups_hierarchy();
 }
 
+/* Before any is allocated: the OOM killer would find this memory charged to no process. */
+static int reserve_memory(struct pl_session *session, struct netlink_ext_ack *extack)
+{
+	const struct pl_config *config = &session->config;
+	size_t table = config->table_size * pl_account_size(config->nr_counters);
+
+	session->pages = PFN_UP(config->queue_size + 2 * table * num_present_cpus());
+	if (atomic_long_add_return(session->pages, &reserved_pages) <= totalram_pages() / 4)
+		return 0;
+	NL_SET_ERR_MSG(extack, "queues and tables would take over a quarter of the memory");
+	return -ENOMEM;
+}
+
 static void session_free(struct pl_session *session)
 {
 	irq_work_sync(&session->wake_irq_work);
@@ -119,11 +134,13 @@ static void session_free(struct pl_session *session)
 	pl_reader_destroy(&session->reader);
 	pl_files_destroy(&session->files);
 	pl_queue_destroy(&session->queue);
+	atomic_long_sub(session->pages, &reserved_pages);
 	sock_put(session->sk);
 	kfree(session);
 }
 
-static struct pl_session *session_alloc(struct sock *sk, u32 portid, const struct pl_config *config)
+static struct pl_session *session_alloc(struct sock *sk, u32 portid, const struct pl_config *config,
+					struct netlink_ext_ack *extack)
 {
 	struct pl_session *session = kzalloc(sizeof(*session), GFP_KERNEL_ACCOUNT);
 
@@ -139,6 +156,7 @@ static struct pl_session *session_alloc(struct sock *sk, u32 portid, const struc
 	INIT_WORK(&session->wake_work, wake_work);
 
 	if (pl_files_init(&session->files, config->flags & PERFLEDGER_SESSION_EXEC_MAPS) ||
+	    reserve_memory(session, extack) ||
 	    pl_queue_init(&session->queue, session->config.queue_size) ||
 	    pl_reader_init(&session->reader, config->nr_counters)) {
 		session_free(session);
@@ -204,9 +222,10 @@ struct pl_session *pl_session_open(struct sock *sk, u32 portid, const struct pl_
 	if (!try_module_get(THIS_MODULE))
 		return ERR_PTR(-ENODEV);
 
-	session = session_alloc(sk, portid, config);
+	session = session_alloc(sk, portid, config, extack);
 	if (!session) {
-		NL_SET_ERR_MSG(extack, "no memory for the session");
+		if (!extack->_msg)
+			NL_SET_ERR_MSG(extack, "no memory for the session");
 		goto err_module;
 	}
 

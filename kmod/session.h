@@ -35,6 +35,7 @@ struct pl_session {
 	struct sock *sk;
 	u32 portid;
 	bool ready;
+	unsigned long pages;	/* of its queue and tables */
 
 	struct pl_ledger __percpu *ledgers;
 	struct hlist_node hotplug;

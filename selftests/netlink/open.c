@@ -51,6 +51,23 @@ TEST(largest_table_is_granted)
 	EXPECT_EQ(PERFLEDGER_MAX_TABLE_SIZE, session->reply[PERFLEDGER_A_TABLE_SIZE]);
 }
 
+TEST(sessions_share_a_quarter_of_the_memory)
+{
+	struct session_options largest = {
+		.nr_counters = PERFLEDGER_MAX_COUNTERS,
+		.queue_size = PERFLEDGER_MAX_QUEUE_SIZE,
+		.table_size = PERFLEDGER_MAX_TABLE_SIZE,
+	};
+	int64_t counts = 2LL * nr_cpus() * largest.table_size * largest.nr_counters * sizeof(int64_t);
+	struct session *session = session__connect();
+
+	if (largest.queue_size + counts <= sysconf(_SC_PHYS_PAGES) * PAGE / 4)
+		SKIP(return, "the largest session fits this much memory");
+	EXPECT_EQ(ENOMEM, session__open(session, largest));
+	EXPECT_NE(NULL, strstr(session->error, "quarter"));
+	EXPECT_EQ(0, session__open(session, OPTIONS()));
+}
+
 TEST(values_out_of_range_are_refused)
 {
 	static const uint32_t cases[][2] = {

@@ -23,7 +23,8 @@
  * PERFLEDGER_CMD_OPEN: A_NR_COUNTERS [A_FLAGS] [A_QUEUE_SIZE] [A_TABLE_SIZE]
  *   Starts the session. The reply has A_QUEUE_SIZE and A_TABLE_SIZE as
  *   granted, and A_HIERARCHY. EEXIST if the socket has a session, EUSERS if
- *   PERFLEDGER_MAX_SESSIONS are open.
+ *   PERFLEDGER_MAX_SESSIONS are open, ENOMEM if the queues and tables of all
+ *   sessions would take more than a quarter of the memory.
  *
  * PERFLEDGER_CMD_ATTACH: A_CPU [A_COUNTER...]
  *   Replaces the counters of one online CPU (else ENODEV). Each descriptor is
