@@ -157,6 +157,14 @@ static void settle(struct pl_ledger *ledger)
 		table->unmeasured += elapsed;
 }
 
+/* Not cpu_online(), which is also true of a CPU that hotplug has stopped half way. */
+static bool is_running(int cpu, void *info)
+{
+	struct pl_session *session = info;
+
+	return !hlist_unhashed(&per_cpu_ptr(session->ledgers, cpu)->node);
+}
+
 static void retire(void *info)
 {
 	struct pl_session *session = info;
@@ -182,12 +190,12 @@ void pl_ledgers_snapshot(struct pl_session *session)
 		if (!ledger->in_snapshot)
 			continue;
 		pl_table_clear(ledger->retired);
-		if (!cpu_online(cpu)) {
+		if (!is_running(cpu, session)) {
 			ledger->live->flags |= PERFLEDGER_CPU_OFFLINE;
 			swap(ledger->live, ledger->retired);
 		}
 	}
-	on_each_cpu(retire, session, true);
+	on_each_cpu_cond(is_running, retire, session, true);
 	clear_bit(PL_WAKE_SNAPSHOT, &session->wake);
 	cpus_read_unlock();
 
@@ -227,7 +235,7 @@ int pl_ledgers_set_counters(struct pl_session *session, unsigned int cpu,
 	struct exchange exchange = { .extack = extack, .err = -ENODEV };
 
 	cpus_read_lock();
-	if (cpu >= nr_cpu_ids || !cpu_online(cpu)) {
+	if (cpu >= nr_cpu_ids || !cpu_online(cpu) || !is_running(cpu, session)) {
 		NL_SET_ERR_MSG(extack, "the CPU is not online");
 		goto out;
 	}
@@ -290,7 +298,7 @@ static int cpu_going_offline(unsigned int cpu, struct hlist_node *node)
 	local_irq_disable();
 	settle(ledger);
 	swap(ledger->counters, counters);
-	hlist_del(&ledger->node);
+	hlist_del_init(&ledger->node);
 	local_irq_enable();
 
 	pl_counters_put(counters);
