@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fnmatch.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -47,7 +48,7 @@ static bool word_matches(const char *word, const struct item *item)
 		if (!g_ascii_strcasecmp(*group, word))
 			return true;
 	if (strpbrk(word, "*?"))
-		return g_pattern_match_simple(lower, name);
+		return !fnmatch(lower, name, 0);
 	if (is_kind(lower, item))
 		return true;
 	return strlen(word) > 2 && strstr(name, lower) &&

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdbool.h>
 #include <string.h>
 #include <unistd.h>
@@ -43,7 +44,7 @@ static void match_system(const char *dir, const char *system, const char *patter
 		const char *entry = entries->pdata[i];
 
 		if (strcmp(entry, "enable") && strcmp(entry, "filter") &&
-		    g_pattern_match_simple(pattern, entry))
+		    !fnmatch(pattern, entry, 0))
 			g_ptr_array_add(names, g_strconcat(system, ":", entry, NULL));
 	}
 }
@@ -59,7 +60,7 @@ void tracepoints__match(const char *dir, const char *pattern, GPtrArray *names)
 		const char *system = systems->pdata[i];
 
 		/* ftrace's entries are the record formats of its tracers. */
-		if (strcmp(system, "ftrace") && g_pattern_match_simple(parts[0], system))
+		if (strcmp(system, "ftrace") && !fnmatch(parts[0], system, 0))
 			match_system(dir, system, parts[1], names);
 	}
 }
