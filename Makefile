@@ -3,9 +3,10 @@
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
 SUITES ?= debug host 6.12 arm64 rt 7.3 6.1 no-cgroup-perf
+FUZZ_SECONDS ?= 600
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all module clean setup unit test test-all check demo
+.PHONY: all module clean setup unit test test-all check demo fuzz
 
 all:
 	$(MAKE) -C user
@@ -39,3 +40,8 @@ check:
 
 demo: setup
 	@scripts/vm -- scripts/guest/demo
+
+# The long forms of the tests that docs/safety.md describes.
+fuzz: setup
+	$(MAKE) -C selftests/fuzz
+	PERFLEDGER_FUZZ_SECONDS=$(FUZZ_SECONDS) selftests/run -v --timeout inf host/fuzz
