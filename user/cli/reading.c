@@ -92,23 +92,29 @@ void options__report(struct options *opts, struct report_options *report)
 			  "only those in this binary, by name, path or build id");
 }
 
-struct recording *options__parse_recording(struct options *opts, int argc, char **argv,
-					   GError **err)
+char **options__parse_paths(struct options *opts, const char *help, int argc, char **argv,
+			    GError **err)
 {
 	g_autoptr(GPtrArray) paths = g_ptr_array_new();
-	struct recording *rec;
 	char **operands;
 
-	options__strings(opts, 'i', "input", "FILE", paths,
-			 "the same as FILE (default: " DEFAULT_RECORDING ")");
+	options__strings(opts, 'i', "input", "FILE", paths, help);
 	operands = options__parse(opts, argc, argv, err);
 	if (!operands)
 		return NULL;
 	do {
 		g_ptr_array_add(paths, *operands);
 	} while (*operands++);
+	return (char **)g_ptr_array_steal(paths, NULL);
+}
 
-	rec = recording__open((char **)paths->pdata, err);
+struct recording *options__parse_recording(struct options *opts, int argc, char **argv,
+					   GError **err)
+{
+	g_autofree char **paths = options__parse_paths(opts,
+		"the same as FILE (default: " DEFAULT_RECORDING ")", argc, argv, err);
+	struct recording *rec = paths ? recording__open(paths, err) : NULL;
+
 	if (rec)
 		recording__on_progress(rec, progress__show, "reading");
 	return rec;

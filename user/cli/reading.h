@@ -18,7 +18,11 @@ void options__time_range(struct options *opts, struct report_options *report);
 /* --by, --sort, --reverse, --format, --limit and --strict: none clashes with recording's. */
 void options__report(struct options *opts, struct report_options *report);
 
-/* Parses a verb's options, and opens the recording that its operands and perf's -i name. */
+/* Parses a verb's options. Returns its operands and perf's -i, in an array for g_free(). */
+char **options__parse_paths(struct options *opts, const char *help, int argc, char **argv,
+			    GError **err);
+
+/* The same, and opens the recording that they name. */
 struct recording *options__parse_recording(struct options *opts, int argc, char **argv,
 					   GError **err);
 

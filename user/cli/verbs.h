@@ -18,6 +18,7 @@
 	VERB(maps, "list the mappings in a recording, with their build ids")		\
 	VERB(export, "write a recording for pprof, a flame graph or Perfetto")		\
 	VERB(stat, "count, and print a report")						\
+	VERB(top, "watch the counts live, or step through a recording")			\
 	VERB(record, "record counts and mappings to a file")				\
 	VERB(list, "list the events and metrics that work here")			\
 	VERB(plan, "show how metrics would be grouped on the counters")			\

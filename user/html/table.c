@@ -34,10 +34,15 @@ void page__add_sheet(struct page *page, const char *heading, const char *tab,
 	struct json_object *view = page__add_view(page, "table", heading, tab);
 	struct json_object *columns = page__array(view, "columns"), *rows = page__array(view, "rows");
 	struct json_object *footer = page__array(view, "footer"), *notes = page__array(view, "notes");
+	unsigned int first_name = 0;
 
-	for (unsigned int i = 0; i < sheet->nr_columns; i++)
-		if (!sheet->columns[i].hidden)
-			json_object_array_add(columns, column_to_json(&sheet->columns[i]));
+	for (unsigned int i = 0; i < sheet->nr_columns; i++) {
+		if (sheet->columns[i].hidden)
+			continue;
+		json_object_array_add(columns, column_to_json(&sheet->columns[i]));
+		first_name += i < sheet__first_name(sheet);
+	}
+	json_object_object_add(view, "firstName", json_object_new_int(first_name));
 	for (guint i = 0; i < sheet->rows->len; i++) {
 		const struct sheet_row *row = sheet->rows->pdata[i];
 

@@ -3,14 +3,6 @@
 
 const collator = new Intl.Collator("en", { numeric: true });
 
-// A terminal's table ends with the names. Here they lead, and stay in sight longest.
-function namesFirst(columns) {
-	const order = [...columns.keys()];
-	const last = columns.findLastIndex(column => column.type == "amount" || !column.title.trim());
-
-	return [...order.slice(last + 1), ...order.slice(0, last + 1)];
-}
-
 function forest(rows) {
 	const roots = [], latest = [];
 
@@ -34,8 +26,9 @@ function rowComparer(column, isText, direction) {
 	};
 }
 
-views.table = ({ columns, rows, footer, notes: remarks, leftOut }) => {
-	const order = namesFirst(columns), roots = forest(rows), body = make("tbody");
+views.table = ({ columns, rows, footer, firstName, notes: remarks, leftOut }) => {
+	const order = columns.map((column, i) => (firstName + i) % columns.length);
+	const roots = forest(rows), body = make("tbody");
 	const isText = i => columns[i].type == "text" || columns[i].type == "tree";
 	const headings = order.map(i => make("th", { className: columns[i].type },
 		make("button", { onclick: () => sortBy(i) }, columns[i].title)));

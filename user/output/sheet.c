@@ -37,6 +37,22 @@ void sheet__free(struct sheet *sheet)
 	g_free(sheet);
 }
 
+/* A text column without a title holds the marks of the number before it. */
+static bool is_name(const struct sheet_column *column)
+{
+	return column->type == COLUMN_ID ||
+	       (column->type == COLUMN_TEXT && column->title[strspn(column->title, " ")]);
+}
+
+unsigned int sheet__first_name(const struct sheet *sheet)
+{
+	unsigned int first = sheet->nr_columns;
+
+	while (first && is_name(&sheet->columns[first - 1]))
+		first--;
+	return first;
+}
+
 static void start_row(struct sheet *sheet)
 {
 	sheet->next = g_malloc0(sizeof(struct sheet_row) +

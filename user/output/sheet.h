@@ -46,6 +46,9 @@ static inline void sheet__cleanup(struct sheet **sheet)
 	sheet__free(*sheet);
 }
 
+/* A table ends with its ids and names, which a page or a screen puts first. */
+unsigned int sheet__first_name(const struct sheet *sheet);
+
 static inline struct listing_options sheet__options(struct sheet *sheet, size_t limit)
 {
 	return (struct listing_options){ .format = FORMAT_TABLE, .limit = limit, .sheet = sheet };

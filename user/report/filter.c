@@ -87,12 +87,12 @@ int filter__add_cgroups(struct filter *filter, const char *list, GError **err)
 
 bool filter__has_threads(const struct filter *filter)
 {
-	return filter->pids || filter->tids || filter->comms;
+	return filter->pids || filter->tids || filter->comms || filter->thread_search;
 }
 
 bool filter__is_empty(const struct filter *filter)
 {
-	return !filter__has_threads(filter) && !filter->cgroups;
+	return !filter__has_threads(filter) && !filter->cgroups && !filter->cgroup_search;
 }
 
 static bool passes_id(const GArray *ids, uint32_t id)
@@ -103,8 +103,20 @@ static bool passes_id(const GArray *ids, uint32_t id)
 	return !ids;
 }
 
+static bool is_found(const char *search, const struct thread *thread)
+{
+	guint64 id;
+
+	if (g_ascii_string_to_unsigned(search, 10, 1, INT32_MAX, &id, NULL) &&
+	    (id == thread->pid || id == thread->tid))
+		return true;
+	return strcasestr(thread->comm ?: "", search);
+}
+
 bool filter__passes_thread(const struct filter *filter, const struct thread *thread)
 {
+	if (filter->thread_search && !is_found(filter->thread_search, thread))
+		return false;
 	if (!passes_id(filter->pids, thread->pid) || !passes_id(filter->tids, thread->tid))
 		return false;
 	return !filter->comms ||
@@ -114,6 +126,8 @@ bool filter__passes_thread(const struct filter *filter, const struct thread *thr
 
 bool filter__passes_cgroup(const struct filter *filter, const struct cgroup *cgroup)
 {
+	if (filter->cgroup_search && !strcasestr(cgroup->path ?: "", filter->cgroup_search))
+		return false;
 	if (!filter->cgroups)
 		return true;
 	while (!cgroup->path && cgroup->parent)

@@ -8,6 +8,8 @@
 struct filter {
 	GArray *pids, *tids;
 	GPtrArray *comms, *cgroups;
+	const char *thread_search;	/* part of a name in any case, or a pid or tid; the caller's */
+	const char *cgroup_search;	/* part of a path */
 };
 
 void filter__clear(struct filter *filter);

@@ -7,6 +7,7 @@
 #include "report/sampled.h"
 
 #define COMMAND_SHOWN 60
+#define SCALED "each row is scaled by its coverage; the balance is raw"
 
 struct report {
 	const struct report_options *opts;
@@ -144,15 +145,11 @@ static bool is_estimated(struct tally tally)
 	return false;
 }
 
-static int print_counts(struct report *report, struct span span, GError **err)
+static int print_rows(struct report *report, struct aggregate *agg, struct moment moment,
+		      GError **err)
 {
-	struct aggregate *agg __free_aggregate =
-		aggregate__new(report->rec, report->key, span, &report->opts->filter, err);
-	struct moment moment = moment_of(report->rec, span);
 	struct listing *listing = report->listing;
 
-	if (!agg)
-		return -1;
 	listing__leave_out(listing, order__apply(&report->order, agg, listing__room(listing)));
 	for (size_t i = 0; i < aggregate__nr_rows(agg) && !ferror(report->out); i++) {
 		const struct row *row = aggregate__row(agg, i);
@@ -166,6 +163,14 @@ static int print_counts(struct report *report, struct span span, GError **err)
 		print_balance(report, aggregate__balance(agg));
 	listing__break(listing);
 	return listing__flush(listing, err);
+}
+
+static int print_counts(struct report *report, struct span span, GError **err)
+{
+	struct aggregate *agg __free_aggregate =
+		aggregate__new(report->rec, report->key, span, &report->opts->filter, err);
+
+	return agg ? print_rows(report, agg, moment_of(report->rec, span), err) : -1;
 }
 
 static int print_span(struct report *report, struct span span, GError **err)
@@ -237,7 +242,7 @@ static void add_balance(struct report *report)
 	if (is_table(report) && report->key == BY_CGROUP)
 		listing__remark(listing, "counts include a cgroup's descendants, unless 'own'");
 	if (report->estimated)
-		listing__remark(listing, "each row is scaled by its coverage; the balance is raw");
+		listing__remark(listing, SCALED);
 	if (balance__line_is_zero(balance, BALANCE_ROWS) &&
 	    !balance__line_is_zero(balance, BALANCE_FILTERED))
 		listing__remark(listing, "nothing that ran matches the filters");
@@ -354,5 +359,20 @@ int report__print(struct recording *rec, const struct report_options *opts, FILE
 		return -1;
 	report = report__new(opts, out);
 	report__on_commit(rec, span.end, true, report);
+	return report__finish(report, err);
+}
+
+int report__print_rows(struct recording *rec, const struct report_options *opts,
+		       struct aggregate *agg, FILE *out, GError **err)
+{
+	struct report *report = report__new(opts, out);
+
+	if (!begin(report, rec, &report->error) &&
+	    !print_rows(report, agg, (struct moment){}, &report->error)) {
+		columns__explain(report->columns);
+		if (report->estimated)
+			listing__remark(report->listing, SCALED);
+		listing__finish(g_steal_pointer(&report->listing), &report->error);
+	}
 	return report__finish(report, err);
 }

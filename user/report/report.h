@@ -68,6 +68,10 @@ char *report__describe_target(const struct recording *rec);
 int report__print(struct recording *rec, const struct report_options *opts, FILE *out,
 		  GError **err);
 
+/* Only the rows of @agg, its balance and their legend. It leaves @agg in the order printed. */
+int report__print_rows(struct recording *rec, const struct report_options *opts,
+		       struct aggregate *agg, FILE *out, GError **err);
+
 /*
  * The same output from a recording as it is made, each interval at once with @opts->intervals:
  *

@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: GPL-2.0
+"""top and record's status line, live in a real terminal."""
+
+import os
+import signal
+from pathlib import Path
+
+from guest_cli import STARTUP_FAULTS, Case, cgroup, run, steps, wait_until
+from terminal import Terminal
+
+PAGES = 3000
+
+
+class Watching(Case):
+    def top(self, *arguments):
+        return self.enterContext(
+            Terminal("env", f"TMPDIR={self.directory}", "perfledger", "top", *arguments))
+
+    def test_top_counts_a_process_that_has_gone(self):
+        with cgroup("watched") as path:
+            top = self.top("-I", 200, "-e", "page-faults", "-G", "/watched")
+            top.expect(r"interval \d+ of \d+, live")
+            run(*steps("cgroup", path, "touch", PAGES))
+        top.expect(r"watched \(removed\) +[\d.,]+ +3,\d{3}", "a")
+        row = top.expect(r"in /watched\n[\s\S]*^ *\d+ +pl-steps +[\d.,]+ +([\d,]+)", "Down", "Enter")
+        self.assertWithin(PAGES, PAGES + STARTUP_FAULTS, int(row[1].replace(",", "")))
+        top.expect("lost: nothing; balance: exact")
+        top.expect(r"\Aexit 0 echo$", "q")
+        self.assertEqual(os.listdir(), [])
+
+    def test_a_killed_top_leaves_nothing(self):
+        top = self.top("-I", 200)
+        top.expect("live")
+        shell = top.tmux("display-message", "-p", "#{pane_pid}").strip()
+        os.kill(int(Path(f"/proc/{shell}/task/{shell}/children").read_text()), signal.SIGKILL)
+        wait_until(lambda: not os.listdir(), "the collector has removed its files")
+
+    def test_top_gives_the_collectors_error(self):
+        self.top("-e", "page-fautls").expect(r"\Aperfledger: .*page-fautls[\s\S]*exit [12] echo")
+        self.assertEqual(os.listdir(), [])

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <unistd.h>
+
+#include "base/error.h"
+#include "cli/metric_options.h"
+#include "cli/reading.h"
+#include "cli/verbs.h"
+#include "top/top.h"
+#include "top/view.h"
+
+static const char about[] =
+	"Shows the cgroups, processes or threads of the whole machine as they run, or steps\n"
+	"through a recording, finished or not. The key ? lists the others.";
+
+struct top_options {
+	struct report_options report;
+	struct metric_options metrics;
+	GPtrArray *events;
+	const char *interval;
+	bool all, cgroups_only;
+};
+
+static void declare(struct options *opts, struct top_options *top)
+{
+	options__choice(opts, 0, "by", "cgroup|thread|process|comm", &top->report.by,
+			"the rows to start with");
+	options__string(opts, 's', "sort", "KEY", &top->report.sort, "as for report");
+	options__flag(opts, 0, "reverse", &top->report.reverse, "sort the other way");
+	options__limit(opts, &top->report.listing,
+		       "rows to scroll through (default: " G_STRINGIFY(TOP_ROWS) ")");
+	options__thread_filter(opts, &top->report.filter);
+	options__cgroup_filter(opts, &top->report.filter);
+
+	options__section(opts, "Counting, without a FILE");
+	options__strings(opts, 'e', "event", "EVENT,...", top->events,
+			 "count these instead of the default events");
+	options__string(opts, 'I', "interval", "MS", &top->interval, "the length of an interval");
+	options__flag(opts, 0, "cgroups-only", &top->cgroups_only,
+		      "no threads, and fewer reads of the counters");
+	options__flag(opts, 'a', "all-cpus", &top->all, NULL);
+	metric_options__init(&top->metrics, opts);
+}
+
+static void pass_on(GPtrArray *args, const char *option, const GPtrArray *values)
+{
+	for (guint i = 0; i < values->len; i++) {
+		g_ptr_array_add(args, (char *)option);
+		g_ptr_array_add(args, values->pdata[i]);
+	}
+}
+
+static int watch_live(struct top_options *top, GError **err)
+{
+	g_autoptr(GPtrArray) args = g_ptr_array_new();
+	g_autoptr(GError) own = NULL;
+	struct source source = {};
+	int ret;
+
+	pass_on(args, "--event", top->events);
+	pass_on(args, "--metrics", top->metrics.names);
+	pass_on(args, "--metric", top->metrics.definitions);
+	pass_on(args, "--metrics-file", top->metrics.files);
+	if (top->interval) {
+		g_ptr_array_add(args, "--interval");
+		g_ptr_array_add(args, (char *)top->interval);
+	}
+	if (top->cgroups_only)
+		g_ptr_array_add(args, "--cgroups-only");
+
+	source.live = live__start(cmd_record, args, err);
+	if (!source.live)
+		return -1;
+	ret = top__run(&source, &top->report, NULL, &own);
+	source__release(&source);
+	/* If both failed, the collector's error is the cause. */
+	if (live__stop(source.live, err))
+		return -1;
+	if (ret)
+		g_propagate_error(err, g_steal_pointer(&own));
+	return ret;
+}
+
+static int run(struct options *opts, struct top_options *top, int argc, char **argv, GError **err)
+{
+	g_autofree char **paths = options__parse_paths(opts, "the same as FILE", argc, argv, err);
+	struct source source = { .paths = paths };
+	int ret;
+
+	if (!paths)
+		return -1;
+	if (*paths && (top->events->len || top->interval || top->cgroups_only))
+		return fail_usage(err, "-e, -I and --cgroups-only are for counting live; drop them");
+	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
+		return fail_usage(err, "top needs a terminal; %s prints the same as text",
+				  *paths ? "report --intervals" : "stat -a -I 1000");
+	if (!*paths)
+		return watch_live(top, err);
+	ret = top__run(&source, &top->report, &top->metrics, err);
+	source__release(&source);
+	return ret;
+}
+
+int cmd_top(int argc, char **argv, GError **err)
+{
+	struct options *opts __free_options = options__new("top [OPTION...] [FILE...]", about);
+	struct top_options top = { .report = REPORT_OPTIONS_INIT, .events = g_ptr_array_new() };
+	int ret;
+
+	declare(opts, &top);
+	ret = run(opts, &top, argc, argv, err);
+	metric_options__release(&top.metrics);
+	report_options__clear(&top.report);
+	g_ptr_array_unref(top.events);
+	return ret;
+}
