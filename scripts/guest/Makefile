@@ -6,6 +6,8 @@ TOP := /perfledger
 BUILD := $(TOP)/build/$(GUEST_ARCH)
 MODULE_BUILD := $(TOP)/build/$(MODULE)
 KDIR := /kernel/build
+# There is no pahole here.
+no_btf := CONFIG_DEBUG_INFO_BTF_MODULES= CONFIG_PAHOLE_VERSION=0
 
 ifeq ($(GUEST_ARCH),arm64)
 export PKG_CONFIG_SYSROOT_DIR := /sysroot
@@ -36,5 +38,5 @@ $(MODULE_BUILD)/perfledger.ko: $(sources) $(source_dirs)
 	find $(@D) -xtype l -delete
 	mkdir -p $(source_dirs:$(TOP)/%=$(@D)/%)
 	for file in $(sources:$(TOP)/%=%); do ln -sf $(TOP)/$$file $(@D)/$$file; done
-	$(MAKE) -C $(KDIR) M=$(@D) $(kernel_flags) CONFIG_DEBUG_INFO_BTF_MODULES= modules
+	$(MAKE) -C $(KDIR) M=$(@D) $(kernel_flags) $(no_btf) modules
 	touch $@
