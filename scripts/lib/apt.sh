@@ -90,8 +90,11 @@ unpack() {
 	# Older packages still ship /lib, which must land in /usr/lib.
 	mkdir -p "$dir/usr/lib"
 	ln -sfn usr/lib "$dir/lib"
+	# Left out are the manuals, and the drivers of hardware that no guest has.
 	# shellcheck disable=SC2016 # the inner shell expands them
 	printf '%s\n' "$@" | (cd "$cache/apt/debs" && xargs -n1 -P"$(nproc)" bash -o pipefail -c '
 		dpkg-deb --fsys-tarfile "$1" | tar -xp -C "$0" --keep-directory-symlink \
-			--no-same-owner --exclude=./usr/share/{doc,info,locale,man}' "$dir")
+			--no-same-owner --exclude=./usr/share/{doc,info,locale,man} \
+			--exclude="*/modules/*/kernel/"{sound,drivers/net/{ethernet,wireless}} \
+			--exclude="*/modules/*/kernel/drivers/"{gpu,iio,infiniband,media,scsi,usb}' "$dir")
 }
