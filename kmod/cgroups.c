@@ -150,7 +150,7 @@ static const struct nlattr *describe_found(struct scratch *scratch, struct cgrou
 	return describe(scratch->buf, cgroup, scratch->name + 1, PERFLEDGER_A_CGROUP);
 }
 
-int pl_cgroups_dump(struct pl_session *session, struct sk_buff *skb, struct netlink_callback *cb)
+int pl_cgroups_dump(u32 hierarchy, struct sk_buff *skb, struct netlink_callback *cb)
 {
 	struct cursor *cursor = (struct cursor *)cb->ctx;
 	struct cgroup_subsys_state *css, *resumed = cursor->next;
@@ -163,7 +163,7 @@ int pl_cgroups_dump(struct pl_session *session, struct sk_buff *skb, struct netl
 
 	cursor->next = NULL;
 	rcu_read_lock();
-	css = resumed ?: find_root(session->config.hierarchy);
+	css = resumed ?: find_root(hierarchy);
 	for (; css; css = css_next_descendant_pre(css, &css->cgroup->root->cgrp.self)) {
 		if (!css_tryget_online(css))
 			continue;

@@ -5,8 +5,6 @@
 #include <linux/cgroup.h>
 #include <linux/netlink.h>
 
-struct pl_session;
-
 static inline struct css_set *pl_cgroups_set(const struct task_struct *task)
 {
 	return rcu_dereference_check(task->cgroups, rcu_read_lock_sched_held());
@@ -37,7 +35,7 @@ static inline u64 pl_cgroups_id(const struct task_struct *task, u32 hierarchy)
 u32 pl_cgroups_hierarchy(void);
 int pl_cgroups_attach(struct netlink_ext_ack *extack);
 void pl_cgroups_detach(void);
-int pl_cgroups_dump(struct pl_session *session, struct sk_buff *skb, struct netlink_callback *cb);
+int pl_cgroups_dump(u32 hierarchy, struct sk_buff *skb, struct netlink_callback *cb);
 int pl_cgroups_dump_done(struct netlink_callback *cb);
 
 #endif /* _PL_CGROUPS_H */

@@ -17,7 +17,7 @@
 #define DUMP_SKB_SIZE	SKB_WITH_OVERHEAD(SZ_16K)
 
 #define SESSION_FLAGS	(PERFLEDGER_SESSION_THREADS | PL_SESSION_MAPS | \
-			 PERFLEDGER_SESSION_ALL_FILES)
+			 PERFLEDGER_SESSION_ALL_FILES | PERFLEDGER_SESSION_NO_WAKE)
 
 static struct genl_family family;
 
@@ -283,7 +283,7 @@ static int dump_start_with(struct netlink_callback *cb, int (*begin)(struct netl
 
 	cb->min_dump_alloc = DUMP_SKB_SIZE;
 	cb->extack = &extack;
-	err = PTR_ERR_OR_ZERO(get_session(cb->skb, &extack));
+	err = check_caller(cb->skb, &extack);
 	if (!err && begin)
 		err = begin(cb);
 	cb->extack = outer;
@@ -299,10 +299,23 @@ static int dump_start(struct netlink_callback *cb)
 	return dump_start_with(cb, NULL);
 }
 
-/* Only after dump_start(). Never in a done callback: by then the session may have ended. */
+/* Never in a done callback: by then the session may have ended. */
 static struct pl_session *dump_session(const struct netlink_callback *cb)
 {
 	return pl_session_find(NETLINK_CB(cb->skb).sk);
+}
+
+static int require_session(struct netlink_callback *cb)
+{
+	return PTR_ERR_OR_ZERO(get_session(cb->skb, cb->extack));
+}
+
+/* Generic clients send one request to a socket, so what needs no session does without. */
+static u32 dump_hierarchy(const struct netlink_callback *cb)
+{
+	const struct pl_session *session = dump_session(cb);
+
+	return session ? session->config.hierarchy : pl_cgroups_hierarchy();
 }
 
 /* The policy has checked it. Where the parsed ones are kept differs between kernels. */
@@ -319,7 +332,7 @@ static int dump_result(const struct sk_buff *skb, int err)
 
 static int read_start(struct netlink_callback *cb)
 {
-	int err = dump_start(cb);
+	int err = dump_start_with(cb, require_session);
 
 	if (!err)
 		pl_reader_start(dump_session(cb), dump_attr(cb, PERFLEDGER_A_SNAPSHOT));
@@ -333,13 +346,16 @@ static int read_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 
 static int get_tasks_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 {
-	return dump_result(skb, pl_tasks_dump(dump_session(cb), skb, cb));
+	return dump_result(skb, pl_tasks_dump(dump_hierarchy(cb), skb, cb));
 }
 
 static int get_maps_begin(struct netlink_callback *cb)
 {
 	const struct nlattr *pid = dump_attr(cb, PERFLEDGER_A_PID);
+	int err = require_session(cb);
 
+	if (err)
+		return err;
 	if (!pid) {
 		NL_SET_ERR_MSG(cb->extack, "a required attribute is missing");
 		return -EINVAL;
@@ -359,7 +375,7 @@ static int get_maps_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 
 static int get_cgroups_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 {
-	return dump_result(skb, pl_cgroups_dump(dump_session(cb), skb, cb));
+	return dump_result(skb, pl_cgroups_dump(dump_hierarchy(cb), skb, cb));
 }
 
 static const struct genl_ops ops[] = {

@@ -85,7 +85,7 @@ static inline void pl_record_thread(struct pl_record *rec, const struct pl_threa
 	pl_record_u32(rec, PERFLEDGER_REC_PID, thread->pid);
 	pl_record_u64(rec, PERFLEDGER_REC_START_TIME, thread->start_time);
 	pl_record_u64(rec, PERFLEDGER_REC_EXEC_ID, thread->exec_id);
-	pl_record_put(rec, PERFLEDGER_REC_COMM, thread->comm, TASK_COMM_LEN);
+	pl_record_string(rec, PERFLEDGER_REC_COMM, thread->comm);
 }
 
 /* The kernel never stores anything but NUL in the last byte of a comm, so this needs no lock. */

@@ -91,6 +91,8 @@ static void wake_irq_work(struct irq_work *work)
 /* Any context, under the run-queue lock too: hence the irq_work. */
 void pl_session_wake(struct pl_session *session, enum pl_wake why)
 {
+	if (session->config.flags & PERFLEDGER_SESSION_NO_WAKE)
+		return;
 	if (!test_bit(why, &session->wake) && !test_and_set_bit(why, &session->wake))
 		irq_work_queue(&session->wake_irq_work);
 }

@@ -114,7 +114,7 @@ void pl_tasks_detach(void)
 	pl_probes_unregister(probes);
 }
 
-static int dump_task(struct pl_session *session, struct task_struct *task, struct sk_buff *skb,
+static int dump_task(u32 hierarchy, struct task_struct *task, struct sk_buff *skb,
 		     struct netlink_callback *cb)
 {
 	PL_RECORD_BUFFER(buf, 0);
@@ -123,12 +123,12 @@ static int dump_task(struct pl_session *session, struct task_struct *task, struc
 
 	pl_thread_init(&thread, task);
 	record_start(&rec, buf, PERFLEDGER_A_TASK, pl_now(), &thread);
-	pl_record_u64(&rec, PERFLEDGER_REC_CGROUP, pl_cgroups_id(task, session->config.hierarchy));
+	pl_record_u64(&rec, PERFLEDGER_REC_CGROUP, pl_cgroups_id(task, hierarchy));
 	pl_record_u32(&rec, PERFLEDGER_REC_PARENT_PID, task_ppid_nr(task));
 	return pl_netlink_put(skb, cb, pl_record_end(&rec));
 }
 
-int pl_tasks_dump(struct pl_session *session, struct sk_buff *skb, struct netlink_callback *cb)
+int pl_tasks_dump(u32 hierarchy, struct sk_buff *skb, struct netlink_callback *cb)
 {
 	int *next = (int *)cb->ctx;
 	struct task_struct *task;
@@ -139,7 +139,7 @@ int pl_tasks_dump(struct pl_session *session, struct sk_buff *skb, struct netlin
 	while ((pid = find_ge_pid(*next, &init_pid_ns))) {
 		task = pid_task(pid, PIDTYPE_PID);
 		if (task && !READ_ONCE(task->exit_state))
-			err = dump_task(session, task, skb, cb);
+			err = dump_task(hierarchy, task, skb, cb);
 		if (err)
 			break;
 		*next = pid_nr(pid) + 1;

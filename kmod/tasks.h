@@ -4,11 +4,9 @@
 
 #include <linux/netlink.h>
 
-struct pl_session;
-
 int pl_tasks_attach(struct netlink_ext_ack *extack);
 void pl_tasks_detach(void);
 void pl_tasks_exited(struct task_struct *task);
-int pl_tasks_dump(struct pl_session *session, struct sk_buff *skb, struct netlink_callback *cb);
+int pl_tasks_dump(u32 hierarchy, struct sk_buff *skb, struct netlink_callback *cb);
 
 #endif /* _PL_TASKS_H */

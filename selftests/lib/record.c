@@ -128,9 +128,7 @@ static void check_bytes(enum format format, const char *data, int size, int nr_c
 		MUST(size > 1 && (int)strnlen(data, size) == size - 1);
 		break;
 	case COMM:
-		MUST(size == 16 && !data[15]);
-		for (int i = strlen(data); i < size; i++)
-			MUST(!data[i]);
+		MUST(size <= 16 && (int)strnlen(data, size) == size - 1);
 		break;
 	case ARRAY:
 		MUST(size == nr_counters * (int)sizeof(uint64_t));

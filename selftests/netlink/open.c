@@ -97,13 +97,20 @@ TEST(second_open_is_refused_and_harmless)
 	EXPECT_LT(0, SUM(session__snapshot(session), CPU_COUNTS).counts[CLOCK]);
 }
 
-TEST(other_commands_need_a_session_on_this_socket)
+TEST(all_but_listings_need_a_session_on_this_socket)
 {
 	struct session *session = session__connect();
 
 	session__new(OPTIONS());
-	for (int cmd = PERFLEDGER_CMD_ATTACH; cmd <= PERFLEDGER_CMD_TAKE_FILE; cmd++)
-		EXPECT_REFUSED(ENOTCONN, session, session__call(session, request__typical(cmd)));
+	for (int cmd = PERFLEDGER_CMD_ATTACH; cmd <= PERFLEDGER_CMD_TAKE_FILE; cmd++) {
+		int err = session__call(session, request__typical(cmd));
+
+		if (cmd == PERFLEDGER_CMD_GET_TASKS || cmd == PERFLEDGER_CMD_GET_CGROUPS) {
+			EXPECT_EQ(0, err);
+			continue;
+		}
+		EXPECT_REFUSED(ENOTCONN, session, err);
+	}
 }
 
 TEST(required_attributes_are_required)

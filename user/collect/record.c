@@ -68,7 +68,7 @@ static bool fits(const struct nlattr *attr, enum shape shape, unsigned int nr_co
 		return len == nr_counters * sizeof(uint64_t);
 	if (shape == BUILD_ID)
 		return len && len <= PERFLEDGER_MAX_BUILD_ID;
-	return (shape == COMM ? len == COMM_SIZE : len > 0) && !attr__data(attr)[len - 1];
+	return len && (shape != COMM || len <= COMM_SIZE) && !attr__data(attr)[len - 1];
 }
 
 /* The attribute at @at, or NULL if it runs past @len. */

@@ -115,7 +115,7 @@ static struct task *thread__new(struct tasks *tasks, struct process *process, ui
 		.row = { .id = ++tasks->last_id, .tid = tid, .pid = process->pid },
 		.process = process,
 	};
-	memcpy(thread->comm, record__data(rec, COMM), COMM_SIZE);
+	memcpy(thread->comm, record__data(rec, COMM), record__len(rec, COMM));
 	thread->row.comm = thread->comm;
 	thread->row.process = process->leader ? process->leader->row.id : thread->row.id;
 	return thread;
@@ -153,7 +153,7 @@ struct task *tasks__thread(struct tasks *tasks, const struct record *rec)
 		process = process__new(tasks, rec);
 
 	thread = leads ? process->leader : thread__new(tasks, process, key.tid, rec);
-	memcpy(thread->comm, record__data(rec, COMM), COMM_SIZE);
+	memcpy(thread->comm, record__data(rec, COMM), record__len(rec, COMM));
 	thread->key = key;
 	thread->row.start = key.start_time;
 	thread->seen = record__u64(rec, TIME);
@@ -169,7 +169,7 @@ static void set_comm(struct tasks *tasks, struct task *thread, const struct reco
 	if (record__u64(rec, TIME) < thread->seen)
 		return;
 	thread->seen = record__u64(rec, TIME);
-	memcpy(thread->comm, record__data(rec, COMM), COMM_SIZE);
+	memcpy(thread->comm, record__data(rec, COMM), record__len(rec, COMM));
 	touch(tasks, thread);
 }
 

@@ -9,9 +9,10 @@
  *
  * Every command needs CAP_PERFMON or CAP_SYS_ADMIN in the initial user
  * namespace (else EPERM) and the initial pid namespace (else EXDEV). Every
- * command but OPEN needs a session on the socket (else ENOTCONN). The module's
- * errors carry extended-ack text. Unknown attributes in a request are refused;
- * readers must skip unknown attributes and records in replies.
+ * command but OPEN, GET_TASKS and GET_CGROUPS needs a session on the socket
+ * (else ENOTCONN). The module's errors carry extended-ack text. Unknown
+ * attributes in a request are refused; readers must skip unknown attributes and
+ * records in replies.
  *
  * Times are nanoseconds of CLOCK_MONOTONIC. 64-bit values are aligned to four
  * bytes only. Receive into at least PERFLEDGER_RECV_SIZE bytes. Below, "A_" is
@@ -52,7 +53,8 @@
  *   flags select. ESRCH if it is gone, EBUSY if its address space stays locked.
  *
  * PERFLEDGER_CMD_GET_CGROUPS (dump)
- *   A CGROUP record for each cgroup, parents first.
+ *   A CGROUP record for each cgroup, parents first. Without a session, this and
+ *   GET_TASKS use the hierarchy that OPEN would choose.
  *
  * PERFLEDGER_CMD_TAKE_FILE: A_FILE
  *   Replies with A_FD, a new O_PATH descriptor for the file that an MMAP record
@@ -146,6 +148,7 @@ enum perfledger_session_flags {
 	PERFLEDGER_SESSION_EXEC_MAPS	= 1 << 1, /* MMAP for executable mappings */
 	PERFLEDGER_SESSION_DATA_MAPS	= 1 << 2, /* MMAP for the others */
 	PERFLEDGER_SESSION_ALL_FILES	= 1 << 3, /* hold files that have a build id too */
+	PERFLEDGER_SESSION_NO_WAKE	= 1 << 4, /* send no WAKE: the reader keeps its own time */
 };
 
 enum perfledger_attr {
@@ -202,7 +205,7 @@ enum perfledger_rec_attr {
 	PERFLEDGER_REC_PID,		/* u32 */
 	PERFLEDGER_REC_START_TIME,	/* u64, when the thread was made */
 	PERFLEDGER_REC_EXEC_ID,		/* u64, inherited by fork, one more after exec */
-	PERFLEDGER_REC_COMM,		/* string, padded with NUL to 16 bytes */
+	PERFLEDGER_REC_COMM,		/* string, at most 16 bytes with its NUL */
 	PERFLEDGER_REC_CGROUP,		/* u64, its directory's inode number; 0 if unknown */
 	PERFLEDGER_REC_RUNTIME,		/* u64, nanoseconds on the CPU */
 	PERFLEDGER_REC_COUNTS,		/* u64 array, raw counts by counter index */
