@@ -8,6 +8,7 @@
 #include "cli/reading.h"
 #include "cli/verbs.h"
 #include "diff/print.h"
+#include "html/diff.h"
 #include "output/stream.h"
 #include "store/writer.h"
 
@@ -100,10 +101,8 @@ static int conclude(const struct diff *diff, bool strict, GError **err)
 		return fail(err, "--fail-above: %u %s by more than %g%%", failures->len,
 			    failures->len == 1 ? "amount grew" : "amounts grew",
 			    100 * diff->opts->fail_above);
-	for_each_run(run, &diff->runs)
-		if (strict && losses__any(run->losses))
-			return fail(err, "--strict: something was lost or unmeasured in %s",
-				    recording__name(run->rec));
+	if (strict && diff->incomplete)
+		return fail(err, "--strict: something was lost or unmeasured, as the notes say");
 	return 0;
 }
 
@@ -121,6 +120,8 @@ static int compare(struct diff_options *opts, const struct report_options *commo
 		return -1;
 	if (common->listing.format == FORMAT_TABLE)
 		ret = diff__print_tables(diff, &common->listing, stdout, err);
+	else if (common->listing.format == FORMAT_HTML)
+		ret = diff__print_html(diff, &common->listing, stdout, err);
 	else
 		ret = diff__print_data(diff, &common->listing, stdout, err);
 	return ret ?: conclude(diff, common->strict, err);
@@ -149,6 +150,7 @@ int cmd_diff(int argc, char **argv, GError **err)
 	options__choice(opts, 's', "sort", DIFF_SORT_NAMES, &diff.sort,
 			"the order of rows (default: the largest change first)");
 	options__listing(opts, &common.listing);
+	options__offer_html(opts);
 	options__callback(opts, 0, "fail-above", "PERCENT", set_limit, &diff.fail_above,
 			  "exit with 1 if a total or a row grew by more, such as 5%");
 	options__flag(opts, 0, "strict", &common.strict, "fail if anything was lost or unmeasured");

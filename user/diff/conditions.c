@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "diff/internal.h"
+#include "report/caveats.h"
 
 #define DURATION_TOLERANCE 0.05
 
@@ -23,16 +24,20 @@ static void note_difference(struct diff *diff, const char *key, const char *what
 	}
 }
 
-static void note_losses(struct diff *diff, const struct run *run)
+static int note_caveats(struct diff *diff, const struct run *run, GError **err)
 {
-	g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
 	const char *status = recording__meta(run->rec, "exit_status");
+	const char *name = recording__name(run->rec);
+	struct caveats caveats __release_caveats = {};
 
-	losses__describe(run->losses, lines);
+	if (caveats__init(&caveats, run->rec, run->span, run->balance, err))
+		return -1;
+	diff->incomplete |= caveats.any;
+	for (guint i = 0; i < caveats.lines->len; i++)
+		add_sentence(diff->notes, "%s: %s", name, (char *)caveats.lines->pdata[i]);
 	if (status && strcmp(status, "0"))
-		add_sentence(lines, "its command exited with %s", status);
-	for (guint i = 0; i < lines->len; i++)
-		add_sentence(diff->notes, "%s: %s", recording__name(run->rec), (char *)lines->pdata[i]);
+		add_sentence(diff->notes, "%s: its command exited with %s", name, status);
+	return 0;
 }
 
 /* A command takes as long as its work does. Any other recording's amounts grow with its length. */
@@ -46,7 +51,7 @@ static void note_durations(struct diff *diff)
 			     old / 1e9, new / 1e9);
 }
 
-void diff__note_conditions(struct diff *diff)
+int diff__note_conditions(struct diff *diff, GError **err)
 {
 	note_difference(diff, "scope", "what was followed");
 	note_difference(diff, "arch", "the architecture");
@@ -54,5 +59,7 @@ void diff__note_conditions(struct diff *diff)
 	note_difference(diff, "nr_cpus", "the number of CPUs");
 	note_durations(diff);
 	for_each_run(run, &diff->runs)
-		note_losses(diff, run);
+		if (note_caveats(diff, run, err))
+			return -1;
+	return 0;
 }

@@ -28,7 +28,7 @@ static void add_values(struct sums *sums, const struct diff_key *key, const uint
 }
 
 /* Ids mean nothing in another run, so cgroups that had one path in turn are summed. */
-static int load_values(struct diff *diff, const struct run *run, struct sums *sums, GError **err)
+static int load_values(struct diff *diff, struct run *run, struct sums *sums, GError **err)
 {
 	bool by_cgroup = diff->by == DIFF_CGROUP;
 	unsigned int nr = recording__counters(run->rec)->nr_values;
@@ -44,7 +44,9 @@ static int load_values(struct diff *diff, const struct run *run, struct sums *su
 		add_values(sums, diff__named_key(diff, by_cgroup ? row->cgroup->path : row->comm),
 			   aggregate__subtree(agg, row).values, nr);
 	}
-	add_values(sums, NULL, balance__line(aggregate__balance(agg), BALANCE_ROWS), nr);
+	run->balance = balance__new(recording__counters(run->rec));
+	balance__add(run->balance, aggregate__balance(agg));
+	add_values(sums, NULL, balance__line(run->balance, BALANCE_ROWS), nr);
 	return 0;
 }
 

@@ -106,7 +106,7 @@ static void put_amounts(struct sink *sink, const struct diff *diff, const struct
 	put_number(sink, "percent", 100 * row->ratio);
 	put_text(sink, "status", row->key ? diff_row__status(row) : "total");
 	put_flag(sink, "estimated", row->estimated);
-	if (diff->pairing) {
+	if (diff->samples) {
 		put_number(sink, "old_samples", sampled ? row->side[OLD].samples : NAN);
 		put_number(sink, "new_samples", sampled ? row->side[NEW].samples : NAN);
 	}
@@ -193,6 +193,7 @@ int diff__print_data(const struct diff *diff, const struct listing_options *opts
 		listing__break(listing);
 	}
 	listing__member(listing, "by", json_text(diff_by_names[diff->by]));
+	listing__member(listing, "sample_event", json_text(diff->samples ? diff->samples->event : NULL));
 	listing__member(listing, "totals", totals_to_json(diff));
 	listing__member(listing, "runs", runs_to_json(&diff->runs));
 	add_sentences(listing, "notes", "note", diff->notes);

@@ -16,12 +16,10 @@ static bool asks_for_counts(const struct diff_options *opts)
 	return metrics->names->len || metrics->definitions->len || metrics->files->len;
 }
 
-static enum diff_by default_key(const struct diff *diff)
+enum diff_by diff__key_of_counts(const struct diff *diff)
 {
 	bool of_cgroups = true;
 
-	if (runs__sampled_event(&diff->runs) && !asks_for_counts(diff->opts))
-		return DIFF_SYMBOL;
 	for_each_run(run, &diff->runs) {
 		if (recording__meta_is(run->rec, "mode", "cgroups"))
 			return DIFF_CGROUP;
@@ -29,6 +27,13 @@ static enum diff_by default_key(const struct diff *diff)
 			      recording__meta_is(run->rec, "scope", "cgroup");
 	}
 	return of_cgroups && !filter__has_threads(diff->opts->filter) ? DIFF_CGROUP : DIFF_COMM;
+}
+
+static enum diff_by default_key(const struct diff *diff)
+{
+	if (runs__sampled_event(&diff->runs) && !asks_for_counts(diff->opts))
+		return DIFF_SYMBOL;
+	return diff__key_of_counts(diff);
 }
 
 static bool has_measure(const struct diff *diff, const char *name)
@@ -159,8 +164,9 @@ struct diff *diff__new(const struct diff_options *opts, GError **err)
 		diff_measure__judge(diff->measures->pdata[i], &diff->runs);
 		sort_rows(diff->measures->pdata[i], opts->sort);
 	}
-	diff__note_conditions(diff);
-	return diff__apply_limit(diff, err) ? NULL : g_steal_pointer(&diff);
+	if (diff__note_conditions(diff, err) || diff__apply_limit(diff, err))
+		return NULL;
+	return g_steal_pointer(&diff);
 }
 
 void diff__free(struct diff *diff)

@@ -93,9 +93,11 @@ struct diff {
 	GPtrArray *warnings;		/* sentences on binaries whose offsets may not match */
 	GPtrArray *notes;		/* sentences on all else that bears on the result */
 	GPtrArray *failures;		/* a sentence for each row that failed */
-	struct pairing *pairing;	/* if samples are compared */
+	const struct diff_measure *samples;	/* or NULL */
+	bool incomplete;		/* something was lost, as the notes say */
 
 	/* private */
+	struct pairing *pairing;
 	GHashTable *keys;
 	GStringChunk *strings;
 };
@@ -109,6 +111,12 @@ static inline void diff__cleanup(struct diff **diff)
 {
 	diff__free(*diff);
 }
+
+/* Whether the filters let it through. */
+bool diff__passes(const struct diff *diff, const struct profile_sample *sample);
+
+/* The key for counters and metrics that suits these runs. */
+enum diff_by diff__key_of_counts(const struct diff *diff);
 
 /* Whether the runs can tell a change from noise. */
 static inline bool diff__has_repeats(const struct diff *diff)

@@ -10,11 +10,8 @@ int diff__add_counts(struct diff *diff, GError **err);
 int diff__add_samples(struct diff *diff, GError **err);
 /* Fills in all that follows from each run's values. */
 void diff_measure__judge(struct diff_measure *measure, const struct runs *runs);
-void diff__note_conditions(struct diff *diff);
+int diff__note_conditions(struct diff *diff, GError **err);
 int diff__apply_limit(struct diff *diff, GError **err);
-
-/* Whether the filters let it through. */
-bool diff__passes(const struct diff *diff, const struct profile_sample *sample);
 
 /* Whether the options ask for this measure, by name or by naming none. */
 bool diff__wants(const struct diff *diff, const char *name);

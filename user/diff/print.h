@@ -10,6 +10,10 @@
 int diff__print_tables(const struct diff *diff, const struct listing_options *opts, FILE *out,
 		       GError **err);
 
+/* One of them, without its title. It can fill a sheet. */
+int diff__print_table(const struct diff *diff, const struct diff_measure *measure,
+		      const struct listing_options *opts, FILE *out, GError **err);
+
 /* For programs: one list of rows, in CSV or JSON. */
 int diff__print_data(const struct diff *diff, const struct listing_options *opts, FILE *out,
 		     GError **err);

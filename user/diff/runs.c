@@ -80,6 +80,7 @@ void runs__close(struct runs *runs)
 {
 	for_each_run(run, runs) {
 		profile__free(run->profile);
+		g_free(run->balance);
 		g_clear_pointer(&run->losses, losses__free);
 		recording__close(run->rec);
 	}

@@ -4,6 +4,7 @@
 #define PL_DIFF_RUNS_H
 
 #include "diff/pairing.h"
+#include "report/balance.h"
 #include "report/losses.h"
 
 /* On each side. All are open at once, each with up to three descriptors. */
@@ -17,6 +18,7 @@ struct run {
 	struct recording *rec;
 	struct span span;
 	struct losses *losses;
+	struct balance *balance;	/* if counts are compared */
 	struct profile *profile;	/* if samples are compared */
 };
 
@@ -33,6 +35,11 @@ struct runs {
 int runs__open(struct runs *runs, enum side side, const GPtrArray *paths, uint64_t from,
 	       uint64_t to, GError **err);
 void runs__close(struct runs *runs);
+
+static inline const struct recording *runs__first(const struct runs *runs, enum side side)
+{
+	return runs->all[side == OLD ? 0 : runs->nr_on[OLD]].rec;
+}
 
 /* The mean length of one side's runs, in nanoseconds. */
 double runs__duration(const struct runs *runs, enum side side);

@@ -35,10 +35,9 @@ bool diff__passes(const struct diff *diff, const struct profile_sample *sample)
 	return sample->count && filter__passes(diff->opts->filter, &sample->thread, sample->cgroup);
 }
 
-static void add_binaries(struct sampler *s, const struct run *run, const struct profile_sample *sample)
+static void add_binary(struct sampler *s, const struct run *run, const struct profile_sample *sample)
 {
-	for (const struct profile_frame *frame = sample->frame; frame; frame = frame->caller)
-		pairing__add(s->diff->pairing, run->side, frame->location->binary);
+	pairing__add(s->diff->pairing, run->side, sample->frame->location->binary);
 }
 
 static void add_function(struct sampler *s, const struct run *run, const struct profile_sample *sample)
@@ -197,8 +196,9 @@ int diff__add_samples(struct diff *diff, GError **err)
 	s.measure->event = runs__sampled_event(&diff->runs);
 	s.measure->is_time = event_name__is_time(s.measure->event);
 
+	diff->samples = s.measure;
 	diff->pairing = pairing__new();
-	each_sample(&s, add_binaries);
+	each_sample(&s, add_binary);
 	pairing__settle(diff->pairing);
 
 	s.functions = functions__new();

@@ -8,11 +8,19 @@
 /* By default, for each of several tables. */
 #define ROWS_OF_SEVERAL 10
 
-static void add_columns(struct listing *listing, const struct diff *diff,
-			const struct diff_measure *measure)
+struct table {
+	struct listing *listing;
+	const struct diff_measure *measure;
+	enum diff_by by;
+	bool key_last;		/* on a terminal, as a name can be very long */
+};
+
+static void add_columns(const struct table *table)
 {
+	const struct diff_measure *measure = table->measure;
 	enum column_type type = measure->kind == MEASURE_METRIC ? COLUMN_REAL :
 				measure->is_time ? COLUMN_MSEC : COLUMN_COUNT;
+	struct listing *listing = table->listing;
 
 	listing__column(listing, "old", type);
 	listing__column(listing, "new", type);
@@ -20,13 +28,16 @@ static void add_columns(struct listing *listing, const struct diff *diff,
 	listing__column(listing, "percent", COLUMN_PERCENT);
 	listing__column(listing, "low", COLUMN_PERCENT, COLUMN_IF_USED);
 	listing__column(listing, "high", COLUMN_PERCENT, COLUMN_IF_USED);
+	listing__column(listing, "#old", COLUMN_COUNT, COLUMN_IF_USED);
+	listing__column(listing, "#new", COLUMN_COUNT, COLUMN_IF_USED);
+	if (!table->key_last)
+		listing__column(listing, diff_by_names[table->by], COLUMN_TEXT);
 	listing__column(listing, "verdict", COLUMN_TEXT, COLUMN_IF_USED);
-	listing__column(listing, "samples", COLUMN_TEXT, COLUMN_IF_USED);
 	listing__column(listing, "note", COLUMN_TEXT, COLUMN_IF_USED);
 	listing__column(listing, "in", COLUMN_TEXT, COLUMN_IF_USED, "binary");
 	listing__column(listing, "source", COLUMN_TEXT, COLUMN_IF_USED);
-	/* Last, as a name can be very long. */
-	listing__column(listing, diff_by_names[diff->by], COLUMN_TEXT);
+	if (table->key_last)
+		listing__column(listing, diff_by_names[table->by], COLUMN_TEXT);
 }
 
 static void put_if_any(struct listing *listing, const char *text)
@@ -53,53 +64,55 @@ static void put_bound(struct listing *listing, const struct diff_row *row, doubl
 		listing__change(listing, bound / fabs(row->side[OLD].value));
 }
 
-static void print_row(struct listing *listing, const struct diff *diff,
-		      const struct diff_measure *measure, const struct diff_row *row)
+static void print_row(const struct table *table, const struct diff_row *row)
 {
-	g_autofree char *marks = diff_row__marks(row, diff->by), *source = diff_key__source(row->key);
-	g_autofree char *samples = g_strdup_printf("%.0f/%.0f", row->side[OLD].samples,
-						   row->side[NEW].samples);
 	const struct diff_key *key = row->key;
+	g_autofree char *marks = diff_row__marks(row, table->by), *source = diff_key__source(key);
+	const char *name = key ? key->name : "[total]";
+	struct listing *listing = table->listing;
 
-	put_amount(listing, measure, row->side[OLD].value);
-	put_amount(listing, measure, row->side[NEW].value);
+	for (int side = 0; side < NR_SIDES; side++)
+		put_amount(listing, table->measure, row->side[side].value);
 	listing__change(listing, row->change);
 	listing__change(listing, row->ratio);
 	put_bound(listing, row, row->low);
 	put_bound(listing, row, row->high);
+	for (int side = 0; side < NR_SIDES; side++) {
+		if (table->measure->kind == MEASURE_SAMPLES)
+			listing__real(listing, row->side[side].samples);
+		else
+			listing__absent(listing);
+	}
+	if (!table->key_last)
+		listing__text(listing, name);
 	put_if_any(listing, verdict_names[row->verdict]);
-	put_if_any(listing, measure->kind == MEASURE_SAMPLES ? samples : NULL);
 	put_if_any(listing, marks);
 	put_if_any(listing, key && key->symbol ? key->binary->label : NULL);
 	put_if_any(listing, source);
-	listing__text(listing, key ? key->name : "[total]");
+	if (table->key_last)
+		listing__text(listing, name);
 	listing__end_row(listing);
 }
 
-static bool is_empty(const struct diff_row *row)
+int diff__print_table(const struct diff *diff, const struct diff_measure *measure,
+		      const struct listing_options *opts, FILE *out, GError **err)
 {
-	return !row->side[OLD].value && !row->side[NEW].value;
-}
+	const struct table table = { listing__new(out, opts), measure, diff->by, !opts->sheet };
 
-static int print_table(const struct diff *diff, const struct diff_measure *measure,
-		       const struct listing_options *opts, FILE *out, GError **err)
-{
-	g_autofree char *title = diff_measure__title(measure);
-	struct listing *listing = listing__new(out, opts);
-
-	stream__line(out, "%s", title);
-	add_columns(listing, diff, measure);
+	add_columns(&table);
 	for (guint i = 0; i < measure->rows->len; i++) {
-		if (is_empty(measure->rows->pdata[i]))
+		const struct diff_row *row = measure->rows->pdata[i];
+
+		if (!row->side[OLD].value && !row->side[NEW].value)
 			continue;
-		if (listing__room(listing))
-			print_row(listing, diff, measure, measure->rows->pdata[i]);
+		if (listing__room(table.listing))
+			print_row(&table, row);
 		else
-			listing__leave_out(listing, 1);
+			listing__leave_out(table.listing, 1);
 	}
-	listing__footer(listing);
-	print_row(listing, diff, measure, measure->total);
-	return listing__finish(listing, err);
+	listing__footer(table.listing);
+	print_row(&table, measure->total);
+	return listing__finish(table.listing, err);
 }
 
 static void print_lines(FILE *out, const char *prefix, const GPtrArray *lines)
@@ -117,7 +130,10 @@ int diff__print_tables(const struct diff *diff, const struct listing_options *op
 	if (!each.limit && diff->measures->len > 1)
 		each.limit = ROWS_OF_SEVERAL;
 	for (guint i = 0; i < diff->measures->len; i++) {
-		if (print_table(diff, diff->measures->pdata[i], &each, out, err))
+		g_autofree char *title = diff_measure__title(diff->measures->pdata[i]);
+
+		stream__line(out, "%s", title);
+		if (diff__print_table(diff, diff->measures->pdata[i], &each, out, err))
 			return -1;
 		fputc('\n', out);
 	}

@@ -72,7 +72,7 @@ char *diff_key__source(const struct diff_key *key)
 
 static void explain_side(const struct runs *runs, enum side side, GPtrArray *lines)
 {
-	const char *first = recording__name(runs->all[side == OLD ? 0 : runs->nr_on[OLD]].rec);
+	const char *first = recording__name(runs__first(runs, side));
 	double seconds = runs__duration(runs, side) / 1e9;
 
 	if (runs->nr_on[side] == 1)
@@ -88,6 +88,8 @@ void diff__explain(const struct diff *diff, GPtrArray *lines)
 	explain_side(&diff->runs, NEW, lines);
 	if (diff->by == DIFF_CGROUP)
 		add_sentence(lines, "a cgroup's amounts include its descendants'");
+	if (diff->samples)
+		add_sentence(lines, "sampled amounts are estimates, from #old and #new samples");
 	if (diff__has_repeats(diff))
 		add_sentence(lines, "low and high bound each change with 95%% confidence; verdicts also allow for the number of rows");
 	else

@@ -46,7 +46,9 @@ function colourByChange({ now, old }, largest) {
 views.flame = view => {
 	const graph = make("div", { className: "flame" }), found = make("span", { className: "found" });
 	const sizes = [frame => frame.now + frame.old, frame => frame.now, frame => frame.old];
-	const groupings = { "program": [CGROUP], "cgroup and program": [], "nothing": [CGROUP, PROGRAM] };
+	// Two builds of a program often have two names, so a comparison starts without them.
+	const groupings = { ...view.isDifferential && { "nothing": null }, "program": [CGROUP],
+			    "cgroup and program": [], "nothing": [CGROUP, PROGRAM] };
 	const percent = part => `${(100 * part).toFixed(2)}%`;
 	const amount = weight => view.isTime ? `${precise.format(weight / 1e6)} ms` :
 					       `${precise.format(weight)} ${view.event}`;
