@@ -4,9 +4,12 @@
 
 : "${top:?}"
 
-# Empties build/$1 unless it was built against the cache entries that follow.
+# Locks build/$1, and empties it unless it was built against the cache entries that follow.
 claim_build_dir() {
-	local dir=$top/build/$1
+	local dir=$top/build/$1 lock
+
+	exec {lock}>"$top/build/.lock-$1"
+	flock $lock
 	shift
 
 	[[ -e $dir/.against && $(<"$dir/.against") == "$*" ]] && return
@@ -16,6 +19,8 @@ claim_build_dir() {
 }
 
 # guest_make KERNEL MODULE-DIR MAKE-ARGUMENT...
+#
+# If the first argument is "module", it is the only target, and waits for no other build.
 guest_make() (
 	local name=$1 module=$2 arch tools guest kernel linux
 	shift 2
@@ -27,9 +32,7 @@ guest_make() (
 	linux=$(linux_source)
 
 	mkdir -p "$top/build"
-	exec 7>"$top/build/.lock"
-	flock 7
-	claim_build_dir "$arch" "$guest" "$linux"
+	[[ $1 == module ]] || claim_build_dir "$arch" "$guest" "$linux"
 	claim_build_dir "$module" "$kernel"
 	sandbox "$tools" --ro-bind "$top" /perfledger --bind "$top/build" /perfledger/build \
 		--ro-bind "$kernel" /kernel --ro-bind "$guest/tree" /sysroot --ro-bind "$linux" /linux \
