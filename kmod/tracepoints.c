@@ -27,8 +27,10 @@ int pl_probes_register(struct pl_probe *probes, struct netlink_ext_ack *extack)
 	for (probe = probes; probe->name; probe++) {
 		if (!probe->tracepoint)
 			for_each_kernel_tracepoint(match, probe);
+		/* After perf's, so that its count of a switch goes to the task that leaves. */
 		err = probe->tracepoint ?
-		      tracepoint_probe_register(probe->tracepoint, probe->func, NULL) : -ENOENT;
+		      tracepoint_probe_register_prio(probe->tracepoint, probe->func, NULL,
+						     TRACEPOINT_DEFAULT_PRIO - 1) : -ENOENT;
 		if (err) {
 			NL_SET_ERR_MSG(extack, "cannot attach to a sched, task or cgroup tracepoint");
 			unregister_until(probes, probe);
