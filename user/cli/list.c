@@ -17,14 +17,15 @@ struct lister {
 	struct listing *listing;
 	struct catalog *catalog;
 	char **words;
-	bool all;
-	unsigned int nr_hidden, nr_denied, nr_tracepoints;
+	bool all, may_probe;
+	unsigned int nr_matches, nr_hidden, nr_untried, nr_tracepoints;
 };
 
 struct item {
 	const char *name, *kind, *description;
 	const char *reason;		/* why it does not work here */
 	const struct metric *metric;
+	bool untried;
 };
 
 static bool is_kind(const char *word, const struct item *item)
@@ -77,13 +78,19 @@ static void print_item(struct lister *lister, const struct item *item)
 	struct listing *listing = lister->listing;
 	const struct metric *metric = item->metric;
 
+	lister->nr_matches++;
 	if (item->reason && !lister->all && (!metric || metric->origin == METRIC_BUILT_IN)) {
 		lister->nr_hidden++;
 		return;
 	}
 	listing__text(listing, item->name);
 	listing__text(listing, item->kind);
-	listing__bool(listing, !item->reason);
+	if (!item->reason && (item->untried || !lister->may_probe)) {
+		lister->nr_untried++;
+		listing__null(listing, NULL);
+	} else {
+		listing__bool(listing, !item->reason);
+	}
 	if (metric)
 		listing__texts(listing, (const char *const *)metric->groups,
 			       g_strv_length(metric->groups));
@@ -103,15 +110,20 @@ static void print_item(struct lister *lister, const struct item *item)
 	listing__end_row(listing);
 }
 
-static enum probe_result try_event(struct catalog *catalog, const char *name, GError **why)
+static probe_fn lister_probe(const struct lister *lister)
+{
+	return lister->may_probe ? events__probe : events__guess;
+}
+
+static enum probe_result try_event(const struct lister *lister, const char *name, GError **why)
 {
 	g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
 	GPtrArray *group;
 
-	if (catalog__parse_groups(catalog, groups, name, NULL, why) || !groups->len)
+	if (catalog__parse_groups(lister->catalog, groups, name, NULL, why) || !groups->len)
 		return PROBE_FAILS;
 	group = groups->pdata[0];
-	return events__probe((struct event **)group->pdata, group->len, why);
+	return lister_probe(lister)((struct event **)group->pdata, group->len, why);
 }
 
 static void list_event(struct lister *lister, const struct catalog_entry *entry)
@@ -128,8 +140,8 @@ static void list_event(struct lister *lister, const struct catalog_entry *entry)
 		lister->nr_tracepoints++;
 		return;
 	}
-	if (!tracepoint && try_event(lister->catalog, entry->name, &why) == PROBE_DENIED) {
-		lister->nr_denied++;
+	if (!tracepoint && try_event(lister, entry->name, &why) == PROBE_DENIED) {
+		item.untried = true;
 		g_clear_error(&why);
 	}
 	item.reason = why ? why->message : NULL;
@@ -138,15 +150,20 @@ static void list_event(struct lister *lister, const struct catalog_entry *entry)
 
 static int list_metrics(struct lister *lister, struct selection *selection, GError **err)
 {
-	struct plan_target target = { lister->catalog, .probe = events__probe, .check_only = true };
+	struct plan_target target = {
+		.catalog = lister->catalog,
+		.probe = lister_probe(lister),
+		.check_only = true,
+	};
 	const GPtrArray *metrics = library__metrics(selection->library);
 	struct plan *plan __free_plan = NULL;
 
 	g_array_set_size(selection->choices, 0);
 	for (guint i = 0; i < metrics->len; i++) {
 		const struct metric *metric = metrics->pdata[i];
+		struct item item = { metric->label, "metric", .metric = metric };
 
-		if (is_wanted(lister, &(struct item){ metric->label, "metric", .metric = metric }))
+		if (is_wanted(lister, &item))
 			selection__choose(selection, metric, false);
 	}
 	plan = plan__for_target(selection, &target, err);
@@ -155,7 +172,7 @@ static int list_metrics(struct lister *lister, struct selection *selection, GErr
 		const struct metric *metric = planned->metric;
 
 		print_item(lister, &(struct item){ metric->label, "metric", metric->description,
-						   planned->reason, metric });
+						   planned->reason, .metric = metric });
 	}
 	return plan ? 0 : -1;
 }
@@ -173,9 +190,11 @@ static void add_remarks(const struct lister *lister)
 	if (lister->nr_hidden)
 		listing__remark(lister->listing, "%u more do not work here; --all says why",
 				lister->nr_hidden);
-	if (lister->nr_denied)
-		listing__remark(lister->listing, "%u events could not be tried; run as root to check them",
-				lister->nr_denied);
+	if (lister->nr_untried)
+		listing__remark(lister->listing, "%u of these could not be tried; run as root to check them",
+				lister->nr_untried);
+	if (!lister->nr_matches)
+		listing__remark(lister->listing, "nothing matches; 'perfledger list' shows all");
 }
 
 static int print_list(struct lister *lister, struct selection *selection, GError **err)
@@ -209,7 +228,7 @@ int cmd_list(int argc, char **argv, GError **err)
 	g_autoptr(GPtrArray) none = g_ptr_array_new(), files = g_ptr_array_new();
 	struct catalog *catalog __free_catalog = catalog__new("/");
 	struct selection *selection __free_selection = NULL;
-	struct lister lister = { .catalog = catalog };
+	struct lister lister = { .catalog = catalog, .may_probe = events__may_probe() };
 	struct listing_options listing = {};
 
 	options__flag(opts, 0, "all", &lister.all, "also what does not work here, and why");

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/error.h"
+#include "base/text.h"
 #include "cli/metric_options.h"
 #include "cli/verbs.h"
 #include "metrics/plan.h"
@@ -10,12 +11,14 @@ static const char about[] =
 	"Shows the groups of events that metrics would be counted in. Needs neither root nor\n"
 	"the module.";
 
+enum basis { ON_PAPER, PROVED, GUESSED };
+
 static struct json_object *json_names(const GPtrArray *names)
 {
 	struct json_object *array = json_object_new_array();
 
 	for (guint i = 0; i < names->len; i++) {
-		g_autofree char *name = g_utf8_make_valid(names->pdata[i], -1);
+		g_autofree char *name = text__to_utf8(names->pdata[i]);
 
 		json_object_array_add(array, json_object_new_string(name));
 	}
@@ -124,10 +127,14 @@ static void print_groups(struct listing *listing, const struct plan *plan)
 }
 
 static struct plan *plan_here(struct selection *selection, struct catalog *catalog,
-			      const GPtrArray *specs, GError **err)
+			      const GPtrArray *specs, enum basis basis, GError **err)
 {
 	g_autoptr(GPtrArray) given = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-	struct plan_target target = { .catalog = catalog, .given = given, .probe = events__probe };
+	struct plan_target target = {
+		.catalog = catalog,
+		.given = given,
+		.probe = basis == PROVED ? events__probe : events__guess,
+	};
 
 	for (guint i = 0; i < specs->len; i++)
 		if (catalog__parse_groups(catalog, given, specs->pdata[i], NULL, err))
@@ -135,16 +142,28 @@ static struct plan *plan_here(struct selection *selection, struct catalog *catal
 	return plan__for_target(selection, &target, err);
 }
 
-static int print_plan(const struct plan *plan, struct listing_options *options, bool on_paper,
+static bool some_cannot_run(const struct plan *plan)
+{
+	for (guint i = 0; i < plan->metrics->len; i++)
+		if (((struct planned *)plan->metrics->pdata[i])->placement == PLACED_NOWHERE)
+			return true;
+	return false;
+}
+
+static int print_plan(const struct plan *plan, struct listing_options *options, enum basis basis,
 		      GError **err)
 {
 	struct listing *listing;
 
 	options->limit = options->limit ?: LISTING_ALL;
 	listing = listing__new(stdout, options);
-	print_metrics(listing, plan, on_paper);
+	print_metrics(listing, plan, basis == ON_PAPER);
 	print_groups(listing, plan);
-	if (!on_paper && !plan->groups->len && !plan->software->len)
+	listing__member(listing, "proved", json_object_new_boolean(basis == PROVED));
+	if (basis == GUESSED && plan->groups->len)
+		listing__remark(listing, "not proved, since this user may open no events: it assumes %u counters; run as root to try the groups",
+				events__guessed_counters());
+	if (basis != ON_PAPER && !plan->groups->len && some_cannot_run(plan))
 		listing__remark(listing, "to plan for another machine, add --counters N");
 	return listing__finish(listing, err);
 }
@@ -159,6 +178,7 @@ int cmd_plan(int argc, char **argv, GError **err)
 	struct plan *plan __free_plan = NULL;
 	struct listing_options listing = {};
 	unsigned int counters = 0;
+	enum basis basis;
 	char **operands;
 
 	options__uint(opts, 0, "counters", "N", &counters, 1, PAPER_COUNTERS_MAX,
@@ -180,7 +200,9 @@ int cmd_plan(int argc, char **argv, GError **err)
 		return -1;
 	if (!selection->choices->len)
 		return fail_usage(err, "there is no metric to plan; give -M, --metric or --metrics-file");
+
+	basis = counters ? ON_PAPER : events__may_probe() ? PROVED : GUESSED;
 	plan = counters ? plan__on_paper(selection, counters, err) :
-			  plan_here(selection, catalog, specs, err);
-	return plan ? print_plan(plan, &listing, counters, err) : -1;
+			  plan_here(selection, catalog, specs, basis, err);
+	return plan ? print_plan(plan, &listing, basis, err) : -1;
 }

@@ -13,6 +13,7 @@ struct event {
 	GArray *encodings;
 	bool software;
 	bool must_lead;
+	bool lacks_pmu;
 	char *leader;
 };
 

@@ -37,7 +37,7 @@ bool libpfm__encode(const char *name, int pmu_type, struct perf_event_attr *attr
 	if (pfm_initialize() != PFM_SUCCESS)
 		return false;
 
-	pfm_for_all_pmus(pmu) {
+	for (pmu = PFM_PMU_NONE; pmu < PFM_PMU_MAX; pmu++) {
 		struct perf_event_attr found = { .size = sizeof(found) };
 
 		if (!pmu_is(pmu, PFM_PMU_TYPE_CORE, &info) || !encode_on(&info, name, &found) ||
@@ -60,6 +60,21 @@ bool libpfm__is_uncore(const char *name)
 
 	return pfm_initialize() == PFM_SUCCESS && event_info(pfm_find_event(name), &event) &&
 	       pmu_is(event.pmu, PFM_PMU_TYPE_UNCORE, &pmu);
+}
+
+unsigned int libpfm__counters(void)
+{
+	int least = 0;
+	pfm_pmu_info_t info;
+	pfm_pmu_t pmu;
+
+	if (pfm_initialize() != PFM_SUCCESS)
+		return 0;
+
+	for (pmu = PFM_PMU_NONE; pmu < PFM_PMU_MAX; pmu++)
+		if (pmu_is(pmu, PFM_PMU_TYPE_CORE, &info) && info.num_cntrs > 0)
+			least = least ? MIN(least, info.num_cntrs) : info.num_cntrs;
+	return least;
 }
 
 static void for_each_umask(const pfm_event_info_t *event,
@@ -92,7 +107,7 @@ void libpfm__for_each(void (*fn)(const char *name, const char *description, void
 	if (pfm_initialize() != PFM_SUCCESS)
 		return;
 
-	pfm_for_all_pmus(pmu) {
+	for (pmu = PFM_PMU_NONE; pmu < PFM_PMU_MAX; pmu++) {
 		if (!pmu_is(pmu, PFM_PMU_TYPE_CORE, &info))
 			continue;
 		for (int i = info.first_event; i >= 0; i = pfm_get_event_next(i))

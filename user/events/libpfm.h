@@ -13,6 +13,9 @@ bool libpfm__encode(const char *name, int pmu_type, struct perf_event_attr *attr
 
 bool libpfm__is_uncore(const char *name);
 
+/* How many programmable counters each type of core has at least. 0 if that is not known. */
+unsigned int libpfm__counters(void);
+
 /* Calls @fn for each core event, spelt EVENT or EVENT.UMASK. */
 void libpfm__for_each(void (*fn)(const char *name, const char *description, void *data),
 		      void *data);

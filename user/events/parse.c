@@ -169,7 +169,7 @@ static int parse_pmu_event(struct catalog *catalog, const char *name, struct eve
 	g_auto(GStrv) parts = g_strsplit(name, "/", -1);
 	g_auto(GStrv) terms = NULL;
 
-	if (g_strv_length(parts) != 3 || !*parts[0] || !*parts[1] || *parts[2])
+	if (g_strv_length(parts) != 3 || !*parts[0] || *parts[2])
 		return fail(err, "event '%s' is not of the form pmu/term=value,.../modifiers", name);
 	terms = g_strsplit(parts[1], ",", -1);
 	for (char **term = terms; *term; term++)
@@ -199,6 +199,8 @@ static int find_generic(struct catalog *catalog, const char *name, struct event 
 
 	event->software = attr.type == PERF_TYPE_SOFTWARE;
 	if (event->software || !catalog->cores->len) {
+		/* With no PMU at all, sysfs is not mounted. */
+		event->lacks_pmu = !event->software && catalog->pmus->len;
 		event__add_encoding(event, NULL, &attr);
 		return 1;
 	}

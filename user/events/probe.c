@@ -8,7 +8,10 @@
 #include "base/cpus.h"
 #include "base/error.h"
 #include "events/internal.h"
+#include "events/libpfm.h"
 #include "events/probe.h"
+
+#define USUAL_COUNTERS 4
 
 static int open_on_self(struct perf_event_attr attr, int leader)
 {
@@ -106,21 +109,68 @@ static bool same_cores(const struct event *a, const struct event *b)
 	return true;
 }
 
+static int check_pmus(struct event *const *events, guint nr, GError **err)
+{
+	for (guint i = 0; i < nr; i++) {
+		if (events[i]->lacks_pmu)
+			return fail(err, "'%s' needs a hardware PMU, which this machine lacks",
+				    events[i]->name);
+		if (!same_cores(events[0], events[i]))
+			return fail(err, "'%s' and '%s' count on different cores; use two groups",
+				    events[0]->name, events[i]->name);
+	}
+	return 0;
+}
+
 enum probe_result events__probe(struct event *const *events, guint nr, GError **err)
 {
 	enum probe_result result = PROBE_RUNS;
 
-	for (guint i = 1; i < nr; i++) {
-		if (!same_cores(events[0], events[i])) {
-			error__set(err, "'%s' and '%s' count on different cores; use two groups",
-				   events[0]->name, events[i]->name);
-			return PROBE_FAILS;
-		}
-	}
+	if (check_pmus(events, nr, err))
+		return PROBE_FAILS;
 	/* A tracepoint that has an id counts, and closing one waits for an RCU grace period. */
 	if (nr == 1 && event__encoding(events[0], 0)->attr.type == PERF_TYPE_TRACEPOINT)
 		return PROBE_RUNS;
 	for (guint core = 0; core < events[0]->encodings->len && result == PROBE_RUNS; core++)
 		result = probe_core(events, nr, core, err);
 	return result;
+}
+
+bool events__may_probe(void)
+{
+	struct perf_event_attr dummy = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(dummy),
+		.config = PERF_COUNT_SW_DUMMY,
+	};
+	int fd = open_on_self(dummy, -1);
+
+	if (fd < 0)
+		return errno != EACCES && errno != EPERM;
+	close(fd);
+	return true;
+}
+
+unsigned int events__guessed_counters(void)
+{
+	static unsigned int counters;
+
+	if (!counters)
+		counters = libpfm__counters() ?: USUAL_COUNTERS;
+	return counters;
+}
+
+enum probe_result events__guess(struct event *const *events, guint nr, GError **err)
+{
+	unsigned int taken = 0;
+
+	if (check_pmus(events, nr, err))
+		return PROBE_FAILS;
+	/* Topdown events and their leader share a counter of their own. */
+	for (guint i = 0; i < nr; i++)
+		taken += !events[i]->software && !events[i]->leader && !events[i]->must_lead;
+	if (taken <= events__guessed_counters())
+		return PROBE_RUNS;
+	error__set(err, "the group of '%s' needs more counters than the PMU has", events[0]->name);
+	return PROBE_FAILS;
 }

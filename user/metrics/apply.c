@@ -61,9 +61,23 @@ static int add_group(struct catalog *catalog, GPtrArray *groups, void **names, g
 	return 0;
 }
 
+static void drop_absorbed(const struct plan *plan, GPtrArray *groups, guint nr_given)
+{
+	while (nr_given--) {
+		const GPtrArray *group = groups->pdata[nr_given];
+		const char *name = ((struct event *)group->pdata[0])->name;
+
+		if (group->len == 1 &&
+		    g_ptr_array_find_with_equal_func(plan->absorbed, name, g_str_equal, NULL))
+			g_ptr_array_remove_index(groups, nr_given);
+	}
+}
+
 int plan__apply(const struct plan *plan, struct selection *selection, struct catalog *catalog,
 		GPtrArray *groups, GPtrArray *skipped, GError **err)
 {
+	guint nr_given = groups->len;
+
 	if (drop_unplaced(plan, selection, skipped, err))
 		return -1;
 
@@ -76,5 +90,6 @@ int plan__apply(const struct plan *plan, struct selection *selection, struct cat
 		if (add_group(catalog, groups, names->pdata, names->len, err))
 			return -1;
 	}
+	drop_absorbed(plan, groups, nr_given);
 	return 0;
 }

@@ -296,6 +296,8 @@ char *expr__quote(const char *name)
 {
 	GString *quoted = g_string_new(NULL);
 
+	if (g_ascii_isdigit(*name) || *name == '.')
+		g_string_append_c(quoted, '\\');
 	for (const char *c = name; *c; c++) {
 		if (*c != '/' && !g_ascii_isalnum(*c) && !strchr(SYMBOL_MARKS, *c))
 			g_string_append_c(quoted, '\\');

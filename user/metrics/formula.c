@@ -44,7 +44,8 @@ static char *qualify(const struct metric *metric, const char *name)
 
 	event_name__generic(base, &attr);
 	if (!metric__is_for_core_type(metric) || strpbrk(base, "/:") || event_name__tool(base) ||
-	    attr.type == PERF_TYPE_SOFTWARE || !g_ascii_strcasecmp(base, "tsc"))
+	    attr.type == PERF_TYPE_SOFTWARE || !g_ascii_strcasecmp(base, "tsc") ||
+	    !g_ascii_strncasecmp(base, "unc_", 4))
 		return g_strdup(name);
 	return g_strdup_printf("%s/%s/%s", metric->pmu, base, modifiers);
 }
@@ -130,7 +131,7 @@ static int compile_text(struct compiler *c, const struct metric *user, const cha
 	if (!nodes) {
 		g_prefix_error(c->err, "%smetric '%s': ", c->expand ? "" : "threshold of ",
 			       user->label);
-		return -1;
+		return user->origin == METRIC_FROM_OPTION ? error__blame_usage(c->err) : -1;
 	}
 	steps = g_new(int, nodes->len);
 	for (guint i = 0; i < nodes->len; i++) {

@@ -41,7 +41,14 @@ struct json_object *json__parse(const char *text, size_t len, GError **err)
 
 const char *json__string(struct json_object *object, const char *key)
 {
-	return json_object_get_string(json_object_object_get(object, key));
+	struct json_object_iter member;
+
+	if (!json_object_is_type(object, json_type_object))
+		return NULL;
+	json_object_object_foreachC(object, member)
+		if (!g_ascii_strcasecmp(member.key, key))
+			return json_object_get_string(member.val);
+	return NULL;
 }
 
 void json__set_string(struct json_object *object, const char *key, const char *value)

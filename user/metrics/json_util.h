@@ -8,7 +8,7 @@
 /* One JSON value and nothing after it. The error gives the line and column. */
 struct json_object *json__parse(const char *text, size_t len, GError **err);
 
-/* A member as text. NULL if it is absent or null, or @object is no object. */
+/* A member as text, whatever its key's case. NULL if it is absent or null, or in no object. */
 const char *json__string(struct json_object *object, const char *key);
 
 /* Does nothing for a NULL @value. */

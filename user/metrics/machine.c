@@ -172,17 +172,17 @@ double machine__literal(const struct machine *machine, const char *name)
 	return json_object_is_type(value, json_type_int) ? json_object_get_double(value) : NAN;
 }
 
-/* Arm's pattern is the same part at this version or later; x86's is an id, stepping optional. */
+/* Arm's pattern is a part at this version or later; x86's is a regex, with the stepping or not. */
 double machine__matches_cpuid(const struct machine *machine, const char *pattern)
 {
 	const char *id = json__string(machine->facts, "cpuid");
-	size_t len = strlen(pattern);
+	g_autofree char *regex = g_strdup_printf("^(%s)(-[[:xdigit:]]+)?$", pattern);
 	guint64 have, want;
 
 	if (!id)
 		return NAN;
 	if (!g_str_has_prefix(id, "0x"))
-		return !strncmp(id, pattern, len) && (!id[len] || id[len] == '-');
+		return g_regex_match_simple(regex, id, G_REGEX_RAW, 0);
 
 	have = g_ascii_strtoull(id, NULL, 16);
 	want = g_ascii_strtoull(pattern, NULL, 16);
@@ -228,6 +228,7 @@ void machine__add_synonym(struct machine *machine, const char *name, const char 
 char *machine__event_key(const struct machine *machine, const char *name)
 {
 	g_autofree char *fact = fact_about("as", name);
+	struct json_object *counter = machine ? json_object_object_get(machine->facts, fact) : NULL;
 
-	return event_name__key((machine ? json__string(machine->facts, fact) : NULL) ?: name);
+	return event_name__key(json_object_get_string(counter) ?: name);
 }

@@ -257,6 +257,23 @@ static void note_all_groups(struct planner *planner)
 	layout__free(layout);
 }
 
+/* -e cycles -M ipc needs no second counter for cycles. */
+static void absorb_lone_events(struct plan *plan)
+{
+	for (guint given = plan->nr_given; given--;) {
+		GPtrArray *lone = plan->groups->pdata[given];
+		bool planned = false;
+
+		for (guint i = plan->nr_given; lone->len == 1 && i < plan->groups->len; i++)
+			planned |= is_within(lone, plan->groups->pdata[i]);
+		if (!planned)
+			continue;
+		add_once(plan->absorbed, lone->pdata[0]);
+		g_ptr_array_remove_index(plan->groups, given);
+		plan->nr_given--;
+	}
+}
+
 static int make_plan(struct planner *planner, GError **err)
 {
 	const struct plan_target *target = planner->target;
@@ -277,6 +294,7 @@ static int make_plan(struct planner *planner, GError **err)
 	for (guint i = 0; i < groups->len; i++)
 		pool__put_leader_first(planner->pool, groups->pdata[i]);
 	g_ptr_array_extend_and_steal(plan->groups, groups);
+	absorb_lone_events(plan);
 	note_all_groups(planner);
 	return 0;
 }
@@ -302,6 +320,7 @@ static struct plan *plan__new(const struct selection *selection)
 	struct plan *plan = g_new0(struct plan, 1);
 
 	plan->groups = array_of_arrays();
+	plan->absorbed = g_ptr_array_new();
 	plan->software = g_ptr_array_new();
 	plan->metrics = g_ptr_array_new_with_free_func(planned__free);
 	plan->strings = g_string_chunk_new(1024);
@@ -325,6 +344,7 @@ void plan__free(struct plan *plan)
 		return;
 	g_ptr_array_unref(plan->metrics);
 	g_ptr_array_unref(plan->software);
+	g_ptr_array_unref(plan->absorbed);
 	g_ptr_array_unref(plan->groups);
 	g_string_chunk_free(plan->strings);
 	g_free(plan);

@@ -25,6 +25,7 @@ struct planned {
 struct plan {
 	GPtrArray *groups;	/* each a GPtrArray, its leader first */
 	unsigned int nr_given;
+	GPtrArray *absorbed;	/* the user's lone events that a planned group counts instead */
 	GPtrArray *software;	/* what is to be added outside the groups */
 	GPtrArray *metrics;	/* of struct planned, by label */
 	bool optimal;		/* proved to have the fewest groups, and then counters */
@@ -37,7 +38,7 @@ struct plan *plan__on_paper(struct selection *selection, unsigned int counters, 
 struct plan_target {
 	struct catalog *catalog;
 	const GPtrArray *given;	/* groups of struct event that are counted anyway; or NULL */
-	enum probe_result (*probe)(struct event *const *events, guint nr, GError **err);
+	probe_fn probe;
 	bool check_only;	/* only say which metrics can run */
 };
 

@@ -2,13 +2,13 @@
 /* Reads the JSON files of perf's tools/perf/pmu-events. */
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "base/sysfs.h"
 #include "metrics/json_util.h"
 #include "metrics/library.h"
+#include "metrics/mapfile.h"
 
 #define FILE_SIZE_MAX (32 << 20)
 
@@ -69,22 +69,6 @@ static GPtrArray *json_files(const char *dir)
 	return paths;
 }
 
-/* The directory above @path that holds mapfile.csv, such as arch/arm64. */
-static char *architecture_dir(const char *path)
-{
-	g_autofree char *dir = realpath(path, NULL);
-
-	for (char *slash; dir && (slash = strrchr(dir, '/'));) {
-		g_autofree char *mapfile = NULL;
-
-		*slash = '\0';
-		mapfile = g_strconcat(dir, "/mapfile.csv", NULL);
-		if (g_file_test(mapfile, G_FILE_TEST_EXISTS))
-			return g_steal_pointer(&dir);
-	}
-	return NULL;
-}
-
 static void index_standard(struct json_object *index, struct json_object *entry)
 {
 	const char *name = json__string(entry, "EventName") ?: json__string(entry, "MetricName");
@@ -96,7 +80,7 @@ static void index_standard(struct json_object *index, struct json_object *entry)
 
 static struct json_object *read_standard(const char *path)
 {
-	g_autofree char *dir = architecture_dir(path);
+	g_autofree char *dir = mapfile__architecture(path);
 	g_autoptr(GPtrArray) files = dir ? json_files(dir) : g_ptr_array_new();
 	struct json_object *index = json_object_new_object();
 
@@ -242,7 +226,7 @@ int library__load(struct library *library, const char *path, struct catalog *cat
 	json_object_put(loader.standard);
 
 	if (!ret && !loader.nr_entries)
-		return fail(err, "%s: no metrics or events; give a JSON list of objects with MetricName and MetricExpr, or one CPU's directory of pmu-events",
+		return fail(err, "%s: no metrics or events; give a JSON list of objects with MetricName and MetricExpr, or one CPU's directory of pmu-events, such as arch/x86/amdzen4",
 			    path);
 	return ret;
 }

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/nearest.h"
 #include "metrics/json_util.h"
+#include "metrics/mapfile.h"
 #include "metrics/selection.h"
 
 static struct selection *selection__empty(void)
@@ -111,16 +112,19 @@ static void choose_origin(struct selection *selection, enum metric_origin origin
 static int apply_options(struct selection *selection, const struct metric_options *options,
 			 struct catalog *catalog, GError **err)
 {
-	for (guint i = 0; i < options->files->len; i++)
+	for (guint i = 0; i < options->files->len; i++) {
 		if (library__load(selection->library, options->files->pdata[i], catalog, err))
 			return -1;
+		if (catalog)
+			mapfile__warn_if_foreign(options->files->pdata[i], selection->machine);
+	}
 	for (guint i = 0; i < options->definitions->len; i++)
 		if (!library__define(selection->library, options->definitions->pdata[i], err))
-			return -1;
+			return error__blame_usage(err);
 
 	for (guint i = 0; i < options->names->len; i++)
 		if (choose_list(selection, options->names->pdata[i], err))
-			return -1;
+			return error__blame_usage(err);
 	if (!options->names->len)
 		choose_origin(selection, METRIC_FROM_FILE);
 	choose_origin(selection, METRIC_FROM_OPTION);

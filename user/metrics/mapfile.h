@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PL_METRICS_MAPFILE_H
+#define PL_METRICS_MAPFILE_H
+
+#include "metrics/machine.h"
+
+/* An architecture's directory of pmu-events has a mapfile.csv, which says whose each CPU's is. */
+
+/* The architecture's directory above @path, such as arch/arm64; or NULL. */
+char *mapfile__architecture(const char *path);
+
+/*
+ * Says on stderr if @path is within the directory of another CPU than @machine's. The same code
+ * counts something else on another model, and nothing would fail.
+ */
+void mapfile__warn_if_foreign(const char *path, const struct machine *machine);
+
+#endif
