@@ -115,9 +115,9 @@ static void unload_old(GQueue *loaded)
 
 static char *as_text(const char *bytes)
 {
-	g_autofree char *cut = g_strndup(bytes ?: "", strnlen(bytes ?: "", MAX_NAME));
+	g_autofree char *cut = bytes ? g_strndup(bytes, strnlen(bytes, MAX_NAME)) : NULL;
 
-	return text__to_utf8(cut);
+	return text__to_utf8(cut ?: "");
 }
 
 static void add_place(GVariantBuilder *places, const struct place *place, bool demangle)
