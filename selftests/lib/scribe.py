@@ -18,7 +18,8 @@ SECOND = 10**9
 START = 1000 * SECOND
 TOTAL, IDLE, UNATTRIBUTED, OTHER = range(4)
 LOSSES = ["task_records", "mmap_records", "cgroup_records", "unattributed_slices", "unmeasured_ns",
-          "counter_off", "counter_reset", "files", "process_maps", "samples"]
+          "counter_off", "counter_reset", "files", "process_maps", "samples", "sample_throttles",
+          "unsampled_ns"]
 FILE, VDSO, KERNEL, JIT = range(4)
 COMPLETE, STRIPPED = range(2)
 SAMPLED = dict(sample_event="cpu-clock", sample_frequency=1000, sample_callers=1)
