@@ -52,6 +52,12 @@
 #define pl_event_type(event)	((event)->attr.type)
 #endif
 
+#if __has_include(<trace/events/exceptions.h>)
+#define PL_FAULT_TRACEPOINTS	<trace/events/exceptions.h>
+#else
+#define PL_FAULT_TRACEPOINTS	<asm/trace/exceptions.h>
+#endif
+
 /* PL_FTRACE_FLAGS is defined where an ftrace callback can see its function's arguments. */
 #if defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS) && defined(PL_HAVE_FTRACE_REGS_GET_ARGUMENT)
 #define PL_FTRACE_FLAGS		0

@@ -10,6 +10,7 @@
 
 #include "compat.h"
 #include "counters.h"
+#include "faults.h"
 
 const struct nla_policy pl_counter_policy[PERFLEDGER_COUNTER_MAX + 1] = {
 	[PERFLEDGER_COUNTER_INDEX]	= NLA_POLICY_MAX(NLA_U32, PERFLEDGER_MAX_COUNTERS - 1),
@@ -59,6 +60,10 @@ static const u64 *find_tick(const struct perf_event *event, bool alone,
 		return event->attr.exclude_kernel ? NULL : &ticks->switches;
 	case PERF_COUNT_SW_CGROUP_SWITCHES:
 		return event->attr.exclude_kernel ? NULL : &ticks->cgroup_switches;
+	case PERF_COUNT_SW_PAGE_FAULTS:
+		if (alone && !event->attr.exclude_kernel && !event->attr.exclude_user)
+			return pl_faults_counter(event->cpu);
+		break;
 	}
 	return NULL;
 }

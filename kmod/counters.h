@@ -18,7 +18,7 @@ struct pl_ticks {
 };
 
 struct pl_counter {
-	const u64 *source;	/* in a perf event or in struct pl_ticks */
+	const u64 *source;	/* in a perf event, or a count of our own */
 	u64 last;		/* its value at the last charge */
 	unsigned int index;
 

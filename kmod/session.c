@@ -6,6 +6,7 @@
 #include <net/sock.h>
 
 #include "cgroups.h"
+#include "faults.h"
 #include "ledger.h"
 #include "mappings.h"
 #include "mmap_hook.h"
@@ -34,6 +35,7 @@ static struct hook {
 	{ 0, pl_cgroups_attach, pl_cgroups_detach },
 	{ PERFLEDGER_SESSION_THREADS, pl_tasks_attach, pl_tasks_detach },
 	{ PL_SESSION_MAPS, pl_mappings_attach, pl_mappings_detach },
+	{ 0, pl_faults_attach, pl_faults_detach },
 	{ 0, pl_ledger_attach, pl_ledger_detach },
 };
 

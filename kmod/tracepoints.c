@@ -32,7 +32,7 @@ int pl_probes_register(struct pl_probe *probes, struct netlink_ext_ack *extack)
 		      tracepoint_probe_register_prio(probe->tracepoint, probe->func, NULL,
 						     TRACEPOINT_DEFAULT_PRIO - 1) : -ENOENT;
 		if (err) {
-			NL_SET_ERR_MSG(extack, "cannot attach to a sched, task or cgroup tracepoint");
+			NL_SET_ERR_MSG(extack, "cannot attach to one of the kernel's tracepoints");
 			unregister_until(probes, probe);
 			return err;
 		}
