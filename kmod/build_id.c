@@ -15,6 +15,7 @@
 #include "build_id.h"
 
 #define GNU_BUILD_ID	3
+#define SEGMENTS_AT_ONCE 5
 #define NATIVE_DATA	(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? ELFDATA2LSB : ELFDATA2MSB)
 
 /* Every function here returns an enum perfledger_build_id_status. */
@@ -30,7 +31,6 @@ struct parser {
 };
 
 struct segment {
-	__u32 type;
 	__u64 offset, size, align;
 };
 
@@ -100,23 +100,28 @@ static int parse_notes(struct parser *parser, const struct segment *segment)
 	}
 }
 
-static int fetch_segment(struct parser *parser, __u64 offset, struct segment *segment)
+/* Several at a time, as a fetch has a price of its own. */
+union segments {
+	Elf32_Phdr p32[SEGMENTS_AT_ONCE];
+	Elf64_Phdr p64[SEGMENTS_AT_ONCE];
+};
+
+#define FIELD(name)	(parser->is_64 ? some->p64[i].name : some->p32[i].name)
+
+static int parse_some_segments(struct parser *parser, const union segments *some,
+			       unsigned int count)
 {
-	union {
-		Elf32_Phdr p32;
-		Elf64_Phdr p64;
-	} u;
-	int status;
+	int status = NO_NOTE;
+	unsigned int i;
 
-	status = fetch(parser, &u, offset, parser->is_64 ? sizeof(u.p64) : sizeof(u.p32));
-	if (status != OK)
-		return status;
+	for (i = 0; i < count && status == NO_NOTE; i++) {
+		if (FIELD(p_type) == PT_NOTE) {
+			struct segment segment = { FIELD(p_offset), FIELD(p_filesz), FIELD(p_align) };
 
-	segment->type = u.p32.p_type;
-	segment->offset = parser->is_64 ? u.p64.p_offset : u.p32.p_offset;
-	segment->size = parser->is_64 ? u.p64.p_filesz : u.p32.p_filesz;
-	segment->align = parser->is_64 ? u.p64.p_align : u.p32.p_align;
-	return OK;
+			status = parse_notes(parser, &segment);
+		}
+	}
+	return status;
 }
 
 static int parse_segments(struct parser *parser, __u64 offset, unsigned int count,
@@ -128,18 +133,19 @@ static int parse_segments(struct parser *parser, __u64 offset, unsigned int coun
 	    size != (parser->is_64 ? sizeof(Elf64_Phdr) : sizeof(Elf32_Phdr)))
 		return MALFORMED;
 
-	for (; count; count--, offset += size) {
-		struct segment segment;
+	while (count) {
+		unsigned int nr = count < SEGMENTS_AT_ONCE ? count : SEGMENTS_AT_ONCE;
+		union segments some;
 		int status;
 
-		status = fetch_segment(parser, offset, &segment);
+		status = fetch(parser, &some, offset, nr * size);
 		if (status != OK)
 			return status;
-		if (segment.type != PT_NOTE)
-			continue;
-		status = parse_notes(parser, &segment);
+		status = parse_some_segments(parser, &some, nr);
 		if (status != NO_NOTE)
 			return status;
+		offset += (__u64)nr * size;
+		count -= nr;
 	}
 	return NO_NOTE;
 }

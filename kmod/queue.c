@@ -57,9 +57,10 @@ void pl_queue_stats(struct pl_queue *queue, struct pl_queue_stats *stats)
  */
 unsigned int pl_queue_peek_len(struct pl_queue *queue)
 {
-	struct nlattr head;
+	const struct __kfifo *fifo = &queue->fifo.kfifo;
 
-	return kfifo_out_peek(&queue->fifo, &head, sizeof(head)) ? head.nla_len : 0;
+	/* Records are aligned, so a header never wraps. */
+	return ((struct nlattr *)(fifo->data + (fifo->out & fifo->mask)))->nla_len;
 }
 
 void pl_queue_pop(struct pl_queue *queue, void *to, unsigned int len)
