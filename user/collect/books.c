@@ -3,8 +3,10 @@
 
 /* An interval with more accounts than fit is written in several goes. */
 #define ACCOUNTS_BYTES (2 << 20)
+#define NR_BUCKETS 8192
 
 struct account {
+	struct account *next;	/* in its bucket */
 	uint64_t thread, cgroup;
 	uint64_t values[];	/* time on a CPU, then the counts */
 };
@@ -12,24 +14,16 @@ struct account {
 struct books {
 	struct journal *journal;
 	unsigned int nr_counters;
-	GHashTable *index;	/* a set, by thread and cgroup */
 	char *accounts;
 	size_t account_size, used;
 	uint64_t *balance[NR_BALANCE_KINDS];
+	struct account *buckets[NR_BUCKETS];
 };
 
-static guint account_hash(gconstpointer data)
+/* Not a GHashTable, which would cost a short thread more than all else here. */
+static struct account **bucket(struct books *books, uint64_t thread, uint64_t cgroup)
 {
-	const struct account *account = data;
-
-	return account->thread + account->cgroup * 40503;
-}
-
-static gboolean account_equal(gconstpointer a, gconstpointer b)
-{
-	const struct account *x = a, *y = b;
-
-	return x->thread == y->thread && x->cgroup == y->cgroup;
+	return &books->buckets[(thread + cgroup * 40503) % NR_BUCKETS];
 }
 
 static size_t values_size(const struct books *books)
@@ -43,7 +37,6 @@ struct books *books__new(struct journal *journal, unsigned int nr_counters)
 
 	books->journal = journal;
 	books->nr_counters = nr_counters;
-	books->index = g_hash_table_new(account_hash, account_equal);
 	books->account_size = sizeof(struct account) + values_size(books);
 	books->accounts = g_malloc(ACCOUNTS_BYTES);
 	for (int kind = 0; kind < NR_BALANCE_KINDS; kind++)
@@ -57,7 +50,6 @@ void books__free(struct books *books)
 		return;
 	for (int kind = 0; kind < NR_BALANCE_KINDS; kind++)
 		g_free(books->balance[kind]);
-	g_hash_table_unref(books->index);
 	g_free(books->accounts);
 	g_free(books);
 }
@@ -82,24 +74,26 @@ static void write_accounts(struct books *books)
 
 		writer__add_counts(books->journal->writer, account->thread, account->cgroup,
 				   account->values);
+		*bucket(books, account->thread, account->cgroup) = NULL;
 	}
-	g_hash_table_remove_all(books->index);
 	books->used = 0;
 }
 
 void books__charge(struct books *books, uint64_t thread, const struct record *rec)
 {
-	struct account key = { .thread = thread, .cgroup = record__u64(rec, CGROUP) };
-	struct account *account = g_hash_table_lookup(books->index, &key);
+	uint64_t cgroup = record__u64(rec, CGROUP);
+	struct account **head = bucket(books, thread, cgroup), *account = *head;
 
+	while (account && (account->thread != thread || account->cgroup != cgroup))
+		account = account->next;
 	if (!account) {
 		if (books->used + books->account_size > ACCOUNTS_BYTES)
 			write_accounts(books);
 		account = (struct account *)(books->accounts + books->used);
 		books->used += books->account_size;
-		*account = key;
+		*account = (struct account){ .next = *head, .thread = thread, .cgroup = cgroup };
 		memset(account->values, 0, values_size(books));
-		g_hash_table_add(books->index, account);
+		*head = account;
 	}
 	add_record(books, account->values, rec);
 }

@@ -4,7 +4,8 @@
 
 #include "collect/record.h"
 
-enum shape { UNKNOWN, U32, U64, COMM, STRING, COUNTS, BUILD_ID };
+/* The shape of a number is the length of its attribute, which spares most a closer look. */
+enum shape { UNKNOWN, COMM, STRING, COUNTS, BUILD_ID, U32 = NLA_HDRLEN + 4, U64 = NLA_HDRLEN + 8 };
 
 #define SHAPE(name, shape)	[PERFLEDGER_REC_##name] = shape
 
@@ -60,10 +61,8 @@ static bool fits(const struct nlattr *attr, enum shape shape, unsigned int nr_co
 {
 	size_t len = attr->nla_len - NLA_HDRLEN;
 
-	if (shape == U64)
-		return len == sizeof(uint64_t);
-	if (shape == U32)
-		return len == sizeof(uint32_t);
+	if (shape == U32 || shape == U64)
+		return attr->nla_len == shape;
 	if (shape == COUNTS)
 		return len == nr_counters * sizeof(uint64_t);
 	if (shape == BUILD_ID)
@@ -84,25 +83,32 @@ static const struct nlattr *attr_at(const char *base, size_t len, size_t at)
 static enum record_result parse_nest(struct record *rec, const struct nlattr *nest,
 				     unsigned int nr_counters)
 {
-	uint64_t missing = required[rec->type];
-	const struct nlattr *attr;
+	const char *at = (const char *)nest + NLA_HDRLEN, *end = (const char *)nest + nest->nla_len;
+	uint64_t found = 0;
 
 	memset(rec->attrs, 0, sizeof(rec->attrs));
-	for (size_t at = NLA_HDRLEN; at < nest->nla_len; at += NLA_ALIGN(attr->nla_len)) {
-		unsigned int type;
+	while (end - at >= NLA_HDRLEN) {
+		const struct nlattr *attr = (const struct nlattr *)at;
+		size_t type = attr->nla_type, len = attr->nla_len;
 
-		attr = attr_at((const char *)nest, nest->nla_len, at);
-		if (!attr)
+		if (G_UNLIKELY(len > (size_t)(end - at)))
 			return RECORD_MALFORMED;
-		type = attr->nla_type & NLA_TYPE_MASK;
-		if (type > PERFLEDGER_REC_MAX || shapes[type] == UNKNOWN)
-			continue;
-		if (!fits(attr, shapes[type], nr_counters))
-			return RECORD_MALFORMED;
+		if (G_LIKELY(type <= PERFLEDGER_REC_MAX && len == shapes[type] && len >= U32)) {
+			at += len;
+		} else {
+			if (len < NLA_HDRLEN)
+				return RECORD_MALFORMED;
+			at += NLA_ALIGN(len);
+			type &= NLA_TYPE_MASK;
+			if (type > PERFLEDGER_REC_MAX || shapes[type] == UNKNOWN)
+				continue;
+			if (!fits(attr, shapes[type], nr_counters))
+				return RECORD_MALFORMED;
+		}
 		rec->attrs[type] = attr;
-		missing &= ~(UINT64_C(1) << type);
+		found |= UINT64_C(1) << type;
 	}
-	return missing ? RECORD_MALFORMED : RECORD_OK;
+	return at < end || required[rec->type] & ~found ? RECORD_MALFORMED : RECORD_OK;
 }
 
 enum record_result record__parse(struct record *rec, const void *payload, size_t len,

@@ -5,28 +5,31 @@
  */
 #include "collect/tasks.h"
 
+#define NR_BUCKETS 32768
+
 struct tasks {
 	struct journal *journal;
-	GHashTable *threads;	/* a set, by key */
 	GHashTable *processes;	/* a set, by pid and exec id: the latest of each */
 	GQueue dirty;
 	GQueue ended;		/* oldest first */
 	uint64_t last_id;
 	uint64_t nr_used;
+	struct task *buckets[NR_BUCKETS];
 };
 
-static guint thread_hash(gconstpointer data)
+#define for_each_task(tasks, thread)					\
+	for (size_t bucket = 0; bucket < NR_BUCKETS; bucket++)		\
+		for (thread = (tasks)->buckets[bucket]; thread; thread = thread->next)
+
+/* Where the thread is, or would go. Every record asks, and a GHashTable costs ten times this. */
+static struct task **find(struct tasks *tasks, const struct thread_key *key)
 {
-	const struct thread_key *key = data;
+	struct task **link = &tasks->buckets[(key->tid + key->exec_id * 4099) % NR_BUCKETS];
 
-	return key->tid + (key->exec_id << 22);
-}
-
-static gboolean thread_equal(gconstpointer a, gconstpointer b)
-{
-	const struct thread_key *x = a, *y = b;
-
-	return x->tid == y->tid && x->start_time == y->start_time && x->exec_id == y->exec_id;
+	while (*link && ((*link)->key.tid != key->tid || (*link)->key.exec_id != key->exec_id ||
+			 (*link)->key.start_time != key->start_time))
+		link = &(*link)->next;
+	return link;
 }
 
 static guint process_hash(gconstpointer data)
@@ -48,7 +51,6 @@ struct tasks *tasks__new(struct journal *journal)
 	struct tasks *tasks = g_new0(struct tasks, 1);
 
 	tasks->journal = journal;
-	tasks->threads = g_hash_table_new(thread_hash, thread_equal);
 	tasks->processes = g_hash_table_new(process_hash, process_equal);
 	return tasks;
 }
@@ -61,7 +63,7 @@ struct process *tasks__process(struct tasks *tasks, uint32_t pid, uint64_t exec_
 
 struct task *tasks__find(struct tasks *tasks, const struct thread_key *key)
 {
-	return g_hash_table_lookup(tasks->threads, key);
+	return *find(tasks, key);
 }
 
 static void touch(struct tasks *tasks, struct task *thread)
@@ -140,7 +142,7 @@ struct task *tasks__thread(struct tasks *tasks, const struct record *rec)
 		.exec_id = record__u64(rec, EXEC_ID),
 		.tid = record__u32(rec, TID),
 	};
-	struct task *thread = g_hash_table_lookup(tasks->threads, &key);
+	struct task **link = find(tasks, &key), *thread = *link;
 	bool leads = key.tid == record__u32(rec, PID);
 	struct process *process;
 
@@ -159,7 +161,7 @@ struct task *tasks__thread(struct tasks *tasks, const struct record *rec)
 	thread->seen = record__u64(rec, TIME);
 	thread->in_process.data = thread;
 	g_queue_push_tail_link(&process->threads, &thread->in_process);
-	g_hash_table_add(tasks->threads, thread);
+	*link = thread;
 	touch(tasks, thread);
 	return thread;
 }
@@ -254,16 +256,19 @@ void tasks__exit(struct tasks *tasks, const struct record *rec)
 void tasks__sweep(struct tasks *tasks, uint64_t time)
 {
 	struct task *thread;
-	GHashTableIter iter;
 
-	g_hash_table_iter_init(&iter, tasks->threads);
-	while (g_hash_table_iter_next(&iter, (gpointer *)&thread, NULL))
+	for_each_task(tasks, thread)
 		if (thread->seen < time)
 			end(tasks, thread, time);
 }
 
 static void thread__free(struct tasks *tasks, struct task *thread)
 {
+	struct task **link = find(tasks, &thread->key);
+
+	/* A leader that we never met is in no bucket. */
+	if (*link == thread)
+		*link = thread->next;
 	if (thread->in_dirty.data)
 		write_row(tasks, thread);
 	g_free(thread);
@@ -274,16 +279,13 @@ static void forget(struct tasks *tasks, struct task *thread)
 	struct process *process = thread->process;
 
 	g_queue_unlink(&process->threads, &thread->in_process);
-	if (thread != process->leader) {
-		g_hash_table_remove(tasks->threads, thread);
+	if (thread != process->leader)
 		thread__free(tasks, thread);
-	}
 	if (process->threads.length)
 		return;
 
 	if (g_hash_table_lookup(tasks->processes, process) == process)
 		g_hash_table_remove(tasks->processes, process);
-	g_hash_table_remove(tasks->threads, process->leader);
 	thread__free(tasks, process->leader);
 	g_free(process);
 }
@@ -330,24 +332,23 @@ GPtrArray *tasks__live_processes(struct tasks *tasks)
 
 void tasks__free(struct tasks *tasks)
 {
-	struct task *thread;
-	GHashTableIter iter;
-	GHashTable *owned;
-
 	if (!tasks)
 		return;
 
-	/* Neither table has it all: a leader may be unmet, and a process superseded. */
-	owned = g_hash_table_new(NULL, NULL);
-	g_hash_table_iter_init(&iter, tasks->threads);
-	while (g_hash_table_iter_next(&iter, (gpointer *)&thread, NULL)) {
-		g_hash_table_add(owned, thread);
-		g_hash_table_add(owned, thread->process);
-		g_hash_table_add(owned, thread->process->leader);
+	for (size_t i = 0; i < NR_BUCKETS; i++) {
+		while (tasks->buckets[i]) {
+			struct process *process = tasks->buckets[i]->process;
+
+			/* The last of them takes the process along. */
+			process->leader->in_dirty.data = NULL;
+			for (guint left = process->threads.length; left; left--) {
+				struct task *thread = process->threads.head->data;
+
+				thread->in_dirty.data = NULL;
+				forget(tasks, thread);
+			}
+		}
 	}
-	g_list_free_full(g_hash_table_get_keys(owned), g_free);
-	g_hash_table_unref(owned);
-	g_hash_table_unref(tasks->threads);
 	g_hash_table_unref(tasks->processes);
 	g_free(tasks);
 }

@@ -22,6 +22,7 @@ struct task {
 	/* private */
 	uint64_t seen;		/* the time of its latest record */
 	unsigned int part;	/* the last one that refers to it */
+	struct task *next;	/* in its bucket */
 	GList in_process, in_dirty, in_ended;
 };
 

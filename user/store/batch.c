@@ -1,51 +1,56 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-
 #include "base/text.h"
 #include "store/batch.h"
 
 struct batch *batch__new(void)
 {
-	struct batch *batch = g_new0(struct batch, 1);
-
-	for (int i = 0; i < NR_TABLES; i++)
-		batch->cells[i] = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-	/* Never without memory: SQLite would take empty text at a null address for NULL. */
-	batch->bytes = g_byte_array_sized_new(256);
-	return batch;
+	return g_new0(struct batch, 1);
 }
 
 void batch__free(struct batch *batch)
 {
+	if (!batch)
+		return;
 	for (int i = 0; i < NR_TABLES; i++)
-		g_array_unref(batch->cells[i]);
-	g_byte_array_unref(batch->bytes);
+		g_free(batch->cells[i].data);
+	g_free(batch->bytes.data);
 	g_free(batch);
 }
 
-void batch__append(struct batch *batch, enum table_id table, const uint64_t *cells, unsigned int nr)
+void batch__empty(struct batch *batch)
 {
-	g_array_append_vals(batch->cells[table], cells, nr);
-	batch->size += nr * sizeof(*cells);
+	for (int i = 0; i < NR_TABLES; i++)
+		batch->cells[i].len = 0;
+	batch->bytes.len = 0;
+	batch->size = 0;
+	batch->ends_interval = false;
+}
+
+/* Never to nothing: SQLite would take empty text at a null address for NULL. */
+void pile__grow(struct pile *pile)
+{
+	pile->room = MAX(2 * pile->len, 256);
+	pile->data = g_realloc(pile->data, pile->room);
 }
 
 uint64_t batch__blob(struct batch *batch, const void *bytes, size_t len)
 {
 	if (!bytes)
 		return 0;
-	g_byte_array_append(batch->bytes, bytes, len);
-	batch->size += len;
-	return BYTES_CELL(batch->bytes->len - len, len);
+	batch__pile(batch, &batch->bytes, bytes, len);
+	return BYTES_CELL(batch->bytes.len - len, len);
 }
 
 uint64_t batch__text(struct batch *batch, const char *text)
 {
 	g_autofree char *valid = NULL;
-	const char *end;
+	const char *end = text;
 
 	if (!text)
 		return 0;
-	if (g_utf8_validate(text, -1, &end))
+	while ((signed char)*end > 0)
+		end++;
+	if (!*end || g_utf8_validate(end, -1, &end))
 		return batch__blob(batch, text, end - text);
 	valid = text__to_utf8(text);
 	return batch__blob(batch, valid, strlen(valid));

@@ -15,7 +15,7 @@ struct source {
 
 	/* Of the batch that is being inserted. */
 	const uint64_t *cells, *end;
-	const guint8 *bytes;
+	const char *bytes;
 };
 
 struct inserter {
@@ -103,8 +103,8 @@ static int give_cell(struct sqlite3_vtab_cursor *base, sqlite3_context *result, 
 	if (kind == 'i' || (kind == 'n' && cell))
 		sqlite3_result_int64(result, cell);
 	else if (kind == 't' && cell)
-		sqlite3_result_text(result, (const char *)rest->bytes + CELL_OFFSET(cell),
-				    CELL_LEN(cell), SQLITE_STATIC);
+		sqlite3_result_text(result, rest->bytes + CELL_OFFSET(cell), CELL_LEN(cell),
+				    SQLITE_STATIC);
 	else if (cell)
 		sqlite3_result_blob(result, rest->bytes + CELL_OFFSET(cell), CELL_LEN(cell),
 				    SQLITE_STATIC);
@@ -158,15 +158,15 @@ static int prepare(sqlite3 *db, struct source *source)
 	       sqlite3_prepare_v2(db, sql, -1, &source->insert, NULL);
 }
 
-static int insert_table(sqlite3 *db, struct source *source, const GArray *cells,
-			const guint8 *bytes)
+static int insert_table(sqlite3 *db, struct source *source, const struct pile *cells,
+			const char *bytes)
 {
 	int rc = source->insert ? SQLITE_OK : prepare(db, source);
 
 	if (rc)
 		return rc;
 	source->cells = (const uint64_t *)cells->data;
-	source->end = source->cells + cells->len;
+	source->end = source->cells + cells->len / sizeof(uint64_t);
 	source->bytes = bytes;
 	sqlite3_step(source->insert);
 	return sqlite3_reset(source->insert);
@@ -177,8 +177,8 @@ int inserter__insert(struct inserter *inserter, const struct batch *batch)
 	int rc = SQLITE_OK;
 
 	for (int i = 0; !rc && i < NR_TABLES; i++)
-		if (batch->cells[i]->len)
-			rc = insert_table(inserter->db, &inserter->sources[i], batch->cells[i],
-					  batch->bytes->data);
+		if (batch->cells[i].len)
+			rc = insert_table(inserter->db, &inserter->sources[i], &batch->cells[i],
+					  batch->bytes.data);
 	return rc;
 }

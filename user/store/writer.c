@@ -31,6 +31,7 @@ struct writer {
 	GMutex lock;		/* guards the rest */
 	GCond changed;
 	GQueue backlog;		/* its head is being written */
+	struct batch *spare;
 	unsigned int queued_intervals;
 	bool closing;
 	uint64_t size;
@@ -95,9 +96,11 @@ static void write_head(struct writer *writer)
 
 	if (!failed)
 		write_batch(writer, batch, behind, &err);
-	batch__free(batch);
+	batch__empty(batch);
 
 	g_mutex_lock(&writer->lock);
+	batch__free(writer->spare);
+	writer->spare = batch;
 	if (err)
 		writer->error = err;
 	g_queue_pop_head(&writer->backlog);
@@ -130,9 +133,9 @@ static void submit(struct writer *writer)
 		g_cond_wait(&writer->changed, &writer->lock);
 	writer->queued_intervals += writer->batch->ends_interval;
 	g_queue_push_tail(&writer->backlog, writer->batch);
+	writer->batch = g_steal_pointer(&writer->spare) ?: batch__new();
 	g_cond_broadcast(&writer->changed);
 	g_mutex_unlock(&writer->lock);
-	writer->batch = batch__new();
 }
 
 static void end_row(struct writer *writer)
@@ -167,6 +170,7 @@ static void free_writer(struct writer *writer)
 	g_clear_pointer(&writer->sink, sink__free);
 	g_clear_error(&writer->error);
 	batch__free(writer->batch);
+	batch__free(writer->spare);
 	counter_set__free(writer->counters);
 	g_cond_clear(&writer->changed);
 	g_mutex_clear(&writer->lock);
