@@ -24,6 +24,16 @@ class ShortThreads(Case):
         self.assertEqual(total([only(recording.rows("process"))]), total(recording.rows()))
 
 
+class Names(Case):
+    def test_every_rename_is_kept(self):
+        recording = record("--", *steps("name=one", "thread", "name=only", "end", "name=two",
+                                        "name=three"))
+        self.assertEqual(
+            [tuple(row) for row in
+             recording.sql("SELECT old_comm, new_comm FROM name_changes ORDER BY time_s")],
+            [("pl-steps", "one"), ("one", "only"), ("one", "two"), ("two", "three")])
+
+
 class PerTaskCounters(Case):
     """A per-task counter starts a moment after its thread, and stops a moment before it."""
 

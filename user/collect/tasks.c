@@ -239,9 +239,16 @@ struct task *tasks__exec(struct tasks *tasks, const struct record *rec, struct p
 void tasks__rename(struct tasks *tasks, struct task *thread, const struct record *rec,
 		   bool keep_history)
 {
-	if (keep_history)
-		writer__add_rename(tasks->journal->writer, tasks__use(tasks, thread),
-				   record__u64(rec, TIME), thread->comm, record__data(rec, COMM));
+	uint64_t id = keep_history ? tasks__use(tasks, thread) : 0;
+
+	if (id && thread->row.renamed) {
+		writer__add_rename(tasks->journal->writer, id, record__u64(rec, TIME),
+				   thread->comm);
+	} else if (id) {
+		thread->row.first_comm = memcpy(thread->first_comm, thread->comm, COMM_SIZE);
+		thread->row.renamed = record__u64(rec, TIME);
+		touch(tasks, thread);
+	}
 	set_comm(tasks, thread, rec);
 }
 

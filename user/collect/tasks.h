@@ -20,6 +20,7 @@ struct task {
 	struct process *process;
 
 	/* private */
+	char first_comm[COMM_SIZE];
 	uint64_t seen;		/* the time of its latest record */
 	unsigned int part;	/* the last one that refers to it */
 	struct task *next;	/* in its bucket */

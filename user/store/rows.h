@@ -33,6 +33,10 @@ struct thread_row {
 	const char *comm;	/* its latest name */
 	enum thread_origin origin;
 	uint64_t start, end;
+
+	/* Most threads are renamed once or never, so the first time takes no row of its own. */
+	const char *first_comm;
+	uint64_t renamed;
 };
 
 struct cgroup_row {

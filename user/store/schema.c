@@ -25,11 +25,10 @@ const struct table tables[NR_TABLES] = {
 	},
 	[TABLE_THREADS] = {
 		"threads", "id INTEGER PRIMARY KEY, process INT, parent INT, tid INT, pid INT,\n"
-		"  comm TEXT, origin INT, start_ns INT, end_ns INT", "inniitinn"
+		"  comm TEXT, origin INT, start_ns INT, end_ns INT,\n"
+		"  first_comm TEXT, renamed_ns INT", "inniitinntn"
 	},
-	[TABLE_RENAMES] = {
-		"renames", "thread INT, time_ns INT, old_comm TEXT, new_comm TEXT", "nntt"
-	},
+	[TABLE_RENAMES] = { "renames", "thread INT, time_ns INT, old_comm TEXT", "nnt" },
 	[TABLE_CGROUPS] = {
 		"cgroups", "id INTEGER PRIMARY KEY, parent INT, path TEXT, created_ns INT,\n"
 		"  removed_ns INT", "intnn"

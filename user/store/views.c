@@ -53,6 +53,13 @@ static const char views[] =
 	"  " SECONDS("threads.start_ns") " AS start_s, " SECONDS("end_ns") " AS end_s\n"
 	"FROM threads;"
 
+	"CREATE VIEW name_changes AS SELECT t.id AS thread_id, t.tid, t.pid,\n"
+	"  " SECONDS("r.time_ns") " AS time_s, r.old_comm,\n"
+	"  lead(r.old_comm, 1, t.comm) OVER (PARTITION BY t.id ORDER BY r.time_ns) AS new_comm\n"
+	"FROM (SELECT * FROM renames UNION ALL\n"
+	"    SELECT id, renamed_ns, first_comm FROM threads WHERE renamed_ns) r\n"
+	"  JOIN threads t ON t.id = r.thread;"
+
 	"CREATE VIEW maps AS SELECT m.process AS process_id, m.pid, m.tid, t.comm,\n"
 	"  " SECONDS("m.time_ns") " AS time_s,\n"
 	"  printf('0x%x', m.addr) AS address, m.len AS length, m.file_offset,\n"

@@ -244,7 +244,8 @@ void writer__put_meta(struct writer *writer, const char *key, const char *value)
 void writer__put_thread(struct writer *writer, const struct thread_row *row)
 {
 	add_cells(writer, TABLE_THREADS, row->id, row->process, row->parent, row->tid, row->pid,
-		  text(writer, row->comm), row->origin, row->start, row->end);
+		  text(writer, row->comm), row->origin, row->start, row->end,
+		  text(writer, row->first_comm), row->renamed);
 	end_row(writer);
 }
 
@@ -265,11 +266,9 @@ void writer__put_file(struct writer *writer, const struct file_row *row)
 	end_row(writer);
 }
 
-void writer__add_rename(struct writer *writer, uint64_t thread, uint64_t time,
-			const char *old_comm, const char *new_comm)
+void writer__add_rename(struct writer *writer, uint64_t thread, uint64_t time, const char *old_comm)
 {
-	add_cells(writer, TABLE_RENAMES, thread, time, text(writer, old_comm),
-		  text(writer, new_comm));
+	add_cells(writer, TABLE_RENAMES, thread, time, text(writer, old_comm));
 	end_row(writer);
 }
 

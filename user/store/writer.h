@@ -43,7 +43,7 @@ void writer__put_cgroup(struct writer *writer, const struct cgroup_row *row);
 void writer__put_file(struct writer *writer, const struct file_row *row);
 
 void writer__add_rename(struct writer *writer, uint64_t thread, uint64_t time,
-			const char *old_comm, const char *new_comm);
+			const char *old_comm);
 void writer__add_mapping(struct writer *writer, const struct mapping_row *row);
 
 /*
