@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Snapshots: who is charged, and how much. lib/audit.c checks the balance of each. */
+#include <linux/futex.h>
+#include <setjmp.h>
+
 #include "lib/harness.h"
 
 FIXTURE(counts) {
@@ -62,6 +65,51 @@ TEST_F(counts, equal_per_task_counters)
 		EXPECT_EQ(counter_value(children[i].switches), sum.counts[SWITCHES]);
 		EXPECT_EQ(counter_value(children[i].migrations), sum.counts[MIGRATIONS]);
 	}
+}
+
+static sigjmp_buf after_fault;
+
+static void skip_fault(int signal)
+{
+	siglongjmp(after_fault, 1);
+}
+
+/* Each of these counts differently in perf, in the task's own min_flt, or as an exception. */
+static void fault_oddly(void)
+{
+	static const uintptr_t forbidden[] = { 0, -PAGE, 0xffffffffff600000 };
+	char *untouched = fresh_pages(8), *none = map_anonymous(PAGE, PROT_NONE);
+	int zero = TRY(open("/dev/zero", O_RDONLY)), pipes[2];
+
+	TRY(pipe(pipes));
+	signal(SIGSEGV, skip_fault);
+	raise(SIGSTOP);
+	for (volatile size_t i = 0; i < 30; i++)
+		if (!sigsetjmp(after_fault, 1))
+			*(volatile char *)forbidden[i % 3] = 1; /* NOLINT */
+	map_fd(-1, 50 * PAGE, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, 0);
+	TRY(read(zero, untouched, 4 * PAGE));
+	MUST(write(pipes[1], none, 1) < 0);
+	/* A futex is first read with faults disabled. */
+	MUST(syscall(SYS_futex, untouched + 6 * PAGE, FUTEX_WAIT_PRIVATE, 1, NULL) < 0);
+	raise(SIGSTOP);
+}
+
+TEST_F(counts, of_odd_faults_equal_perf_s)
+{
+	pid_t child = CHILD(fault_oddly());
+	int64_t ours;
+	int faults;
+
+	child__wait_stopped(child);
+	faults = task_counter(child, PERF_COUNT_SW_PAGE_FAULTS);
+	session__snapshot(self->session);
+	TRY(kill(child, SIGCONT));
+	child__wait_stopped(child);
+	ours = SUM(session__snapshot(self->session), THREAD_COUNTS, .tid = child).counts[FAULTS];
+	EXPECT_LE(10 + 4, ours);
+	EXPECT_EQ(counter_value(faults), ours);
+	child__kill(child);
 }
 
 static void call_getppid(int times)
