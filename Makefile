@@ -6,7 +6,7 @@ SUITES ?= debug host 6.12 arm64 rt 7.3 6.1 no-cgroup-perf
 FUZZ_SECONDS ?= 600
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all module clean setup unit test test-all check demo fuzz
+.PHONY: all module clean setup unit test test-all check demo fuzz bench
 
 all:
 	$(MAKE) -C user
@@ -45,3 +45,6 @@ demo: setup
 fuzz: setup
 	$(MAKE) -C selftests/fuzz
 	PERFLEDGER_FUZZ_SECONDS=$(FUZZ_SECONDS) selftests/run -v --timeout inf host/fuzz
+
+bench: setup
+	@scripts/bench $(BENCHMARKS)
