@@ -5,7 +5,7 @@ import os
 import signal
 from pathlib import Path
 
-from guest_cli import STARTUP_FAULTS, Case, cgroup, run, steps, wait_until
+from guest_cli import STARTUP_FAULTS, Case, Recording, cgroup, run, steps, wait_until
 from terminal import Terminal
 
 PAGES = 3000
@@ -20,7 +20,7 @@ class Watching(Case):
         with cgroup("watched") as path:
             top = self.top("-I", 200, "-e", "page-faults", "-G", "/watched")
             top.expect(r"interval \d+ of \d+, live")
-            run(*steps("cgroup", path, "touch", PAGES))
+            run(*steps(f"join={path} touch={PAGES}"))
         top.expect(r"watched \(removed\) +[\d.,]+ +3,\d{3}", "a")
         row = top.expect(r"in /watched\n[\s\S]*^ *\d+ +pl-steps +[\d.,]+ +([\d,]+)", "Down", "Enter")
         self.assertWithin(PAGES, PAGES + STARTUP_FAULTS, int(row[1].replace(",", "")))
@@ -38,3 +38,12 @@ class Watching(Case):
     def test_top_gives_the_collectors_error(self):
         self.top("-e", "page-fautls").expect(r"\Aperfledger: .*page-fautls[\s\S]*exit [12] echo")
         self.assertEqual(os.listdir(), [])
+
+    def test_the_status_line_holds_nothing_up(self):
+        terminal = self.enterContext(Terminal("perfledger", "record", "-a", "--no-maps", "-I", 100))
+        terminal.expect(r"\Arecording: [\d.]+ s, \d+ threads, .* MiB; Ctrl-C stops\n\n")
+        recording = Recording("perfledger.db")
+        terminal.tmux("send-keys", "C-s")
+        wanted = recording.intervals() + 5
+        wait_until(lambda: recording.intervals() >= wanted, "it records on a stopped terminal")
+        terminal.expect(r"\Aperfledger: wrote perfledger.db: .* mappings\nexit 0", "C-q", "C-c")

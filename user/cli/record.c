@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -9,9 +10,8 @@
 #include "cli/collect_options.h"
 #include "cli/verbs.h"
 #include "diff/runs.h"
+#include "output/progress.h"
 #include "output/stream.h"
-
-#define CLEAR_LINE "\r\033[K"
 
 /* As in perf's --switch-output, "m" is minutes and "M" is mebibytes. */
 static int parse_rotate(void *data, const char *text, GError **err)
@@ -52,9 +52,14 @@ static char *describe(const struct collect_status *status)
 static bool show_progress(const struct collect_status *status, void *arg)
 {
 	g_autofree char *text = describe(status);
+	struct stat file = {};
 
-	/* Without wrapping, or the next could not overwrite it. */
-	fprintf(stderr, CLEAR_LINE "\033[?7lrecording (Ctrl-C stops): %s\033[?7h", text);
+	if (status->path)
+		stat(status->path, &file);
+	/* A narrow terminal cuts the line before it says what was lost. */
+	status_line__show("recording%s: %s; %.1f MiB; Ctrl-C stops",
+			  collect_status__has_losses(status) ? ", WITH LOSSES" : "", text,
+			  file.st_size / 1048576.0);
 	return true;
 }
 
@@ -119,8 +124,7 @@ static int record_once(const struct record_options *record, struct collect_confi
 	int ret = collector__run(config, &status, err);
 	bool lost = collect_status__has_losses(&status);
 
-	if (config->on_interval)
-		fputs(CLEAR_LINE, stderr);
+	status_line__clear();
 	if (!ret && (lost || !record->quiet))
 		show_summary(&status);
 	g_free(status.path);

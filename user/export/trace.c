@@ -193,6 +193,7 @@ int export__trace(struct export *export, GError **err)
 		CAVEATS_PID, "\"args\":{\"name\":\"perfledger\"}}");
 	print_processes(&trace);
 	print_caveats(export);
+	recording__expect_counts(export->rec, export->span);
 	for (size_t i = export->span.first; i < export->span.end && !ferror(trace.out); i++)
 		if (print_interval(&trace, i, err))
 			return -1;

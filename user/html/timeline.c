@@ -110,6 +110,7 @@ int page__add_timeline(struct page *page, struct recording *rec, struct span spa
 	for (size_t i = 0; i < aggregate__nr_rows(cgroups); i++)
 		add_chart(&timeline, aggregate__row(cgroups, i));
 
+	recording__expect_counts(rec, span);
 	for (; span.first < span.end; span.first = end) {
 		end = point_end(rec, span, step);
 		if (add_point(&timeline, (struct span){ span.first, end }, err))

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "output/progress.h"
 #include "output/stream.h"
 
 int stream__flush(FILE *out, GError **err)
@@ -21,5 +22,6 @@ void stream__line(FILE *out, const char *fmt, ...)
 	line = g_strdup_vprintf(fmt, args);
 	va_end(args);
 	safe = text__printable(line);
+	status_line__clear();
 	fprintf(out, "%s\n", safe);
 }

@@ -14,6 +14,10 @@ struct stored_interval {
 	unsigned int part;
 };
 
+struct read_progress {
+	uint64_t done, total;		/* rows */
+};
+
 struct recording {
 	char *name;
 	GPtrArray *parts;		/* in the order of time */
@@ -29,6 +33,7 @@ struct recording {
 
 	void (*on_progress)(uint64_t done, uint64_t total, void *arg);
 	void *progress_arg;
+	struct read_progress expected;
 };
 
 #define part_at(rec, i)		((struct part *)(rec)->parts->pdata[i])

@@ -59,6 +59,9 @@ struct interval recording__interval(const struct recording *rec, size_t index);
 /* The intervals that overlap a range of nanoseconds from the start. May be empty. */
 struct span recording__span(const struct recording *rec, uint64_t from, uint64_t to);
 
+/* The counts of @span are about to be read piece by piece, which progress takes for one read. */
+void recording__expect_counts(struct recording *rec, struct span span);
+
 /* The sum of the intervals' lengths. */
 uint64_t recording__duration(const struct recording *rec, struct span span);
 

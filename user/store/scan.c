@@ -8,7 +8,7 @@ struct scan {
 	struct recording *rec;
 	struct span span;
 	size_t interval;
-	uint64_t done, total;
+	struct read_progress *progress;
 	union {
 		int (*count)(const struct counts_row *row, void *arg, GError **err);
 		int (*loss)(const struct loss_row *row, void *arg, GError **err);
@@ -52,10 +52,56 @@ static int scan_intervals(struct scan *scan, enum table_id table,
 	return 0;
 }
 
+static uint64_t rows_in(const struct recording *rec, struct span span, enum table_id table)
+{
+	uint64_t rows = 0;
+
+	for (size_t i = span.first; i < span.end; i++)
+		rows += last_row(rec, i, table) - row_before(rec, i, table);
+	return rows;
+}
+
+void recording__expect_counts(struct recording *rec, struct span span)
+{
+	rec->expected = (struct read_progress){ .total = rows_in(rec, span, TABLE_COUNTS) };
+}
+
+static void report_progress(const struct scan *scan)
+{
+	const struct read_progress *progress = scan->progress;
+
+	if (scan->rec->on_progress && progress->total >= PROGRESS_ROWS)
+		scan->rec->on_progress(progress->done, progress->total, scan->rec->progress_arg);
+}
+
+static void count_row(const struct scan *scan)
+{
+	if (++scan->progress->done % PROGRESS_ROWS == 0)
+		report_progress(scan);
+}
+
+/* For an @fn that calls count_row(). */
+static int scan_with_progress(struct scan scan, enum table_id table,
+			      int (*fn)(struct part *, sqlite3_stmt *, void *, GError **), GError **err)
+{
+	struct read_progress own = { .total = rows_in(scan.rec, scan.span, table) };
+	struct read_progress *expected = &scan.rec->expected;
+	int ret;
+
+	scan.progress = table == TABLE_COUNTS && expected->done < expected->total ? expected : &own;
+	ret = scan_intervals(&scan, table, fn, err);
+	if (ret || scan.progress->done >= scan.progress->total) {
+		scan.progress->done = scan.progress->total;
+		report_progress(&scan);
+	}
+	return ret;
+}
+
 static int read_row(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
 {
 	struct scan *scan = arg;
 
+	count_row(scan);
 	return scan->row(part, row, scan->arg, err);
 }
 
@@ -65,13 +111,7 @@ int recording__scan_timed(struct recording *rec, struct span span, enum table_id
 {
 	struct scan scan = { .rec = rec, .span = span, .row = fn, .arg = arg };
 
-	return scan_intervals(&scan, table, read_row, err);
-}
-
-static void report_progress(const struct scan *scan, uint64_t done)
-{
-	if (scan->rec->on_progress && scan->total >= PROGRESS_ROWS)
-		scan->rec->on_progress(done, scan->total, scan->rec->progress_arg);
+	return scan_with_progress(scan, table, read_row, err);
 }
 
 static int read_count(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
@@ -81,8 +121,7 @@ static int read_count(struct part *part, sqlite3_stmt *row, void *arg, GError **
 
 	for (unsigned int i = 0; i < part->counters->nr_values; i++)
 		values[i] = column_u64(row, 4 + i);
-	if (++scan->done % PROGRESS_ROWS == 0)
-		report_progress(scan, scan->done);
+	count_row(scan);
 	return scan->count(&(struct counts_row){ column_u64(row, 2), column_u64(row, 3), values },
 			   scan->arg, err);
 }
@@ -92,13 +131,8 @@ int recording__each_count(struct recording *rec, struct span span,
 			  void *arg, GError **err)
 {
 	struct scan scan = { .rec = rec, .span = span, .count = fn, .arg = arg };
-	int ret;
 
-	for (size_t i = span.first; i < span.end; i++)
-		scan.total += last_row(rec, i, TABLE_COUNTS) - row_before(rec, i, TABLE_COUNTS);
-	ret = scan_intervals(&scan, TABLE_COUNTS, read_count, err);
-	report_progress(&scan, scan.total);
-	return ret;
+	return scan_with_progress(scan, TABLE_COUNTS, read_count, err);
 }
 
 static int read_balance(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
