@@ -45,6 +45,9 @@ class Page(BrowserCase):
         self.find("header button", "processes").click()
         self.assertEqual(self.column("comm"), ["db", "web"])
         self.assertEqual(self.column("page-faults"), ["79", "1,000"])
+        self.assertEqual(self.column("symbol")[:3], ["scan", "query", "read"])
+        self.find("header button", "binaries").click()
+        self.assertEqual(self.column("binary"), ["app", "[kernel]", "libz.so"])
 
     def test_timelines(self):
         self.known()

@@ -53,7 +53,12 @@ class BrowserCase(RecordingCase):
         Select(self.find(f"select[name='{name}']")).select_by_visible_text(choice)
 
     def column(self, title, part="tbody"):
-        return self.each(f"{part} td:nth-child({self.each('th').index(title) + 1})")
+        """Of the first table that has one with this title."""
+        return self.browser.execute_script("""
+            const th = [...document.querySelectorAll("th")].find(e => e.textContent == arguments[0]);
+
+            return [...th.closest("table").querySelector(arguments[1]).rows].map(
+                row => row.cells[th.cellIndex].textContent);""", title, part)
 
     def tip(self, element, across=0.5):
         """The lines that appear with the pointer at this fraction of the element's width."""

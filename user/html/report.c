@@ -53,6 +53,9 @@ static int add_tables(struct page *page, struct recording *rec, const struct rep
 		if (key != first && !aggregate__check(rec, key, &opts->filter, NULL) &&
 		    add_table(page, rec, opts, key, err))
 			return -1;
+	for (enum aggregate_key key = BY_SYMBOL; key >= BY_BINARY; key--)
+		if (key != first && recording__has_samples(rec) && add_table(page, rec, opts, key, err))
+			return -1;
 	return 0;
 }
 
@@ -80,7 +83,7 @@ static int add_samples(struct page *page, struct recording *rec, struct span spa
 		flame__note(flame, "%" PRIu64 " more were filtered out", filtered);
 	if (!profile->has_callers)
 		flame__note(flame, "they have no callers; record those with -g");
-	page__add_flame(page, "Samples", flame);
+	page__add_flame(page, "Stacks", flame);
 	return 0;
 }
 
