@@ -124,7 +124,7 @@ class Exports(RecordingCase):
 
     def test_each_format_says_what_is_missing(self):
         self.lossy()
-        said = ("(?s)lost: samples: 7.*unattributed: 2.000 ms.*estimated: cycles in 1 of 3 rows.*"
+        said = ("(?s)lost: samples.*: 7.*unattributed: 2.000 ms.*estimated: cycles in 1 of 3 rows.*"
                 "not counted: cycles in 1 of 3 rows")
         self.assertRegex(self.pprof("--strict", status=1).stderr, said + ".*--strict")
         self.assertRegex(pprof("-top", "out.pb.gz"), said)
@@ -134,7 +134,8 @@ class Exports(RecordingCase):
         self.assertRegex("\n".join(lines), said)
         self.assertEqual([line for line in lines if not re.search(r"\. 0$", line)], ["/;half 200"])
         tracks = self.trace()
-        self.assertIn((1, 1, "lost: samples: 7"), tracks["perfledger"])
+        self.assertEqual([(start, length) for start, length, name in tracks["perfledger"]
+                          if re.match("lost: samples.*: 7", name)], [(0, 2), (1, 1)])
         self.assertRegex(tracks["/half"][0][2], "^estimated: cycles/s")
         self.assertRegex(tracks["/never"][0][2], "^not counted or undefined: cycles/s")
 
