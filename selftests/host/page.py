@@ -46,6 +46,7 @@ class Page(BrowserCase):
         self.assertEqual(self.column("comm"), ["db", "web"])
         self.assertEqual(self.column("page-faults"), ["79", "1,000"])
         self.assertEqual(self.column("symbol")[:3], ["scan", "query", "read"])
+        self.assertEqual(self.each("section:last-of-type th")[:3], ["binary", "symbol", "share"])
         self.find("header button", "binaries").click()
         self.assertEqual(self.column("binary"), ["app", "[kernel]", "libz.so"])
 
@@ -153,6 +154,17 @@ class Page(BrowserCase):
         self.assertEqual(self.tip(self.find("svg"))[2], "page-faults/s: 50")
         self.assertEqual(len(self.frames()), 8194)
         self.assertRegex("\n".join(self.each(".notes p")), "up to 2 intervals\n10 more cgroups")
+
+    def test_many_tabs_wrap(self):
+        s = self.scribe(counters=[f"a-long-event-{i}" for i in range(20)])
+        s.cgroup(1, 0, "/")
+        s.thread(1, "db")
+        s.counts(1, 1, *range(21))
+        s.commit()
+        s.close()
+        self.open("diff", "perfledger.db", "perfledger.db")
+        self.find("header button", "a-long-event-19").click()
+        self.assertEqual(self.column("new"), ["20"])
 
     def test_a_recording_without_intervals(self):
         self.scribe(**SAMPLED).close()

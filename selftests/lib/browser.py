@@ -26,7 +26,7 @@ def start_browser():
 
 
 class BrowserCase(RecordingCase):
-    """A case fails if its page logs anything: an exception, or a load that was refused."""
+    """A case fails if its page is too wide, or logs anything: an exception, or a refused load."""
 
     @classmethod
     def setUpClass(cls):
@@ -35,6 +35,7 @@ class BrowserCase(RecordingCase):
 
     def tearDown(self):
         self.assertEqual(self.browser.get_log("browser"), [])
+        self.assertEqual(self.each("html", "e.scrollWidth - e.clientWidth"), [0])
 
     def open(self, *args, **kwargs):
         page = Path("page.html").absolute()

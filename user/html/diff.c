@@ -80,7 +80,7 @@ int diff__print_html(const struct diff *diff, const struct listing_options *opts
 {
 	g_autoptr(GHashTable) said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	const struct recording *old = runs__first(&diff->runs, OLD), *new = runs__first(&diff->runs, NEW);
-	g_autofree char *title = g_strdup_printf("From %s to %s", recording__name(old),
+	g_autofree char *title = g_strdup_printf("from %s to %s", recording__name(old),
 						 recording__name(new));
 	struct page *page __free_page = page__new(title);
 

@@ -27,9 +27,11 @@ function rowComparer(column, isText, direction) {
 }
 
 views.table = ({ columns, rows, footer, firstName, notes: remarks, leftOut }) => {
-	const order = columns.map((column, i) => (firstName + i) % columns.length);
-	const roots = forest(rows), body = make("tbody");
 	const isText = i => columns[i].type == "text" || columns[i].type == "tree";
+	// The ids and two names lead. More would push the amounts out of sight.
+	const all = [...columns.keys()], rest = all.slice(firstName).filter(isText)[2] ?? all.length;
+	const order = [...all.slice(firstName, rest), ...all.slice(0, firstName), ...all.slice(rest)];
+	const roots = forest(rows), body = make("tbody");
 	const headings = order.map(i => make("th", { className: columns[i].type },
 		make("button", { onclick: () => sortBy(i) }, columns[i].title)));
 	let compare = () => 0, wanted = "";
