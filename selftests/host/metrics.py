@@ -120,6 +120,8 @@ class BadInput(Known):
                 ("cycles * / 2", "at column 10, before '/ 2'"), ("", "at column 1"),
                 ("(cycles", "expected '.' at column 8"), ("cycles 2", "an operator at column 8"),
                 ("min(1)", "expected ',' at column 6"), ("1 if 2", "expected 'else' at column 7"),
+                ("sqrt(2)", "a function such as min, max or d_ratio at column 1"),
+                ("cpu/event=1/", "column 10, before '=1/'; .* as cpu@event"),
                 ("1 + $\033", r"column 5, before '\$\\033'"), ("1e999", "out of range at column 1")]:
             self.assertRefused(["report", f"--metric=x={expression}"], f"'x': .*{message}", status=2)
         self.assertRefused(["report", "--metric", "cycles / 2"], "takes name=expression", status=2)

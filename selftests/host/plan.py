@@ -3,7 +3,6 @@
 
 import json
 import random
-import shutil
 from pathlib import Path
 
 from metric_model import ARCH, Metrics, entries
@@ -98,6 +97,9 @@ class OnPaper(RecordingCase):
         self.assertRefused(["plan", "ipc"], "name metrics with -M", status=2)
         self.assertRefused(["plan", "-M", "ipc", "--counters=0"], "--counters", status=2)
         self.assertRefused(["plan", "-M", "icp"], "did you mean 'ipc'", status=2)
+        self.assertRefused(["plan", "-M", "cycles"], "count it with -e", status=2)
+        self.assertRefused(["plan", "-M", "x=a/b"], "with --metric", status=2)
+        self.assertRefused(["record", "-e", "cs,ipc", "true"], "pick it with -M", status=2)
         Path("many.json").write_text(json.dumps([{"MetricName": f"m{i}", "MetricExpr": f"e{i}"}
                                                  for i in range(4097)]))
         self.assertRefused(["plan", "--counters=4", "--metrics-file=many.json"], "at most 4096")
@@ -123,17 +125,20 @@ class Here(RecordingCase):
             self.assertRefused(["record", *args, "touch", "ran"], why)
         self.assertEqual(list(Path().iterdir()), [])
 
-    def test_another_cpu_s_files_get_a_warning(self):
+    def test_the_mapfile_says_whose_the_files_are(self):
         vendor = [line.split()[-1] for line in Path("/proc/cpuinfo").read_text().splitlines()
                   if line.startswith("vendor_id")][0]
         for name in "ours", "theirs":
             Path("x86", name).mkdir(parents=True)
-            shutil.copy(ARCH / "x86/amdzen1/branch.json", Path("x86", name))
+            Path("x86", name, "m.json").write_text(json.dumps([{"MetricName": name,
+                                                                "MetricExpr": "1"}]))
         Path("x86/mapfile.csv").write_text(
             f"Other-6-55,v1,theirs,core\n{vendor}-[0-9]+-[[:xdigit:]]+,v1,ours,core\n")
         self.assertEqual(self.perfledger("list", "sw", "--metrics-file=x86/ours").stderr, "")
         self.assertRegex(self.perfledger("list", "sw", "--metrics-file=x86/theirs").stderr,
                          r"x86/theirs is for another CPU.*; use /.*/x86/ours\n")
+        self.assertEqual([row["metric"] for row in self.json("plan", "--metrics-file=x86")["rows"]],
+                         ["ours"])
 
     def listed(self, *args):
         return {row["name"]: row for row in self.json("list", *args)["rows"]}
@@ -145,7 +150,9 @@ class Here(RecordingCase):
         self.assertNotIn(False, [row["works"] for row in everything.values()])
         self.assertEqual({row["kind"] for row in self.listed("metrics").values()}, {"metric"})
         self.assertEqual(list(self.listed("M*-FAULTS")), ["minor-faults", "major-faults"])
-        self.assertEqual(list(self.listed("--all", "Summary")), ["cpus_used", "ghz", "ipc"])
+        self.assertEqual(list(self.listed("--all", "Summary")), ["cpus_used", "ghz", "ipc", "Summary"])
+        self.assertIn("page_faults_per_sec", self.listed("metricgroup")["Rates"]["description"])
+        self.assertEqual(list(self.listed("cs")), ["context-switches"])
         self.assertIn("nothing matches", self.perfledger("list", "qqqq").stdout)
 
     def test_list_says_why_a_file_s_metric_cannot_run(self):

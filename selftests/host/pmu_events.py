@@ -13,6 +13,8 @@ COUNTERS_MAX = 512
 EXPRESSIONS_IN_6_12 = 6093
 # perf's own tests have these to be refused.
 CYCLES = {"M1", "M2", "M3"}
+# As a whole, the first stands for one CPU's directory, and the second has events of no architecture.
+ONE_FILE = {"arm64": "sbsa.json", "test/test_soc/cpu": "metrics.json"}
 
 
 def random_machine(rand):
@@ -107,8 +109,7 @@ class Agreement(RecordingCase):
         standard = {metric["MetricName"]: metric for metric in entries(ARCH / "arm64")}
         for directory in sorted({file.parent for file in ARCH.rglob("*.json")}):
             found = entries(directory, standard)
-            # The events beside these metrics belong to no architecture.
-            path = directory / "metrics.json" if "test_soc" in directory.parts else directory
+            path = directory / ONE_FILE.get(str(directory.relative_to(ARCH)), "")
             if found:
                 with self.subTest(str(directory)):
                     self.check(rand, path, [inherited(metric, standard) for metric in found])

@@ -115,6 +115,16 @@ TEST_F(plain, a_term_gives_a_name)
 	event__free(event);
 }
 
+TEST_F(plain, an_event_may_stand_in_the_pmu_s_place)
+{
+	EXPECT_EVENTS("cycles/period=1000/u,faults/name=f/,syscalls:sys_enter_read//",
+		      "0:0-k 1:2 2:2be");
+	EXPECT_EVENTS("mem-loads/ldlat=30/,L2_RQSTS.MISS/cmask=2/", "4:1cd+1e 4:2003f24");
+	EXPECT_REFUSED("cycles/cmask=1/", "a generic event cannot take 'cmask=1'");
+	EXPECT_REFUSED("cpu/LLC-loads,umask=1/", "a generic event cannot take 'umask=1'");
+	EXPECT_REFUSED("UNC_ARB_DAT_OCCUPANCY.RD/cmask=1/", "cannot be charged to a thread");
+}
+
 TEST_F(plain, tracepoints)
 {
 	EXPECT_EVENTS("syscalls:sys_enter_read", "2:2be");
@@ -160,6 +170,8 @@ TEST_F(plain, a_typo_gets_the_nearest_name)
 	EXPECT_REFUSED("cs,page_faults:u", "did you mean 'page-faults'?");
 	EXPECT_REFUSED("mem-load", "did you mean 'mem-loads'?");
 	EXPECT_REFUSED("syscalls:sys_enter_wirte", "did you mean 'syscalls:sys_enter_write'?");
+	EXPECT_REFUSED("sys_enter_read", "did you mean 'syscalls:sys_enter_read'?");
+	EXPECT_REFUSED("cycles cs", "put commas between events");
 	EXPECT_REFUSED("cpu/evnet=1/", "did you mean 'event'?");
 	EXPECT_REFUSED("mrs/tsc/", "did you mean 'msr'?");
 	EXPECT_REFUSED("qqqqqqqq", "'perfledger list' shows the events here");

@@ -5,13 +5,14 @@
 #include "base/error.h"
 #include "cli/metric_options.h"
 #include "cli/verbs.h"
+#include "events/names.h"
 #include "events/tracepoints.h"
 #include "metrics/plan.h"
 
 static const char about[] =
 	"Lists the events and metrics that work here. A WORD is a kind (hardware, cache,\n"
-	"software, pmu, vendor, tracepoint, event or metric), a group of metrics, or a part\n"
-	"of a name, which may hold * and ?.";
+	"software, pmu, vendor, tracepoint, event, metric or metricgroup), a group of\n"
+	"metrics, or a part of a name, which may hold * and ?.";
 
 struct lister {
 	struct listing *listing;
@@ -37,7 +38,7 @@ static bool is_kind(const char *word, const struct item *item)
 		if (!strcmp(word, short_names[i][0]))
 			word = short_names[i][1];
 	if (!strcmp(word, "event") || !strcmp(word, "events"))
-		return !item->metric;
+		return !g_str_has_prefix(item->kind, "metric");
 	return !strcmp(word, item->kind) || !strcmp(word, plural);
 }
 
@@ -59,9 +60,12 @@ static bool word_matches(const char *word, const struct item *item)
 
 static bool is_wanted(const struct lister *lister, const struct item *item)
 {
-	for (char **word = lister->words; *word; word++)
-		if (word_matches(*word, item) || !g_ascii_strcasecmp(*word, item->name))
+	for (char **word = lister->words; *word; word++) {
+		g_autofree char *usual = event_name__key(*word);
+
+		if (word_matches(*word, item) || !g_ascii_strcasecmp(usual, item->name))
 			return true;
+	}
 	return !*lister->words;
 }
 
@@ -148,6 +152,48 @@ static void list_event(struct lister *lister, const struct catalog_entry *entry)
 	print_item(lister, &item);
 }
 
+/* A group works if one of its metrics does, and is described by those that do. */
+static void list_group(struct lister *lister, const struct plan *plan, const char *name)
+{
+	g_autoptr(GString) members = g_string_new(NULL);
+	struct item item = { .name = name, .kind = "metricgroup" };
+	const char *reason = NULL;
+
+	if (!is_wanted(lister, &item))
+		return;
+	for (guint i = 0; i < plan->metrics->len; i++) {
+		const struct planned *planned = plan->metrics->pdata[i];
+
+		if (!g_strv_contains((const char *const *)planned->metric->groups, name))
+			continue;
+		if (planned->reason)
+			reason = planned->reason;
+		else
+			g_string_append_printf(members, "%s%s", members->len ? ", " : "",
+					       planned->metric->label);
+	}
+	item.description = members->str;
+	item.reason = members->len ? NULL : reason;
+	print_item(lister, &item);
+}
+
+static void list_groups(struct lister *lister, const struct plan *plan)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GList) names = NULL;
+
+	for (guint i = 0; i < plan->metrics->len; i++) {
+		const struct planned *planned = plan->metrics->pdata[i];
+
+		for (char **group = planned->metric->groups; *group; group++)
+			if (**group)
+				g_hash_table_add(seen, *group);
+	}
+	names = g_list_sort(g_hash_table_get_keys(seen), (GCompareFunc)strcmp);
+	for (GList *name = names; name; name = name->next)
+		list_group(lister, plan, name->data);
+}
+
 static int list_metrics(struct lister *lister, struct selection *selection, GError **err)
 {
 	struct plan_target target = {
@@ -158,23 +204,23 @@ static int list_metrics(struct lister *lister, struct selection *selection, GErr
 	const GPtrArray *metrics = library__metrics(selection->library);
 	struct plan *plan __free_plan = NULL;
 
-	g_array_set_size(selection->choices, 0);
-	for (guint i = 0; i < metrics->len; i++) {
-		const struct metric *metric = metrics->pdata[i];
-		struct item item = { metric->label, "metric", .metric = metric };
-
-		if (is_wanted(lister, &item))
-			selection__choose(selection, metric, false);
-	}
+	for (guint i = 0; i < metrics->len; i++)
+		selection__choose(selection, metrics->pdata[i], false);
 	plan = plan__for_target(selection, &target, err);
-	for (guint i = 0; plan && i < plan->metrics->len; i++) {
+	if (!plan)
+		return -1;
+
+	for (guint i = 0; i < plan->metrics->len; i++) {
 		const struct planned *planned = plan->metrics->pdata[i];
 		const struct metric *metric = planned->metric;
+		struct item item = { metric->label, "metric", metric->description, planned->reason,
+				     .metric = metric };
 
-		print_item(lister, &(struct item){ metric->label, "metric", metric->description,
-						   planned->reason, .metric = metric });
+		if (is_wanted(lister, &item))
+			print_item(lister, &item);
 	}
-	return plan ? 0 : -1;
+	list_groups(lister, plan);
+	return 0;
 }
 
 static void add_remarks(const struct lister *lister)
@@ -185,7 +231,7 @@ static void add_remarks(const struct lister *lister)
 	if (lister->nr_tracepoints)
 		listing__remark(lister->listing, "%u tracepoints; 'perfledger list tracepoint' shows them",
 				lister->nr_tracepoints);
-	if (!tracefs)
+	if (!tracefs && (!*lister->words || !lister->nr_matches))
 		listing__remark(lister->listing, "%s", why->message);
 	if (lister->nr_hidden)
 		listing__remark(lister->listing, "%u more do not work here; --all says why",

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "base/error.h"
 #include "cli/metric_options.h"
 #include "collect/counters.h"
+#include "events/names.h"
 #include "metrics/plan.h"
 #include "report/metrics.h"
 
@@ -24,13 +26,32 @@ void metric_options__release(struct metric_options *metrics)
 	g_ptr_array_unref(metrics->files);
 }
 
+static int refuse_metrics(const struct library *library, struct catalog *catalog, const char *spec,
+			  GError **err)
+{
+	g_auto(GStrv) names = g_strsplit(spec, ",", -1);
+
+	for (char **name = names; *name; name++) {
+		struct event *event;
+
+		if (!library__find(library, *name, NULL) || event_name__tool(*name))
+			continue;
+		event = catalog__parse(catalog, *name, NULL);
+		if (!event)
+			return fail_usage(err, "'%s' is a metric, not an event; pick it with -M", *name);
+		event__free(event);
+	}
+	return 0;
+}
+
 static int add_events(struct selection *selection, struct catalog *catalog, const GPtrArray *specs,
 		      GPtrArray *groups, GError **err)
 {
 	g_autoptr(GPtrArray) tools = g_ptr_array_new_with_free_func(g_free);
 
 	for (guint i = 0; i < specs->len; i++)
-		if (catalog__parse_groups(catalog, groups, specs->pdata[i], tools, err))
+		if (refuse_metrics(selection->library, catalog, specs->pdata[i], err) ||
+		    catalog__parse_groups(catalog, groups, specs->pdata[i], tools, err))
 			return -1;
 	for (guint i = 0; i < tools->len; i++)
 		selection__choose(selection, library__find(selection->library, tools->pdata[i], NULL),

@@ -189,6 +189,17 @@ const GPtrArray *catalog__entries(struct catalog *catalog)
 	return catalog->entries;
 }
 
+/* sched:sched_switch for sched_switch. */
+static const char *with_subsystem(const char *name, const GPtrArray *names)
+{
+	g_autofree char *suffix = g_strconcat(":", name, NULL);
+
+	for (guint i = 0; i < names->len; i++)
+		if (g_str_has_suffix(names->pdata[i], suffix))
+			return names->pdata[i];
+	return NULL;
+}
+
 int catalog__unknown(struct catalog *catalog, const char *name, GError **err)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -205,7 +216,7 @@ int catalog__unknown(struct catalog *catalog, const char *name, GError **err)
 		g_ptr_array_extend(names, ((struct pmu *)catalog->pmus->pdata[i])->aliases, NULL,
 				   NULL);
 
-	meant = nearest(name, names);
+	meant = with_subsystem(name, names) ?: nearest(name, names);
 	if (meant && strcmp(meant, name))
 		return fail(err, "unknown event '%s'; did you mean '%s'?", name, meant);
 	return fail(err, "unknown event '%s'; 'perfledger list' shows the events here", name);

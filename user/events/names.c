@@ -33,6 +33,7 @@ static const struct generic {
 	SW(ALIGNMENT_FAULTS, "alignment-faults"),
 	SW(EMULATION_FAULTS, "emulation-faults"),
 	SW(CGROUP_SWITCHES, "cgroup-switches"),
+	SW(DUMMY, "dummy"),
 };
 
 /* The words of a cache event, indexed by the kernel's numbers. The first spelling is the usual. */

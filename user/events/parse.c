@@ -100,6 +100,23 @@ static void rename_event(struct event *event, const char *name)
 	event->name = g_strndup(name + quoted, len - 2 * quoted);
 }
 
+/* @pmu is NULL if no PMU in sysfs has the event's type. */
+static int apply_term(const struct pmu *pmu, const char *term, struct event *event,
+		      struct perf_event_attr *attr, GError **err)
+{
+	if (g_str_has_prefix(term, "name=") && term[5]) {
+		rename_event(event, term + 5);
+		return 0;
+	}
+	if (term__is_ignored(term))
+		return 0;
+	/* Its config is the kernel's number for it, and has none of the PMU's fields. */
+	if (!pmu || pmu->type != attr->type)
+		return fail(err, "a generic event cannot take '%s'; use the PMU's own name or code",
+			    term);
+	return pmu__set_term(pmu, term, attr, err);
+}
+
 /* A named event is applied first, so that terms change it wherever they stand. */
 static int encode_terms(struct catalog *catalog, const struct pmu *pmu, char **terms,
 			struct event *event, GError **err)
@@ -120,12 +137,9 @@ static int encode_terms(struct catalog *catalog, const struct pmu *pmu, char **t
 			named = term;
 	}
 
-	for (char **term = terms; *term; term++) {
-		if (g_str_has_prefix(*term, "name=") && (*term)[5])
-			rename_event(event, *term + 5);
-		else if (term != named && pmu__set_term(pmu, *term, &attr, err))
+	for (char **term = terms; *term; term++)
+		if (term != named && apply_term(pmu, *term, event, &attr, err))
 			return -1;
-	}
 	add_encoding(event, pmu, &attr);
 	return 0;
 }
@@ -161,33 +175,6 @@ static int unknown_pmu(struct catalog *catalog, const char *name, const char *pm
 			    meant);
 	return fail(err, "event '%s': no PMU '%s' here; 'perfledger list' shows the events here",
 		    name, pmu);
-}
-
-static int parse_pmu_event(struct catalog *catalog, const char *name, struct event *event,
-			   GError **err)
-{
-	g_auto(GStrv) parts = g_strsplit(name, "/", -1);
-	g_auto(GStrv) terms = NULL;
-
-	if (g_strv_length(parts) != 3 || !*parts[0] || *parts[2])
-		return fail(err, "event '%s' is not of the form pmu/term=value,.../modifiers", name);
-	terms = g_strsplit(parts[1], ",", -1);
-	for (char **term = terms; *term; term++)
-		g_strstrip(*term);
-
-	for (guint i = 0; i < catalog->pmus->len; i++) {
-		const struct pmu *pmu = catalog->pmus->pdata[i];
-
-		if (!pmu_matches(pmu, parts[0]))
-			continue;
-		if (pmu->refusal)
-			return refuse(name, pmu->name, pmu->refusal, err);
-		if (encode_terms(catalog, pmu, terms, event, err)) {
-			g_prefix_error(err, "event '%s': ", name);
-			return -1;
-		}
-	}
-	return event->encodings->len ? 0 : unknown_pmu(catalog, name, parts[0], err);
 }
 
 static int find_generic(struct catalog *catalog, const char *name, struct event *event)
@@ -276,6 +263,11 @@ static int find_in_libpfm(struct catalog *catalog, const char *name, struct even
 	return event->encodings->len > 0;
 }
 
+static bool is_uncore_name(const char *name)
+{
+	return !g_ascii_strncasecmp(name, "unc_", 4) || libpfm__is_uncore(name);
+}
+
 static int explain_missing(struct catalog *catalog, const char *name, GError **err)
 {
 	const struct definition *definition = catalog__definition(catalog, name);
@@ -293,8 +285,10 @@ static int explain_missing(struct catalog *catalog, const char *name, GError **e
 	if (definition)
 		return fail(err, "event '%s' needs %s, which this machine lacks", name,
 			    definition->unit ?: "a hardware PMU");
-	if (!g_ascii_strncasecmp(name, "unc_", 4) || libpfm__is_uncore(name))
+	if (is_uncore_name(name))
 		return refuse(name, "its PMU", REFUSAL_UNCORE, err);
+	if (strpbrk(name, " \t\n;"))
+		return fail(err, "unknown event '%s'; put commas between events", name);
 	if (!strchr(name, ':') || strstr(name, "::"))
 		return catalog__unknown(catalog, name, err);
 
@@ -310,17 +304,82 @@ static int explain_missing(struct catalog *catalog, const char *name, GError **e
 	return -1;
 }
 
+static int find_plain(struct catalog *catalog, const char *name, struct event *event, GError **err)
+{
+	return find_generic(catalog, name, event) ?:
+	       find_on_cores(catalog, name, event, err) ?:
+	       find_on_others(catalog, name, event, err) ?:
+	       find_tracepoint(catalog, name, event) ?:
+	       find_in_libpfm(catalog, name, event);
+}
+
 static int parse_plain_event(struct catalog *catalog, const char *name, struct event *event,
 			     GError **err)
 {
-	int found = find_generic(catalog, name, event) ?:
-		    find_on_cores(catalog, name, event, err) ?:
-		    find_on_others(catalog, name, event, err) ?:
-		    find_tracepoint(catalog, name, event) ?:
-		    find_in_libpfm(catalog, name, event) ?:
-		    explain_missing(catalog, name, err);
+	int found = find_plain(catalog, name, event, err) ?: explain_missing(catalog, name, err);
 
 	return found < 0 ? -1 : 0;
+}
+
+static const struct pmu *pmu_of_type(const struct catalog *catalog, __u32 type)
+{
+	for (guint i = 0; i < catalog->pmus->len; i++)
+		if (((struct pmu *)catalog->pmus->pdata[i])->type == type)
+			return catalog->pmus->pdata[i];
+	return NULL;
+}
+
+static int add_terms(const struct catalog *catalog, const char *name, char **terms,
+		     struct event *event, GError **err)
+{
+	for (guint i = 0; i < event->encodings->len; i++) {
+		struct perf_event_attr *attr = &event__encoding(event, i)->attr;
+
+		for (char **term = terms; *term; term++) {
+			if (apply_term(pmu_of_type(catalog, attr->type), *term, event, attr, err)) {
+				g_prefix_error(err, "event '%s': ", name);
+				return -1;
+			}
+		}
+	}
+	return 0;
+}
+
+static int parse_pmu_event(struct catalog *catalog, const char *name, struct event *event,
+			   GError **err)
+{
+	g_auto(GStrv) parts = g_strsplit(name, "/", -1);
+	g_auto(GStrv) terms = NULL;
+	int found;
+
+	if (g_strv_length(parts) != 3 || !*parts[0] || *parts[2])
+		return fail(err, "event '%s' is not of the form pmu/term=value,.../modifiers", name);
+	terms = g_strsplit(parts[1], ",", -1);
+	for (char **term = terms; *term; term++)
+		g_strstrip(*term);
+
+	for (guint i = 0; i < catalog->pmus->len; i++) {
+		const struct pmu *pmu = catalog->pmus->pdata[i];
+
+		if (!pmu_matches(pmu, parts[0]))
+			continue;
+		if (pmu->refusal)
+			return refuse(name, pmu->name, pmu->refusal, err);
+		if (encode_terms(catalog, pmu, terms, event, err)) {
+			g_prefix_error(err, "event '%s': ", name);
+			return -1;
+		}
+	}
+	if (event->encodings->len)
+		return 0;
+
+	/* An event may stand in the PMU's place, as in cycles/name=mine/. */
+	found = find_plain(catalog, parts[0], event, err);
+	if (found)
+		return found < 0 ? -1 : add_terms(catalog, name, terms, event, err);
+	if (catalog__definition(catalog, parts[0]) || is_uncore_name(parts[0]))
+		return explain_missing(catalog, parts[0], err);
+	return unknown_pmu(catalog, name, parts[0], err);
 }
 
 struct event *catalog__parse(struct catalog *catalog, const char *name, GError **err)

@@ -161,6 +161,11 @@ static int set_bits(char *format, const char *term, guint64 value, struct perf_e
 	return 0;
 }
 
+bool term__is_ignored(const char *term)
+{
+	return !*term || g_str_has_prefix(term, "period=") || g_str_has_prefix(term, "freq=");
+}
+
 int pmu__set_term(const struct pmu *pmu, const char *term, struct perf_event_attr *attr,
 		  GError **err)
 {
@@ -169,13 +174,9 @@ int pmu__set_term(const struct pmu *pmu, const char *term, struct perf_event_att
 	guint64 value = 1;
 	const char *key;
 
-	if (!parts[0])
+	if (term__is_ignored(term))
 		return 0;
 	key = g_strstrip(parts[0]);
-	/* These say how often to sample, which does not change a count. */
-	if (!strcmp(key, "period") || !strcmp(key, "freq"))
-		return 0;
-
 	format = pmu__format(pmu, key);
 	if (!format)
 		return unknown_term(pmu, key, err);

@@ -27,6 +27,9 @@ char *pmu__alias(const struct pmu *pmu, const char *name);
 
 bool pmu__has_term(const struct pmu *pmu, const char *key);
 
+/* An empty term, or one that says how often to sample, does not change a count. */
+bool term__is_ignored(const char *term);
+
 /* Applies one "key=value", or "key" for 1, in place of what that field held. */
 int pmu__set_term(const struct pmu *pmu, const char *term, struct perf_event_attr *attr,
 		  GError **err);

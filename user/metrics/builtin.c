@@ -33,6 +33,8 @@ static const struct built_in {
 	  "Cycles with the front end stalled" },
 	{ "backend_stall_rate", "stalled-cycles-backend / cycles", "100%", "Stalls",
 	  "Cycles with the back end stalled" },
+	{ "cpi", "cycles / instructions", NULL, NULL,
+	  "Cycles per instruction" },
 	{ "cpu_time", "cpu_time", "1s", NULL,
 	  "Time on a CPU" },
 	{ "duration_time", "duration_time", "1s", NULL,

@@ -56,7 +56,8 @@ static int error_here(struct parser *p, const char *problem)
 
 	if (!*p->next)
 		return fail(p->err, "%s at column %td, where the expression ends", problem, column);
-	return fail(p->err, "%s at column %td, before '%s'", problem, column, shown);
+	return fail(p->err, "%s at column %td, before '%s'%s", problem, column, shown,
+		    *p->next == '=' ? "; compare with < or >, and write cpu/event=1/ as cpu@event\\=1@" : "");
 }
 
 static int add_node(struct parser *p, struct expr_node node)
@@ -206,7 +207,8 @@ static int parse_operand(struct parser *p)
 		return error_here(p, "expected a number, a name or '('");
 	}
 	if (!g_ascii_isdigit(*start) && *start != '.')
-		return parse_name(p, EXPR_NAME);
+		return start[symbol_length(start)] != '(' ? parse_name(p, EXPR_NAME) :
+		       error_here(p, "expected a function such as min, max or d_ratio");
 
 	/* A name may begin with digits. */
 	number = g_ascii_strtod(start, &end);

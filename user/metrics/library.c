@@ -164,7 +164,7 @@ struct metric *library__define(struct library *library, const char *definition, 
 	struct metric *metric;
 
 	if (g_strv_length(parts) != 2 || !*g_strstrip(parts[0]) || strpbrk(parts[0], "\\@/("))
-		return fail_null(err, "--metric takes name=expression, as in 'cpi=cycles / instructions'");
+		return fail_null(err, "--metric takes name=expression, as in 'cpi=cycles / instructions'; -M picks a metric by name");
 
 	json = json_object_new_object();
 	json__set_string(json, "MetricName", parts[0]);

@@ -29,29 +29,55 @@ static bool is_within(const char *path, const char *dir)
 	return g_str_has_prefix(path, dir) && (!path[strlen(dir)] || path[strlen(dir)] == '/');
 }
 
+/* The lines of @arch's mapfile, each split into its fields. */
+static GPtrArray *read_lines(const char *arch)
+{
+	g_autofree char *text = sysfs__read("%s/mapfile.csv", arch);
+	g_auto(GStrv) lines = g_strsplit(text ?: "", "\n", -1);
+	GPtrArray *split = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+
+	for (char **line = lines; *line; line++) {
+		g_auto(GStrv) fields = g_strsplit(*line, ",", -1);
+
+		if (**line != '#' && g_strv_length(fields) == NR_FIELDS)
+			g_ptr_array_add(split, g_steal_pointer(&fields));
+	}
+	return split;
+}
+
+char *mapfile__native(const char *arch, const struct machine *machine)
+{
+	g_autoptr(GPtrArray) lines = read_lines(arch);
+
+	for (guint i = 0; machine && i < lines->len; i++) {
+		char **fields = lines->pdata[i];
+
+		if (machine__matches_cpuid(machine, fields[FIELD_PATTERN]) == 1)
+			return g_build_filename(arch, fields[FIELD_DIRECTORY], NULL);
+	}
+	return NULL;
+}
+
+static bool is_for_a_cpu(const char *path, const char *arch, const struct machine *machine)
+{
+	g_autoptr(GPtrArray) lines = read_lines(arch);
+
+	for (guint i = 0; i < lines->len; i++) {
+		char **fields = lines->pdata[i];
+		g_autofree char *dir = g_build_filename(arch, fields[FIELD_DIRECTORY], NULL);
+
+		if (is_within(path, dir))
+			return !isnan(machine__matches_cpuid(machine, fields[FIELD_PATTERN]));
+	}
+	return false;
+}
+
 void mapfile__warn_if_foreign(const char *path, const struct machine *machine)
 {
 	g_autofree char *real = realpath(path, NULL), *arch = mapfile__architecture(path);
-	g_autofree char *text = arch ? sysfs__read("%s/mapfile.csv", arch) : NULL;
-	g_auto(GStrv) lines = g_strsplit(text ?: "", "\n", -1);
-	g_autofree char *native = NULL;
-	bool for_a_cpu = false;
+	g_autofree char *native = arch ? mapfile__native(arch, machine) : NULL;
 
-	for (char **line = lines; real && *line; line++) {
-		g_auto(GStrv) fields = g_strsplit(*line, ",", -1);
-		g_autofree char *dir = NULL;
-		double matches;
-
-		if (**line == '#' || g_strv_length(fields) != NR_FIELDS)
-			continue;
-		dir = g_build_filename(arch, fields[FIELD_DIRECTORY], NULL);
-		matches = machine__matches_cpuid(machine, fields[FIELD_PATTERN]);
-		for_a_cpu |= !isnan(matches) && is_within(real, dir);
-		/* The first line that matches is the one. */
-		if (matches == 1 && !native)
-			native = g_steal_pointer(&dir);
-	}
-	if (for_a_cpu && !(native && is_within(real, native)))
+	if (real && arch && is_for_a_cpu(real, arch, machine) && !(native && is_within(real, native)))
 		notice("%s is for another CPU, so its events may count something else here%s%s", path,
 		       native ? "; use " : "", native ?: "");
 }

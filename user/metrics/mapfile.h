@@ -9,6 +9,9 @@
 /* The architecture's directory above @path, such as arch/arm64; or NULL. */
 char *mapfile__architecture(const char *path);
 
+/* If @arch is an architecture's directory, that of @machine's CPU within it; else NULL. */
+char *mapfile__native(const char *arch, const struct machine *machine);
+
 /*
  * Says on stderr if @path is within the directory of another CPU than @machine's. The same code
  * counts something else on another model, and nothing would fail.

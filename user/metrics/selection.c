@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/nearest.h"
+#include "events/names.h"
 #include "metrics/json_util.h"
 #include "metrics/mapfile.h"
 #include "metrics/selection.h"
@@ -42,7 +43,13 @@ void selection__choose(struct selection *selection, const struct metric *metric,
 static int unknown_metric(const GPtrArray *metrics, const char *name, GError **err)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	struct perf_event_attr unused;
 	const char *meant;
+
+	if (strchr(name, '='))
+		return fail(err, "-M takes names; define '%s' with --metric", name);
+	if (event_name__generic(name, &unused))
+		return fail(err, "'%s' is an event, not a metric; count it with -e", name);
 
 	for (guint i = 0; i < metrics->len; i++) {
 		const struct metric *metric = metrics->pdata[i];
@@ -113,10 +120,13 @@ static int apply_options(struct selection *selection, const struct metric_option
 			 struct catalog *catalog, GError **err)
 {
 	for (guint i = 0; i < options->files->len; i++) {
-		if (library__load(selection->library, options->files->pdata[i], catalog, err))
+		const char *path = options->files->pdata[i];
+		g_autofree char *native = mapfile__native(path, selection->machine);
+
+		if (library__load(selection->library, native ?: path, catalog, err))
 			return -1;
 		if (catalog)
-			mapfile__warn_if_foreign(options->files->pdata[i], selection->machine);
+			mapfile__warn_if_foreign(path, selection->machine);
 	}
 	for (guint i = 0; i < options->definitions->len; i++)
 		if (!library__define(selection->library, options->definitions->pdata[i], err))
