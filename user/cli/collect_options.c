@@ -65,7 +65,7 @@ void collect_options__release(struct collect_options *collect)
 }
 
 /* perf takes -G only with -a, so that pair means the cgroups. */
-static int choose_scope(struct collect_options *collect, GError **err)
+static int choose_scope(struct collect_options *collect, const struct options *opts, GError **err)
 {
 	struct collect_config *config = &collect->config;
 	struct target *target = &config->target;
@@ -77,7 +77,7 @@ static int choose_scope(struct collect_options *collect, GError **err)
 		target->scope = SCOPE_PID;
 	else if (target->cgroups->len)
 		target->scope = SCOPE_CGROUP;
-	else if (collect->all)
+	else if (collect->all || (!config->command && options__given(opts, "listen")))
 		target->scope = SCOPE_ALL;
 	else if (!config->command)
 		return fail_usage(err, "there is nothing to follow; give a command, -a, -p or -G");
@@ -125,7 +125,7 @@ int collect_options__parse(struct collect_options *collect, struct options *opts
 	if (!command)
 		return -1;
 	config->command = *command ? command : NULL;
-	if (choose_scope(collect, err) || check_limits(collect, opts, err))
+	if (choose_scope(collect, opts, err) || check_limits(collect, opts, err))
 		return -1;
 	config->queue_size = collect->queue_size;
 

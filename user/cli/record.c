@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "cli/collect_options.h"
+#include "cli/listen_options.h"
 #include "cli/verbs.h"
 #include "diff/runs.h"
 #include "output/progress.h"
@@ -34,9 +35,10 @@ static char *describe(const struct collect_status *status)
 	GString *text = g_string_new(NULL);
 	const char *separator = "; lost: ";
 
-	g_string_printf(text, "%.1f s, %" PRIu64 " threads, %" PRIu64 " mappings",
-			(double)status->elapsed / NSEC_PER_SEC, status->nr_threads,
-			status->nr_mappings);
+	g_string_printf(text, "%.1f s", (double)status->elapsed / NSEC_PER_SEC);
+	if (status->path)
+		g_string_append_printf(text, ", %" PRIu64 " threads, %" PRIu64 " mappings",
+				       status->nr_threads, status->nr_mappings);
 	if (status->nr_samples)
 		g_string_append_printf(text, ", %" PRIu64 " samples", status->nr_samples);
 	for (int kind = 0; kind < NR_LOSS_KINDS; kind++) {
@@ -67,7 +69,9 @@ static void show_summary(const struct collect_status *status)
 {
 	g_autofree char *text = describe(status);
 
-	if (status->nr_parts > 1)
+	if (!status->path)
+		notice("stopped serving: %s", text);
+	else if (status->nr_parts > 1)
 		notice("wrote %u parts, the last %s: %s", status->nr_parts, status->path, text);
 	else
 		notice("wrote %s: %s", status->path, text);
@@ -190,15 +194,20 @@ int cmd_record(int argc, char **argv, GError **err)
 		options__new("record [OPTION...] [[--] COMMAND [ARGUMENT...]]",
 			     "Records counts for each thread and cgroup, and mappings with build ids.");
 	struct collect_options collect __release_collect_options;
+	struct listen_options listen __release_listen_options;
 	struct record_options record = {};
 	bool interrupted;
 
 	collect_options__init(&collect, opts);
 	collect.config.journal.path = DEFAULT_RECORDING;
 	declare(opts, &record, &collect.config.journal);
+	listen_options__init(&listen, opts);
 	if (collect_options__parse(&collect, opts, argc, argv, err) ||
-	    apply(&record, &collect.config, err))
+	    apply(&record, &collect.config, err) ||
+	    listen_options__start(&listen, opts, &collect.config, err))
 		return -1;
+	if (listen.server && !record.quiet)
+		notice("serving %s", server__url(listen.server));
 	if (record.repeat)
 		return record_series(&record, &collect.config, err);
 	return record_once(&record, &collect.config, &interrupted, err);

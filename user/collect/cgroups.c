@@ -150,6 +150,9 @@ static void mark_removed(struct cgroups *cgroups, struct cgroup *cgroup, uint64_
 		g_queue_push_tail(&cgroups->removed, cgroup);
 	cgroup->removed = time;
 	rewrite(cgroups, cgroup);
+	/* If it was last heard of in an earlier part, this one tells of its end. */
+	if (cgroup->part)
+		cgroups__use(cgroups, cgroup->id);
 }
 
 /* A rename changes the paths of all below. It is rare enough not to look for just those. */

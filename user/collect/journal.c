@@ -31,7 +31,7 @@ static char *next_path(const struct journal *journal)
 	g_autoptr(GDateTime) now = NULL;
 	g_autofree char *stamp = NULL;
 
-	if (!rotates(journal))
+	if (!journal->config.path || !rotates(journal))
 		return g_strdup(journal->config.path);
 	now = g_date_time_new_now_utc();
 	stamp = g_date_time_format(now, STAMP_FORMAT);

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <dlfcn.h>
 #include <elfutils/debuginfod.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/library.h"
 #include "base/text.h"
 #include "symbols/debug_files.h"
 
@@ -74,8 +74,6 @@ static Elf *open_if_useful(const char *path, const struct build_id *id, enum deb
 	elf_end(elf);
 	return NULL;
 }
-
-#define library_call(library, name, ...) ((typeof(&name))dlsym(library, #name))(__VA_ARGS__)
 
 /* It is not linked in: with libcurl's thirty libraries, every verb would start slowly. */
 static Elf *download(const struct build_id *id, enum debug_need need)
