@@ -23,6 +23,7 @@
 	VERB(list, "list the events and metrics that work here")			\
 	VERB(plan, "show how metrics would be grouped on the counters")			\
 	VERB(symbols, NULL)								\
+	VERB(doctor, "check whether this machine can record, and say what to fix")	\
 	VERB(reader, NULL)								\
 	VERB(version, NULL)								\
 	VERB(help, NULL)

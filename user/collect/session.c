@@ -184,7 +184,7 @@ static int find_module(struct session *session, GError **err)
 			    "run on the host, not in a container");
 	if (session->family < 0)
 		return fail(err, "the perfledger module is not loaded; %s",
-			    "run 'insmod perfledger.ko' or 'modprobe perfledger' as root");
+			    "run 'insmod perfledger.ko' as root, or 'perfledger doctor' to see why");
 
 	/* A wake-up must find room beside the datagrams of a dump. */
 	nl_socket_set_buffer_size(session->sock, 4 * PERFLEDGER_RECV_SIZE, 0);
