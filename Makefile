@@ -48,3 +48,5 @@ fuzz: setup
 
 bench: setup
 	@scripts/bench $(BENCHMARKS)
+
+include packaging/install.mk
