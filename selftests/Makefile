@@ -65,5 +65,6 @@ $(workloads): $(BUILD)/bin/pl-%: workloads/%.c
 	$(CC) $(GUEST_CFLAGS) -MMD -MP -MF $(BUILD)/selftests/pl-$*.d -o $@ $< -ldl
 
 include fixtures/fixtures.mk
+include install.mk
 
 -include $(wildcard $(BUILD)/unit/*.d $(BUILD)/netlink/*.d $(BUILD)/tools/*.d $(BUILD)/selftests/*.d $(lib:.o=.d))

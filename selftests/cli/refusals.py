@@ -62,7 +62,9 @@ class Refusals(Case):
         self.refused("record -o missing/run.db", "missing/run.db", "No such file|does not exist")
         os.mkdir("directory")
         self.refused("record -o directory", "directory")
-        self.refused("record -o /perfledger/run.db", "/perfledger/run.db", "[Rr]ead-only")
+        run("mount", "-t", "tmpfs", "-o", "ro", "none", "directory")
+        self.addCleanup(run, "umount", "directory")
+        self.refused("record -o directory/run.db", "directory/run.db", "[Rr]ead-only")
 
     def test_command_that_cannot_run(self):
         result = self.refused("record", "no-such-command", command=["no-such-command"])
