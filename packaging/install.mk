@@ -12,7 +12,7 @@ module_file = $(DESTDIR)/lib/modules/$(release)/updates/perfledger.ko
 depmod = $(if $(DESTDIR),,depmod "$(release)")
 data = install -D -m644
 
-.PHONY: install install-collector install-module install-dkms uninstall deb
+.PHONY: install install-collector install-module install-dkms uninstall deb test-system
 
 install: install-collector
 	@if test -e "$(KDIR)/Makefile"; then $(MAKE) install-module; else \
@@ -50,3 +50,6 @@ uninstall:
 
 deb:
 	packaging/make-deb "$(VERSION)" "$(BUILD)/deb"
+
+test-system: setup
+	@scripts/test-system $(PROGRAMS)

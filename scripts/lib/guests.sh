@@ -8,5 +8,6 @@
 . "$top/scripts/lib/source.sh"
 . "$top/scripts/lib/roots.sh"
 . "$top/scripts/lib/kernels.sh"
+. "$top/scripts/lib/system.sh"
 . "$top/scripts/lib/build.sh"
 . "$top/scripts/lib/machine.sh"

@@ -33,8 +33,8 @@ def words(arguments):
     return [str(argument) for argument in arguments]
 
 
-def run(*command, check=True, **options):
-    result = subprocess.run(words(command), capture_output=True, text=True, timeout=5 * PATIENCE,
+def run(*command, check=True, timeout=5 * PATIENCE, **options):
+    result = subprocess.run(words(command), capture_output=True, text=True, timeout=timeout,
                             errors="backslashreplace", **options)
     if check and result.returncode:
         raise AssertionError(f"{command[:12]} exited with {result.returncode}: {result.stderr}")
