@@ -21,7 +21,7 @@ $(BUILD)/user/%.o: %.c flags.mk
 	@mkdir -p $(@D)
 	$(CC) $(PL_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/user/html/page.o: $(wildcard html/*.css html/*.js)
+$(BUILD)/user/html/assets.o: $(wildcard html/*.css html/*.js)
 $(pprof).o: $(pprof).pb-c.h
 
 $(BUILD)/user/%.pb-c.c $(BUILD)/user/%.pb-c.h: %.proto

@@ -22,7 +22,8 @@ class Watching(Case):
             top.expect(r"interval \d+ of \d+, live")
             run(*steps(f"join={path} touch={PAGES}"))
         top.expect(r"watched \(removed\) +[\d.,]+ +3,\d{3}", "a")
-        row = top.expect(r"in /watched\n[\s\S]*^ *\d+ +pl-steps +[\d.,]+ +([\d,]+)", "Down", "Enter")
+        row = top.expect(r"in /watched\n[\s\S]*^ *\d+ +pl-steps +[\d.,]+ +([\d,]+)",
+                         "Down", "Enter")
         self.assertWithin(PAGES, PAGES + STARTUP_FAULTS, int(row[1].replace(",", "")))
         top.expect("lost: nothing; balance: exact")
         top.expect(r"\Aexit 0 echo$", "q")

@@ -15,7 +15,8 @@ class Progress(RecordingCase):
         """What the command writes to stderr."""
         ours, theirs = pty.openpty()
         with open(ours, "rb") as terminal, open(theirs, "wb", buffering=0) as stderr:
-            subprocess.run([PERFLEDGER, *args], stdout=subprocess.DEVNULL, stderr=stderr, check=True)
+            subprocess.run([PERFLEDGER, *args], stdout=subprocess.DEVNULL, stderr=stderr,
+                           check=True)
             stderr.write(b"\n")
             return terminal.readline().decode().removesuffix("\r\n")
 

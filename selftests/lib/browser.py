@@ -56,9 +56,10 @@ class BrowserCase(RecordingCase):
     def column(self, title, part="tbody"):
         """Of the first table that has one with this title."""
         return self.browser.execute_script("""
-            const th = [...document.querySelectorAll("th")].find(e => e.textContent == arguments[0]);
+            const [title, part] = arguments;
+            const th = [...document.querySelectorAll("th")].find(e => e.textContent == title);
 
-            return [...th.closest("table").querySelector(arguments[1]).rows].map(
+            return [...th.closest("table").querySelector(part).rows].map(
                 row => row.cells[th.cellIndex].textContent);""", title, part)
 
     def tip(self, element, across=0.5):

@@ -64,12 +64,14 @@ static void print_slice(FILE *out, size_t pid, const char *name, struct interval
 static char *name_of(const struct row *row, enum aggregate_key key)
 {
 	const char *comm = label__comm(&(struct thread){ .comm = row->comm });
-	g_autofree char *cgroup = row->cgroup ? label__cgroup(row->cgroup) : NULL;
+	g_autofree char *cgroup = NULL;
 
 	switch (key) {
 	case BY_CGROUP:
+		cgroup = label__cgroup(row->cgroup);
 		return g_strconcat(cgroup, row->cgroup->removed ? " (removed)" : "", NULL);
 	case BY_THREAD:
+		cgroup = label__cgroup(row->cgroup);
 		return g_strdup_printf("%s (tid %u in %s)", comm, row->tid, cgroup);
 	case BY_PROCESS:
 		return g_strdup_printf("%s (pid %u)", comm, row->pid);
@@ -178,7 +180,7 @@ int export__trace(struct export *export, GError **err)
 	size_t left_out = order__apply(&(struct order){ .kind = ORDER_TIME }, export->rows,
 				       opts->listing.limit ?: TRACE_ROWS);
 	size_t nr_rows = aggregate__nr_rows(export->rows);
-	g_autofree double *latest = g_new(double, nr_rows * measures->len);
+	g_autofree double *latest = g_new0(double, nr_rows * measures->len);
 	struct trace trace = {
 		export, export->out, report_options__key(opts, export->rec), measures, nr_rows, latest
 	};

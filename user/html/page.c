@@ -5,19 +5,9 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "base/version.h"
+#include "html/assets.h"
 #include "html/page.h"
 #include "output/stream.h"
-
-#define INCLUDE(file) ".incbin \"html/" file "\"\n"
-
-asm(".pushsection .rodata\n"
-    "page_style:\n" INCLUDE("page.css") ".byte 0\n"
-    "page_script:\n" INCLUDE("page.js") INCLUDE("table.js") INCLUDE("timeline.js")
-    INCLUDE("flame.js") ".byte 0\n"
-    ".popsection");
-
-extern const char page_style[] __attribute__((visibility("hidden")));
-extern const char page_script[] __attribute__((visibility("hidden")));
 
 struct page {
 	struct json_object *data, *facts, *warnings, *views;

@@ -40,6 +40,8 @@ struct slot {
 
 int screen__open(struct screen *screen, GError **err)
 {
+	const char *no_color = g_getenv("NO_COLOR") ?: "";
+
 	screen->terminal = newterm(NULL, stdout, stdin);
 	if (!screen->terminal || !tigetstr("cup")) {
 		screen__close(screen);
@@ -52,7 +54,7 @@ int screen__open(struct screen *screen, GError **err)
 	keypad(stdscr, TRUE);
 	set_escdelay(ESCAPE_MS);
 	curs_set(0);
-	if (!*(g_getenv("NO_COLOR") ?: "") && start_color() == OK && use_default_colors() == OK)
+	if (!no_color[0] && start_color() == OK && use_default_colors() == OK)
 		init_pair(1, COLOR_RED, -1);
 	return 0;
 }
