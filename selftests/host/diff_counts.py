@@ -35,7 +35,8 @@ class Pair(DiffCase):
         self.assertEqual([line.split() for line in text.splitlines()[:8]], [
             ["page-faults"], ["old", "new", "change", "percent", "note", "comm"],
             ["1,000", "2,000", "+1,000", "+100.0%", "db"], ["200", "150", "-50", "-25.0%", "sh"],
-            ["30", "0", "-30", "-100.0%", "vanished", "gone"], ["0", "7", "+7", "-", "new", "fresh"],
+            ["30", "0", "-30", "-100.0%", "vanished", "gone"],
+            ["0", "7", "+7", "-", "new", "fresh"],
             [], ["1,230", "2,157", "+927", "+75.4%", "[total]"]])
 
     def test_csv_and_a_limit_for_each_measure(self):
@@ -154,7 +155,8 @@ class Runs(DiffCase):
         s.loss("samples", 12)
         self.end(s)
         diff = self.diff("a.db", "b.db")
-        self.assertRegex("\n".join(diff["notes"]), "^the kernel differs: 6.1 in a.db, 6.12 in b.db\n"
+        self.assertRegex("\n".join(diff["notes"]),
+                         "^the kernel differs: 6.1 in a.db, 6.12 in b.db\n"
                          "b.db: lost: samples.*: 12\nb.db: its command exited with 139$")
         self.assertEqual(diff["runs"][1]["lost"]["samples"], 12)
         self.assertIn("lost: samples", self.perfledger("diff", "a.db", "b.db", "--format",

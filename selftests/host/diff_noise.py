@@ -127,7 +127,8 @@ class Limit(Case):
     def test_sampling_error_passes_and_is_mentioned(self):
         old = self.sampled("a.db", {HOT: 950, COLD: 50})
         diff = self.diff(old, self.sampled("b.db", {HOT: 940, COLD: 60}), "--fail-above", "5%")
-        self.assertIn("within noise, so not failed: 1 (the first: samples of cold", diff["notes"][0])
+        self.assertIn("within noise, so not failed: 1 (the first: samples of cold",
+                      diff["notes"][0])
         self.assertEqual(self.failed(old, self.sampled("b.db", {HOT: 900, COLD: 100})), ["cold"])
         self.assertIn("total", self.failed(old, self.sampled("b.db", {HOT: 1020, COLD: 50})))
 

@@ -37,7 +37,8 @@ class Amounts(Case):
         self.sampled("a.db", {(HOT, 4): 5, (HOT, 8): 6, jit: 7, Function(APP): 8})
         for by in ("cgroup", "comm", "binary", "symbol", "symoff"):
             diff = self.diff("a.db", "a.db", "--by", by)
-            self.assertEqual({(row["change"], row["status"]) for row in diff["rows"]}, {(0, "both")})
+            self.assertEqual({(row["change"], row["status"]) for row in diff["rows"]},
+                             {(0, "both")})
             self.assertEqual(diff["warnings"], [])
 
     def test_other_events_are_not_compared(self):
@@ -103,7 +104,8 @@ class Binaries(Case):
         one, two = (HOT._replace(binary=Binary("/bin/app", content_id=byte * 32))
                     for byte in ("01", "02"))
         self.assertEqual(self.compare({one: 1}, {one: 1}, "symoff")["warnings"], [])
-        self.assertIn("different contents", self.compare({one: 1}, {two: 1}, "symoff")["warnings"][0])
+        self.assertIn("different contents",
+                      self.compare({one: 1}, {two: 1}, "symoff")["warnings"][0])
 
 
 class Functions(Case):
@@ -136,7 +138,8 @@ class Functions(Case):
 
     def test_one_kernel_at_two_addresses(self):
         old = Function(Binary("[kernel]", "cd" * 20, KERNEL), "schedule", 0xffffffff81000000)
-        diff = self.compare({(old, 4): 1}, {(old._replace(addr=0xffffffff9a000000), 4): 2}, "symoff")
+        diff = self.compare({(old, 4): 1}, {(old._replace(addr=0xffffffff9a000000), 4): 2},
+                            "symoff")
         self.assertEqual(rows(diff, "code", *COUNTS), {"schedule+0x4": ("same", 1, 2)})
 
     def test_stripped(self):

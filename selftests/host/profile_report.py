@@ -22,7 +22,8 @@ class Profile(RecordingCase):
         main = s.location(app, "main", 0x1000, 4, "/src/main.c", 3)
         walk = s.location(app, "walk", 0x2000, 8, "/src/walk.c", 7)
         s.samples(1, 1, [main, s.location(app, RUN, 0x3000, 0x10, "/src/run.cc", 20)], 10)
-        s.samples(1, 1, [main, walk, walk, s.location(app, RUN, 0x3000, 0x20, "/src/run.cc", 21)], 40)
+        s.samples(1, 1, [main, walk, walk, s.location(app, RUN, 0x3000, 0x20, "/src/run.cc", 21)],
+                  40)
         s.commit()
         s.samples(2, 2, [main, walk, walk], 30)
         s.samples(2, 2, [main, s.location(lib, None, 0x500)], 20)
@@ -36,7 +37,8 @@ class Profile(RecordingCase):
 
     def test_each_key(self):
         self.assertEqual(samples(self.report("binary"), "binary", "path", "build_id", "share"),
-                         [("app", "/bin/app", "aa", 0.8, 80), ("libz.so", "/lib/libz.so", "bb", 0.2, 20)])
+                         [("app", "/bin/app", "aa", 0.8, 80),
+                          ("libz.so", "/lib/libz.so", "bb", 0.2, 20)])
         self.assertEqual(samples(self.report("symbol"), "symbol", "line", "why_unnamed", "period"),
                          [(RUN, 21, None, 50 * 10**6, 50), ("walk", 7, None, 30 * 10**6, 30),
                           ("[unknown]", None, "stripped", 20 * 10**6, 20)])
@@ -47,7 +49,8 @@ class Profile(RecordingCase):
                          [("/src/run.cc", 21, 40), ("/src/walk.c", 7, 30), ("/src/run.cc", 20, 10)])
 
     def test_a_total_counts_recursion_once(self):
-        self.assertEqual(samples(self.report("symbol", "--sort", "total"), "symbol", "total_samples"),
+        self.assertEqual(samples(self.report("symbol", "--sort", "total"), "symbol",
+                                 "total_samples"),
                          [("main", 100, 0), ("walk", 70, 30), (RUN, 50, 50), ("[unknown]", 20, 20)])
 
     def test_callers(self):
@@ -58,11 +61,14 @@ class Profile(RecordingCase):
         self.assertEqual(tree(self.report("symbol")["rows"][0]), [("walk", 7, 40), ("main", 3, 10)])
         self.assertEqual(tree(self.report("symbol", "--callers", "2")["rows"][0]),
                          [("walk", 7, 40, ("walk", 7, 40)), ("main", 3, 10)])
-        self.assertEqual([row["called_by"] for row in self.csv("report", "--by", "binary")], ["", "app"])
+        self.assertEqual([row["called_by"] for row in self.csv("report", "--by", "binary")],
+                         ["", "app"])
         self.assertRegex(self.perfledger("report", "--by", "symbol").stdout,
-                         r"50\.0% +50\.0% +50 +50\.00 +app +space::run\(int\) +run.cc:21 +walk \(80%\)")
+                         r"50\.0% +50\.0% +50 +50\.00 +app +space::run\(int\) "
+                         r"+run.cc:21 +walk \(80%\)")
         table = self.perfledger("report", "--callers", "3", "--limit", "1").stdout
-        self.assertRegex(table, r"(?s)├─walk.*│ └─walk.*│   └─main.*\n10\.0% .*└─main +main.c:3\n2 more")
+        self.assertRegex(table,
+                         r"(?s)├─walk.*│ └─walk.*│   └─main.*\n10\.0% .*└─main +main.c:3\n2 more")
 
     def test_filters(self):
         for options, expected in (("-t 10", [50]), ("-p 20", [30, 20]), ("-c one", [50]),
@@ -78,7 +84,8 @@ class Profile(RecordingCase):
         self.assertIn("no sample matches", self.perfledger("report", "--symbol", "x").stdout)
 
     def test_intervals(self):
-        self.assertEqual(samples(self.report("symbol", "--intervals"), "interval", "symbol", "share"),
+        self.assertEqual(samples(self.report("symbol", "--intervals"), "interval", "symbol",
+                                 "share"),
                          [(1, RUN, 1, 50), (2, "walk", 0.6, 30), (2, "[unknown]", 0.4, 20)])
 
     def test_what_is_missing_is_said(self):
@@ -91,16 +98,19 @@ class Profile(RecordingCase):
         self.assertIn("--by symbol", self.perfledger("report").stdout)
 
     def test_html_has_the_rows(self):
-        self.assertIn("run.cc:21", self.perfledger("report", "--by", "line", "--format", "html").stdout)
+        self.assertIn("run.cc:21",
+                      self.perfledger("report", "--by", "line", "--format", "html").stdout)
 
 
 class Identity(RecordingCase):
     def test_builds_stay_apart_and_paths_of_one_build_do_not(self):
         s = self.scribe(**SAMPLED)
-        for count, path, build_id in (1, "/a/app", "aa"), (2, "/b/app (deleted)", "aa"), (4, "/a/app", "bb"):
+        for count, path, build_id in ((1, "/a/app", "aa"), (2, "/b/app (deleted)", "aa"),
+                                      (4, "/a/app", "bb")):
             s.samples(1, 1, [s.location(s.binary(path, build_id), "main")], count)
         for count, address in (8, 0x1000), (16, 0x2000):
-            s.samples(1, 1, [s.location(s.binary("[jit]", kind=JIT), b"\x1b[2J\xff", address)], count)
+            s.samples(1, 1, [s.location(s.binary("[jit]", kind=JIT), b"\x1b[2J\xff", address)],
+                      count)
         s.commit()
         s.close()
         self.assertEqual(samples(self.json("report", "--by", "symbol"), "build_id"),

@@ -44,7 +44,7 @@ ID, OTHER_ID = "12" * 20, "34" * 20
 
 
 def output(*command):
-    return subprocess.run(list(map(str, command)), check=True, capture_output=True, text=True).stdout
+    return subprocess.check_output(list(map(str, command)), text=True)
 
 
 def compile_to(path, *flags, build_id=ID, step=3):
@@ -118,11 +118,13 @@ class Binaries(Case):
                 known = labels(path)
                 names = ["hidden", "exported", "main"]
                 names += [] if flags == "-static" else ["puts@plt"]
-                names = [next(each for each in known if each.split(".")[0] == name) for name in names]
+                names = [next(each for each in known if each.split(".")[0] == name)
+                         for name in names]
                 answers = self.find(path, *(known[name][1] + 1 for name in names))
                 self.assertEqual([(each["symbol"], each["offset"]) for each in answers],
                                  [(name, 1) for name in names])
-                lines = output("addr2line", "-e", path, *(hex(known[name][0] + 1) for name in names[:3]))
+                lines = output("addr2line", "-e", path,
+                               *(hex(known[name][0] + 1) for name in names[:3]))
                 self.assertEqual([f"{each['source']}:{each['line']}" for each in answers[:3]],
                                  lines.split())
 
@@ -149,7 +151,8 @@ class Binaries(Case):
                       f".debug/.build-id/12/{ID[2:]}/elf", "bin/app.dbg", "bin/.debug/app.dbg",
                       "bin/app.debug"):
             with self.subTest(where):
-                for source, expected in (impostor, ("stripped", False)), (self.debug, ("hidden", True)):
+                for source, expected in ((impostor, ("stripped", False)),
+                                         (self.debug, ("hidden", True))):
                     place(source, self.home / where)
                     self.assertEqual(self.name_hidden(self.stripped, path=self.home / "bin/app"),
                                      expected)
@@ -207,7 +210,8 @@ class Binaries(Case):
     def test_a_hash_tells_changed_code_from_moved_code(self):
         def hashes(path):
             known = labels(path)
-            return [each["hash"] for each in self.find(path, known["exported"][1], known["hidden"][1])]
+            return [each["hash"]
+                    for each in self.find(path, known["exported"][1], known["hidden"][1])]
 
         exported, hidden = hashes(self.app)
         self.assertEqual(hashes(compile_to(self.dir / "moved", "-DMOVED")), [exported, hidden])
@@ -225,7 +229,8 @@ class Binaries(Case):
                 at = rng.choice([rng.randrange(2000), -rng.randrange(6000)]) % len(damaged)
                 damaged[at] = rng.choice([0, 1, 0x7f, 0xff, rng.randrange(256)])
             (self.home / "damaged").write_bytes(damaged)
-            self.assertEqual(len(self.find(self.home / "damaged", *offsets, build_id="")), len(offsets))
+            self.assertEqual(len(self.find(self.home / "damaged", *offsets, build_id="")),
+                             len(offsets))
 
     def test_the_vdso_is_our_own(self):
         answers = self.ask(self.start("vdso"), *range(0, 0x2000, 8))
@@ -255,9 +260,11 @@ class Generated(Case):
         self.assertEqual(self.names(0x3000), ["last"])
 
     def test_runtimes_spell_it_in_many_ways(self):
-        self.map.write_bytes(b"\xef\xbb\xbf0x1000 0x10 a\r\n\r\nnonsense\n00000000000020A0\t1F\tb \n"
-                             b"3000 10 \xff\x1b\nffffffffffffffff 10 wraps\n")
-        self.assertEqual(self.names(0x1000, 0x20be, 0x3000, 1), ["a", "b", "\\xff\x1b", "no-symbol"])
+        self.map.write_bytes(b"\xef\xbb\xbf0x1000 0x10 a\r\n\r\nnonsense\n"
+                             b"00000000000020A0\t1F\tb \n3000 10 \xff\x1b\n"
+                             b"ffffffffffffffff 10 wraps\n")
+        self.assertEqual(self.names(0x1000, 0x20be, 0x3000, 1),
+                         ["a", "b", "\\xff\x1b", "no-symbol"])
 
     def test_the_map_of_an_earlier_process_with_that_pid_is_not_used(self):
         self.map.write_text("1000 10 stale\n")

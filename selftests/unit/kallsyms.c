@@ -20,6 +20,8 @@ FIXTURE(proc) {
 	struct kallsyms *kallsyms;
 };
 
+typedef FIXTURE_DATA(proc) fixture_t;
+
 FIXTURE_SETUP(proc)
 {
 	self->dir = g_dir_make_tmp(NULL, NULL);
@@ -38,7 +40,7 @@ FIXTURE_TEARDOWN(proc)
 	g_free(self->dir);
 }
 
-static void set(FIXTURE_DATA(proc) *self, const char *symbols, const char *modules)
+static void set(fixture_t *self, const char *symbols, const char *modules)
 {
 	g_file_set_contents(self->symbols, symbols, -1, NULL);
 	g_file_set_contents(self->modules, modules, -1, NULL);
@@ -48,7 +50,7 @@ static void set(FIXTURE_DATA(proc) *self, const char *symbols, const char *modul
 		self->kallsyms = kallsyms__new(self->dir);
 }
 
-static const char *name(FIXTURE_DATA(proc) *self, uint64_t addr)
+static const char *name(fixture_t *self, uint64_t addr)
 {
 	static char text[100];
 	struct place place;

@@ -28,8 +28,10 @@ struct runs {
 	unsigned int nr, nr_on[NR_SIDES];
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): @run is declared */
 #define for_each_run(run, runs) \
 	for (typeof(&(runs)->all[0]) run = (runs)->all; run < (runs)->all + (runs)->nr; run++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Files that were rotated from one run make one run. @from and @to are as a report's. */
 int runs__open(struct runs *runs, enum side side, const GPtrArray *paths, uint64_t from,

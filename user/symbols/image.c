@@ -12,6 +12,8 @@
 /* A file that is read whole stays as it was checked, and holds no file system. */
 #define MAX_READ_WHOLE (64 << 20)
 
+typedef ElfW(Ehdr) elf_header_t;
+
 static Elf *only_elf(Elf *elf)
 {
 	if (elf_kind(elf) == ELF_K_ELF)
@@ -50,7 +52,7 @@ Elf *image__open(const char *path, const struct build_id *id)
 const void *image__own_vdso(size_t *size)
 {
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+	const elf_header_t *header = (const void *)getauxval(AT_SYSINFO_EHDR);
 
 	/* The section headers come last. */
 	*size = header ? header->e_shoff + (size_t)header->e_shnum * header->e_shentsize : 0;

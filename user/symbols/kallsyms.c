@@ -23,8 +23,8 @@ struct kallsyms {
 	bool old;
 };
 
-static void for_each_line(struct kallsyms *kallsyms, const char *name,
-			  void (*fn)(void *arg, char *line), void *arg)
+static void read_lines(struct kallsyms *kallsyms, const char *name,
+		       void (*fn)(void *arg, char *line), void *arg)
 {
 	g_autofree char *path = g_build_filename(kallsyms->proc, name, NULL);
 	FILE *file = fopen(path, "re");
@@ -52,7 +52,7 @@ static GHashTable *read_modules(struct kallsyms *kallsyms)
 {
 	GHashTable *modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 
-	for_each_line(kallsyms, "modules", add_module, modules);
+	read_lines(kallsyms, "modules", add_module, modules);
 	return modules;
 }
 
@@ -101,7 +101,7 @@ static void load(struct kallsyms *kallsyms)
 	unload(kallsyms);
 	kallsyms->modules = read_modules(kallsyms);
 	kallsyms->symtab = symtab__new();
-	for_each_line(kallsyms, "kallsyms", add_symbol, kallsyms);
+	read_lines(kallsyms, "kallsyms", add_symbol, kallsyms);
 	symtab__sort(kallsyms->symtab);
 	kallsyms->old = false;
 }
