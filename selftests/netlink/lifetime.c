@@ -176,7 +176,7 @@ TEST_F(long_dumps, miss_nothing_between_datagrams)
 
 TEST(nothing_stays_hooked_without_a_session)
 {
-	int *registered = count_calls("tracepoint_probe_register");
+	int *registered = count_calls("tracepoint_probe_register_prio");
 	int *unregistered = count_calls("tracepoint_probe_unregister");
 	struct session *session;
 
