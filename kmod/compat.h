@@ -8,25 +8,6 @@
 
 #include "probes.h"
 
-#ifndef CONFIG_64BIT
-#error "perfledger needs CONFIG_64BIT"
-#endif
-#ifndef CONFIG_NET
-#error "perfledger needs CONFIG_NET, for generic netlink"
-#endif
-#ifndef CONFIG_PERF_EVENTS
-#error "perfledger needs CONFIG_PERF_EVENTS"
-#endif
-#ifndef CONFIG_CGROUPS
-#error "perfledger needs CONFIG_CGROUPS"
-#endif
-#ifndef CONFIG_TRACEPOINTS
-#error "perfledger needs CONFIG_TRACEPOINTS: enable CONFIG_FTRACE and a tracer or trace events"
-#endif
-#ifndef CONFIG_KRETPROBES
-#error "perfledger needs CONFIG_KPROBES, with CONFIG_KRETPROBES"
-#endif
-
 #ifndef PL_HAVE_FILE_USER_PATH
 #define file_user_path(file)	(&(file)->f_path)
 #endif

@@ -1,5 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Compile probes for compat.h, run by probes.sh. None of this is in the module. */
+
+/* This file is compiled first, so these come before the errors that would follow from them. */
+#ifndef CONFIG_64BIT
+#error "perfledger needs CONFIG_64BIT"
+#endif
+#ifndef CONFIG_NET
+#error "perfledger needs CONFIG_NET, for generic netlink"
+#endif
+#ifndef CONFIG_PERF_EVENTS
+#error "perfledger needs CONFIG_PERF_EVENTS"
+#endif
+#ifndef CONFIG_CGROUPS
+#error "perfledger needs CONFIG_CGROUPS"
+#endif
+#ifndef CONFIG_TRACEPOINTS
+#error "perfledger needs CONFIG_TRACEPOINTS: enable CONFIG_FTRACE and a tracer or trace events"
+#endif
+#ifndef CONFIG_KRETPROBES
+#error "perfledger needs CONFIG_KPROBES, with CONFIG_KRETPROBES"
+#endif
+
 #include <linux/fs.h>
 #include <linux/ftrace.h>
 #include <linux/perf_event.h>

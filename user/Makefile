@@ -24,6 +24,9 @@ $(BUILD)/user/%.o: %.c flags.mk
 $(BUILD)/user/html/assets.o: $(wildcard html/*.css html/*.js)
 $(pprof).o: $(pprof).pb-c.h
 
+.PHONY: generated
+generated: $(pprof).pb-c.h
+
 $(BUILD)/user/%.pb-c.c $(BUILD)/user/%.pb-c.h: %.proto
 	@mkdir -p $(@D)
 	protoc-c --c_out=$(BUILD)/user $<
