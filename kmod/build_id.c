@@ -16,7 +16,12 @@
 
 #define GNU_BUILD_ID	3
 #define SEGMENTS_AT_ONCE 5
-#define NATIVE_DATA	(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? ELFDATA2LSB : ELFDATA2MSB)
+
+#if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#define NATIVE_DATA	ELFDATA2LSB
+#else
+#define NATIVE_DATA	ELFDATA2MSB
+#endif
 
 /* Every function here returns an enum perfledger_build_id_status. */
 #define OK		PERFLEDGER_BUILD_ID_OK

@@ -38,7 +38,7 @@ static const struct nlattr *describe(void *buf, struct cgroup *cgroup, const cha
  */
 static void broadcast(struct cgroup *cgroup, enum perfledger_attr type)
 {
-	static PL_RECORD_BUFFER(buf, PATH_MAX);
+	static PL_DECLARE_RECORD(buf, PATH_MAX);
 	const struct nlattr *record;
 	struct pl_session *session;
 
@@ -125,7 +125,7 @@ u32 pl_cgroups_hierarchy(void)
 
 struct scratch {
 	char name[1 + PATH_MAX];
-	PL_RECORD_BUFFER(buf, PATH_MAX);
+	PL_DECLARE_RECORD(buf, PATH_MAX);
 };
 
 struct cursor {

@@ -27,7 +27,7 @@ struct mapping {
 	struct file *file;	/* if it is a regular one, mapped executable */
 	struct pl_build_id id;
 	char path[PATH_MAX];
-	PL_RECORD_BUFFER(buf, PATH_MAX);
+	PL_DECLARE_RECORD(buf, PATH_MAX);
 };
 
 u32 pl_mappings_flags __read_mostly;
@@ -363,13 +363,14 @@ static int put_vmas(struct pl_session *session, struct mm_struct *mm, struct sk_
 		    struct netlink_callback *cb)
 {
 	struct cursor *cursor = (struct cursor *)cb->ctx;
-	VMA_ITERATOR(vmi, mm, cursor->addr);
 	struct vm_area_struct *vma;
+	struct vma_iterator vmi = {};
 
 	/* The hook has reported the new program's mappings. */
 	if (READ_ONCE(cursor->task->self_exec_id) != cursor->exec_id)
 		return 0;
 
+	vma_iter_init(&vmi, mm, cursor->addr);
 	for_each_vma(vmi, vma) {
 		if ((session->config.flags & pl_mappings_kind(vma)) &&
 		    put_vma(session, vma, skb, cb))

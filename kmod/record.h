@@ -14,7 +14,7 @@
 /* Room for any record, apart from its PATH, NAME and COUNTS payloads. */
 #define PL_RECORD_SIZE		320
 
-#define PL_RECORD_BUFFER(name, extra)	u8 name[PL_RECORD_SIZE + (extra)] __aligned(NLA_ALIGNTO)
+#define PL_DECLARE_RECORD(name, extra)	u8 name[PL_RECORD_SIZE + (extra)] __aligned(NLA_ALIGNTO)
 
 struct pl_record {
 	struct nlattr *nest;

@@ -44,7 +44,7 @@ static void broadcast(const struct pl_record *common, const struct task_struct *
 /* Unlike sched_process_fork, this also sees io_uring's threads. The task has not run yet. */
 static void on_newtask(void *data, struct task_struct *task, pl_clone_flags_t clone_flags)
 {
-	PL_RECORD_BUFFER(buf, 0);
+	PL_DECLARE_RECORD(buf, 0);
 	struct pl_thread thread;
 	struct pl_record rec;
 
@@ -66,7 +66,7 @@ static void on_newtask(void *data, struct task_struct *task, pl_clone_flags_t cl
 static void on_rename(void *data, struct task_struct *task, const char *comm)
 {
 	bool exec = task == current && task->in_execve;
-	PL_RECORD_BUFFER(buf, 0);
+	PL_DECLARE_RECORD(buf, 0);
 	struct pl_thread thread;
 	struct pl_record rec;
 
@@ -88,7 +88,7 @@ static void on_exec(void *data, struct task_struct *task, pid_t old_pid, struct 
 /* From the task's last switch: it goes on running, and counting, after sched_process_exit. */
 void pl_tasks_exited(struct task_struct *task)
 {
-	PL_RECORD_BUFFER(buf, 0);
+	PL_DECLARE_RECORD(buf, 0);
 	struct pl_thread thread;
 	struct pl_record rec;
 
@@ -117,7 +117,7 @@ void pl_tasks_detach(void)
 static int dump_task(u32 hierarchy, struct task_struct *task, struct sk_buff *skb,
 		     struct netlink_callback *cb)
 {
-	PL_RECORD_BUFFER(buf, 0);
+	PL_DECLARE_RECORD(buf, 0);
 	struct pl_thread thread;
 	struct pl_record rec;
 

@@ -8,7 +8,7 @@
 
 #define MAX_NOTES_SIZE 16384
 
-#define FILE_HEADER(class, file, segment, nr_headers) {					\
+#define ELF_HEADER(class, file, segment, nr_headers) {					\
 	.e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, class, ELFDATA2LSB, EV_CURRENT }, \
 	.e_type = ET_DYN, .e_version = EV_CURRENT, .e_ehsize = sizeof(file),		\
 	.e_phoff = sizeof(file), .e_phentsize = sizeof(segment), .e_phnum = (nr_headers), \
@@ -20,7 +20,7 @@
 static void put_headers_32(char *bytes, int nr_headers, long offset, long size)
 {
 	Elf32_Phdr notes = NOTE_SEGMENT(offset, size);
-	Elf32_Ehdr file = FILE_HEADER(ELFCLASS32, file, notes, nr_headers);
+	Elf32_Ehdr file = ELF_HEADER(ELFCLASS32, file, notes, nr_headers);
 
 	bytes = mempcpy(bytes, &file, sizeof(file));
 	memcpy(bytes + (nr_headers - 1) * sizeof(notes), &notes, sizeof(notes));
@@ -29,7 +29,7 @@ static void put_headers_32(char *bytes, int nr_headers, long offset, long size)
 static void put_headers_64(char *bytes, int nr_headers, long offset, long size)
 {
 	Elf64_Phdr notes = NOTE_SEGMENT(offset, size);
-	Elf64_Ehdr file = FILE_HEADER(ELFCLASS64, file, notes, nr_headers);
+	Elf64_Ehdr file = ELF_HEADER(ELFCLASS64, file, notes, nr_headers);
 
 	bytes = mempcpy(bytes, &file, sizeof(file));
 	memcpy(bytes + (nr_headers - 1) * sizeof(notes), &notes, sizeof(notes));
