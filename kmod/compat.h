@@ -42,13 +42,13 @@
 /* PL_FTRACE_FLAGS is defined where an ftrace callback can see its function's arguments. */
 #if defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS) && defined(PL_HAVE_FTRACE_REGS_GET_ARGUMENT)
 #define PL_FTRACE_FLAGS		0
-#define pl_ftrace_arg(fregs)	ftrace_regs_get_argument(fregs, 0)
+#define pl_ftrace_arg(fregs, n)	ftrace_regs_get_argument(fregs, n)
 #elif defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS)
 #define PL_FTRACE_FLAGS		0
-#define pl_ftrace_arg(fregs)	regs_get_kernel_argument(&(fregs)->regs, 0)
+#define pl_ftrace_arg(fregs, n)	regs_get_kernel_argument(&(fregs)->regs, n)
 #elif defined(CONFIG_DYNAMIC_FTRACE_WITH_REGS)
 #define PL_FTRACE_FLAGS		FTRACE_OPS_FL_SAVE_REGS
-#define pl_ftrace_arg(fregs)	regs_get_kernel_argument(ftrace_get_regs(fregs), 0)
+#define pl_ftrace_arg(fregs, n)	regs_get_kernel_argument(ftrace_get_regs(fregs), n)
 #elif defined(CONFIG_PREEMPT_RT)
 #error "on CONFIG_PREEMPT_RT, perfledger needs CONFIG_DYNAMIC_FTRACE"
 #endif

@@ -146,7 +146,7 @@ static u32 describe_anonymous(struct mapping *mapping, struct vm_area_struct *vm
 	return PERFLEDGER_BUILD_ID_NO_FILE;
 }
 
-static void describe(struct mapping *mapping, struct vm_area_struct *vma,
+static void describe(struct mapping *mapping, struct vm_area_struct *vma, unsigned long end,
 		     const struct task_struct *task, u64 exec_id)
 {
 	struct pl_record *rec = &mapping->rec;
@@ -161,7 +161,7 @@ static void describe(struct mapping *mapping, struct vm_area_struct *vma,
 	pl_record_u32(rec, PERFLEDGER_REC_PID, task->tgid);
 	pl_record_u64(rec, PERFLEDGER_REC_EXEC_ID, exec_id);
 	pl_record_u64(rec, PERFLEDGER_REC_ADDR, vma->vm_start);
-	pl_record_u64(rec, PERFLEDGER_REC_LEN, vma->vm_end - vma->vm_start);
+	pl_record_u64(rec, PERFLEDGER_REC_LEN, end - vma->vm_start);
 	pl_record_u32(rec, PERFLEDGER_REC_PROT, (vma->vm_flags & VM_READ ? PROT_READ : 0) |
 						(vma->vm_flags & VM_WRITE ? PROT_WRITE : 0) |
 						(vma->vm_flags & VM_EXEC ? PROT_EXEC : 0));
@@ -213,7 +213,8 @@ static void queue_with_file(struct pl_session *session, struct mapping *mapping)
 	spin_unlock(&session->files.lock);
 }
 
-void pl_mappings_report(struct vm_area_struct *vma)
+/* @end is past that of a VMA that is about to grow. */
+void pl_mappings_report(struct vm_area_struct *vma, unsigned long end)
 {
 	struct pl_session *session;
 	struct mapping *mapping;
@@ -224,7 +225,7 @@ void pl_mappings_report(struct vm_area_struct *vma)
 
 	mapping = raw_cpu_ptr(cpu_mapping);
 	spin_lock(&mapping->lock);
-	describe(mapping, vma, current, current->self_exec_id);
+	describe(mapping, vma, end, current, current->self_exec_id);
 
 	rcu_read_lock();
 	pl_for_each_session_rcu(session) {
@@ -346,7 +347,7 @@ static int put_vma(struct pl_session *session, struct vm_area_struct *vma, struc
 	const struct pl_file *entry = NULL;
 	const struct nlattr *record;
 
-	describe(mapping, vma, cursor->task, cursor->exec_id);
+	describe(mapping, vma, vma->vm_end, cursor->task, cursor->exec_id);
 
 	rcu_read_lock();
 	spin_lock(&session->files.lock);

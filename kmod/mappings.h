@@ -25,7 +25,7 @@ static inline bool pl_mappings_wanted(const struct vm_area_struct *vma)
 int pl_mappings_attach(struct netlink_ext_ack *extack);
 void pl_mappings_detach(void);
 void pl_mappings_update(void);
-void pl_mappings_report(struct vm_area_struct *vma);
+void pl_mappings_report(struct vm_area_struct *vma, unsigned long end);
 int pl_mappings_dump_start(struct netlink_callback *cb, u32 pid);
 int pl_mappings_dump(struct pl_session *session, struct sk_buff *skb, struct netlink_callback *cb);
 int pl_mappings_dump_done(struct netlink_callback *cb);

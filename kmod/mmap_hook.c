@@ -5,15 +5,17 @@
  * where it gets the VMA that it moves to, or grows the one that it has.
  */
 #include <linux/kprobes.h>
+#include <linux/mman.h>
 
 #include "compat.h"
 #include "mappings.h"
 #include "mmap_hook.h"
 
 static atomic64_t missed;
-static bool ftrace_sees_moves;
+static bool ftrace_sees_moves, ftrace_sees_growth;
 
-static void report(struct vm_area_struct *vma)
+/* A VMA that is about to grow is reported with its new end, though memory may yet run out. */
+static void report_up_to(struct vm_area_struct *vma, unsigned long end)
 {
 	/*
 	 * Making a record takes spinlocks, which sleep on PREEMPT_RT. There, ftrace
@@ -22,7 +24,25 @@ static void report(struct vm_area_struct *vma)
 	if (IS_ENABLED(CONFIG_PREEMPT_RT) && !preemptible())
 		atomic64_inc(&missed);
 	else
-		pl_mappings_report(vma);
+		pl_mappings_report(vma, end);
+}
+
+static void report(struct vm_area_struct *vma)
+{
+	report_up_to(vma, vma->vm_end);
+}
+
+/* What a return probe keeps from its function's entry. */
+union arguments {
+	struct vm_area_struct *vma;
+	struct {
+		unsigned long old_end, new_end;
+	};
+};
+
+static union arguments *arguments(struct kretprobe_instance *instance)
+{
+	return (union arguments *)instance->data;
 }
 
 static int register_return_probe(struct kretprobe *probe, const char *symbol,
@@ -32,7 +52,7 @@ static int register_return_probe(struct kretprobe *probe, const char *symbol,
 		.kp.symbol_name = symbol,
 		.entry_handler = entry,
 		.handler = handler,
-		.data_size = sizeof(struct vm_area_struct *),
+		.data_size = sizeof(union arguments),
 		/* These functions may sleep, so more tasks than CPUs can be in them. */
 		.maxactive = 256 + 4 * num_possible_cpus(),
 	};
@@ -45,54 +65,74 @@ static u64 return_probe_missed(const struct kretprobe *probe)
 }
 
 #ifdef PL_FTRACE_FLAGS
+static struct ftrace_ops mmap_ops, move_ops, grow_ops;
+
 static void notrace on_mmap(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 			    struct ftrace_regs *fregs)
 {
-	struct vm_area_struct *vma = (struct vm_area_struct *)pl_ftrace_arg(fregs);
+	struct vm_area_struct *vma = (struct vm_area_struct *)pl_ftrace_arg(fregs, 0);
 
 	if (pl_mappings_wanted(vma))
 		report(vma);
 }
 
-static struct ftrace_ops mmap_ops;
-
-/*
- * On PREEMPT_RT a return probe cannot make a record. This function, which comes
- * with CONFIG_USERFAULTFD, has the VMA that mremap moved to as its first argument.
- */
-static bool filter_moves(void)
+static void notrace on_grow(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+			    struct ftrace_regs *fregs)
 {
-	unsigned char name[] = "mremap_userfaultfd_prep";
+	struct vm_area_struct *vma = (struct vm_area_struct *)pl_ftrace_arg(fregs, 1);
 
-	return IS_ENABLED(CONFIG_PREEMPT_RT) &&
-	       !ftrace_set_filter(&mmap_ops, name, sizeof(name) - 1, false);
+	if (pl_mappings_wanted(vma))
+		report_up_to(vma, vma->vm_end + pl_ftrace_arg(fregs, 2));
+}
+
+static int trace(struct ftrace_ops *ops, const char *symbol, ftrace_func_t func)
+{
+	char name[32];
+	int err;
+
+	/* Afresh each time: ftrace_free_filter() may leave pointers to what it freed. */
+	*ops = (struct ftrace_ops) {
+		.func = func,
+		/* Without PERMANENT, kernel.ftrace_enabled=0 would silently end the hook. */
+		.flags = FTRACE_OPS_FL_PERMANENT | PL_FTRACE_FLAGS,
+	};
+	/* ftrace may write to the pattern. */
+	strscpy(name, symbol, sizeof(name));
+	err = ftrace_set_filter(ops, name, strlen(name), true) ?: register_ftrace_function(ops);
+	if (err)
+		ftrace_free_filter(ops);
+	return err;
+}
+
+static void untrace(struct ftrace_ops *ops)
+{
+	unregister_ftrace_function(ops);
+	ftrace_free_filter(ops);
 }
 
 static int mmap_register(void)
 {
-	unsigned char name[] = "perf_event_mmap";
-	int err;
+	int err = trace(&mmap_ops, "perf_event_mmap", on_mmap);
 
-	/* Afresh each time: ftrace_free_filter() may leave pointers to what it freed. */
-	mmap_ops = (struct ftrace_ops) {
-		.func = on_mmap,
-		/* Without PERMANENT, kernel.ftrace_enabled=0 would silently end the hook. */
-		.flags = FTRACE_OPS_FL_PERMANENT | PL_FTRACE_FLAGS,
-	};
-	err = ftrace_set_filter(&mmap_ops, name, sizeof(name) - 1, true);
-	if (!err) {
-		ftrace_sees_moves = filter_moves();
-		err = register_ftrace_function(&mmap_ops);
-	}
-	if (err)
-		ftrace_free_filter(&mmap_ops);
-	return err;
+	if (err || !IS_ENABLED(CONFIG_PREEMPT_RT))
+		return err;
+
+	/*
+	 * Here a return probe can only count a loss. The first of these functions comes
+	 * with CONFIG_USERFAULTFD, and is given the VMA that mremap moved to.
+	 */
+	ftrace_sees_moves = !trace(&move_ops, "mremap_userfaultfd_prep", on_mmap);
+	ftrace_sees_growth = !trace(&grow_ops, "vma_merge_extend", on_grow);
+	return 0;
 }
 
 static void mmap_unregister(void)
 {
-	unregister_ftrace_function(&mmap_ops);
-	ftrace_free_filter(&mmap_ops);
+	if (ftrace_sees_growth)
+		untrace(&grow_ops);
+	if (ftrace_sees_moves)
+		untrace(&move_ops);
+	untrace(&mmap_ops);
 }
 
 static u64 mmap_missed(void)
@@ -107,13 +147,13 @@ static int on_mmap_entry(struct kretprobe_instance *instance, struct pt_regs *re
 {
 	struct vm_area_struct *vma = (struct vm_area_struct *)regs_get_kernel_argument(regs, 0);
 
-	*(struct vm_area_struct **)instance->data = vma;
+	arguments(instance)->vma = vma;
 	return !pl_mappings_wanted(vma);
 }
 
 static int on_mmap_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
-	report(*(struct vm_area_struct **)instance->data);
+	report(arguments(instance)->vma);
 	return 0;
 }
 
@@ -134,7 +174,7 @@ static u64 mmap_missed(void)
 #endif
 
 static struct kretprobe move_probe, grow_probe;
-static struct kretprobe *remap_probes[] = { &move_probe, &grow_probe };
+static struct kretprobe *remap_probes[2];
 static int nr_remap_probes;
 
 static int on_remap_return(struct kretprobe_instance *instance, struct pt_regs *regs)
@@ -146,27 +186,55 @@ static int on_remap_return(struct kretprobe_instance *instance, struct pt_regs *
 	return 0;
 }
 
-static int on_move_entry(struct kretprobe_instance *instance, struct pt_regs *regs)
+static int on_resize_entry(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
-	return ftrace_sees_moves;
+	unsigned long addr = regs_get_kernel_argument(regs, 0);
+	union arguments *args = arguments(instance);
+
+	args->old_end = addr + regs_get_kernel_argument(regs, 1);
+	args->new_end = addr + regs_get_kernel_argument(regs, 2);
+	return (regs_get_kernel_argument(regs, 3) & MREMAP_FIXED) ||
+	       args->new_end <= args->old_end || args->new_end > TASK_SIZE;
+}
+
+/* mremap has found the VMA and keeps the lock. It will grow if there is room behind it. */
+static int on_resize_return(struct kretprobe_instance *instance, struct pt_regs *regs)
+{
+	struct vm_area_struct *vma = (struct vm_area_struct *)regs_return_value(regs);
+	const union arguments *args = arguments(instance);
+
+	if (!IS_ERR_OR_NULL(vma) && pl_mappings_wanted(vma) && vma->vm_end == args->old_end &&
+	    !find_vma_intersection(vma->vm_mm, args->old_end, args->new_end))
+		report_up_to(vma, args->new_end);
+	return 0;
+}
+
+static int add_remap_probe(struct kretprobe *probe, const char *symbol,
+			   kretprobe_handler_t entry, kretprobe_handler_t handler)
+{
+	int err = register_return_probe(probe, symbol, entry, handler);
+
+	if (!err)
+		remap_probes[nr_remap_probes++] = probe;
+	return err;
 }
 
 static int remap_register(void)
 {
-	int err;
+	int err = 0;
 
-	err = register_return_probe(&move_probe, "copy_vma", on_move_entry, on_remap_return);
-	if (err)
+	nr_remap_probes = 0;
+	if (!ftrace_sees_moves)
+		err = add_remap_probe(&move_probe, "copy_vma", NULL, on_remap_return);
+	if (err || ftrace_sees_growth)
 		return err;
 
-	/* Kernels without this function grow a VMA in place by means that all of mm shares. */
-	err = register_return_probe(&grow_probe, "vma_merge_extend", NULL, on_remap_return);
-	if (err && err != -ENOENT) {
-		unregister_kretprobe(&move_probe);
-		return err;
-	}
-	nr_remap_probes = err ? 1 : 2;
-	return 0;
+	err = add_remap_probe(&grow_probe, "vma_merge_extend", NULL, on_remap_return);
+	/* Older kernels grow a VMA by means that all of mm shares, so it is caught just before. */
+	if (err == -ENOENT)
+		err = add_remap_probe(&grow_probe, "vma_to_resize", on_resize_entry,
+				      on_resize_return);
+	return err == -ENOENT ? 0 : err;
 }
 
 int pl_mmap_hook_register(struct netlink_ext_ack *extack)
@@ -182,7 +250,7 @@ int pl_mmap_hook_register(struct netlink_ext_ack *extack)
 	err = remap_register();
 	if (err) {
 		NL_SET_ERR_MSG(extack, "cannot put kprobes on mremap()");
-		mmap_unregister();
+		pl_mmap_hook_unregister();
 	}
 	return err;
 }

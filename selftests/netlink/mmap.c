@@ -137,16 +137,20 @@ TEST_F(mmap, grown_in_place_by_mremap)
 {
 	char *addr = map_fd(self->fd, 3 * PAGE, PROT_RX, MAP_PRIVATE, 0);
 
-	if (kprobe_counter("vma_merge_extend", 0) < 0)
-		SKIP(return, "known gap: this kernel has nothing to hook for it");
 	TRY(munmap(addr + PAGE, 2 * PAGE));
 	session__read(self->session);
 	ASSERT_EQ(addr, mremap(addr, PAGE, 2 * PAGE, 0));
-	if (!access("/sys/kernel/realtime", F_OK)) {
-		ASSERT_EQ(1, records__last(session__read(self->session))->lost_mmap);
-		SKIP(return, "known gap: on PREEMPT_RT it is only counted as lost");
-	}
 	EXPECT_EQ(2 * PAGE, record_at(self->session, addr)->len);
+}
+
+TEST_F(mmap, not_grown_by_mremap_without_room)
+{
+	char *addr = map_fd(self->fd, 2 * PAGE, PROT_RX, MAP_PRIVATE, 0);
+
+	TRY(mprotect(addr + PAGE, PAGE, PROT_NONE));
+	session__read(self->session);
+	ASSERT_EQ(MAP_FAILED, mremap(addr, PAGE, 2 * PAGE, 0));
+	EXPECT_EQ(0, COUNT(session__read(self->session), MMAP, .pid = getpid()));
 }
 
 TEST_F(mmap, not_repeated_by_fork)

@@ -90,9 +90,7 @@
  *                  BUILD_ID_STATUS [BUILD_ID] [PATH] [DEV_MAJOR DEV_MINOR INODE]
  *                  [SIZE MTIME FILE]
  *                  Replaces whatever earlier records said of that range. A forked
- *                  process starts with its parent's mappings, without records. One
- *                  that mremap() grows in place has no new record on Linux 6.1, and
- *                  is counted as lost on PREEMPT_RT.
+ *                  process starts with its parent's mappings, without records.
  * A_CGROUP         TIME CGROUP [PARENT_CGROUP NAME]    (the root has neither)
  * A_CGROUP_MKDIR   TIME CGROUP PARENT_CGROUP NAME
  * A_CGROUP_RENAME  TIME CGROUP PARENT_CGROUP NAME      (cgroup v1 only)
