@@ -6,6 +6,7 @@
 #include <linux/pagemap.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
+#include <linux/sizes.h>
 #include <linux/uaccess.h>
 
 #include "build_id.h"
@@ -153,6 +154,8 @@ static void describe(struct mapping *mapping, struct vm_area_struct *vma, unsign
 	u32 status;
 
 	mapping->flags = vma->vm_flags & VM_MAYSHARE ? PERFLEDGER_MAP_SHARED : 0;
+	if (vma->vm_mm->task_size <= SZ_4G)
+		mapping->flags |= PERFLEDGER_MAP_COMPAT;
 	mapping->file = NULL;
 
 	pl_record_start(rec, mapping->buf, PERFLEDGER_A_MMAP);

@@ -32,7 +32,7 @@ definitions:
     name: map-flags
     type: flags
     name-prefix: perfledger-map-
-    entries: [ shared, held, long-path ]
+    entries: [ shared, held, long-path, compat ]
   -
     name: build-id-status
     type: enum

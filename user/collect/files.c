@@ -4,6 +4,7 @@
 
 #include "collect/files.h"
 #include "collect/readers.h"
+#include "collect/vdso32.h"
 
 /* Past this many, files are forgotten; one that is mapped again gets a second row. */
 #define MAX_FILES	8192
@@ -212,10 +213,11 @@ static struct content *describe(struct files *files, const struct record *rec, s
 		file->token = record__u64(rec, FILE);
 		return find_content(files, file->token) ?: add_content(files, rec);
 	} else if (!file->row.inode && !strcmp(file->row.path, "[vdso]")) {
-		/* A 32-bit process has another one. */
-		if (record__u64(rec, ADDR) > UINT32_MAX)
+		if (record__u32(rec, MAP_FLAGS) & PERFLEDGER_MAP_COMPAT)
+			file->identity = *vdso32__identity();
+		else if (record__u64(rec, ADDR) > UINT32_MAX)
 			file->identity = files->vdso;
-		else
+		else	/* its process has moved it, or exchanged it for another */
 			file->identity.status = FILE_NOT_READ;
 	} else {
 		file->identity.status = status_of(rec);

@@ -254,6 +254,7 @@ enum perfledger_map_flags {
 	PERFLEDGER_MAP_SHARED		= 1 << 0,
 	PERFLEDGER_MAP_HELD		= 1 << 1, /* FILE can be taken */
 	PERFLEDGER_MAP_LONG_PATH	= 1 << 2, /* no PATH: it is longer than PATH_MAX */
+	PERFLEDGER_MAP_COMPAT		= 1 << 3, /* the process runs a 32-bit program */
 };
 
 enum perfledger_build_id_status {
