@@ -9,11 +9,14 @@ import re
 import shutil
 import signal
 import struct
+import threading
+import time
 import unittest
 from pathlib import Path
 
+import ktap
 from elf_file import build_id_note, readelf_id, readelf_ids, write_elf
-from guest_cli import Case, Recorder, note, only, record, run, scratch_directory, select
+from guest_cli import Case, Recorder, note, only, perfledger, record, run, scratch_directory, select
 
 FIXTURES = Path(os.environ["PERFLEDGER_BUILD"], "fixtures")
 GOFMT = shutil.which("gofmt")
@@ -35,12 +38,14 @@ def drop_from_cache(path):
         os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
-def copy_of_vdso():
-    found = re.search(r"(\w+)-(\w+) .*\[vdso\]", Path("/proc/self/maps").read_text())
-    start, end = int(found[1], 16), int(found[2], 16)
-    with open("/proc/self/mem", "rb", buffering=0) as memory:
-        Path("vdso").write_bytes(os.pread(memory.fileno(), end - start, start))
-    return "vdso"
+def own_code():
+    """This process's executable mappings of files, as rows of "maps" should have them."""
+    lines = re.findall(r"(\w+)-(\w+) (..x.) (\w+) (\w+):(\w+) (\d+) +(/.*)",
+                       Path("/proc/self/maps").read_text())
+    return [{"pid": os.getpid(), "start": hex(int(start, 16)), "end": hex(int(end, 16)),
+             "prot": prot, "offset": hex(int(offset, 16)), "inode": int(inode), "path": path,
+             "device": f"{int(major, 16)}:{int(minor, 16)}"}
+            for start, end, prot, offset, major, minor, inode, path in lines]
 
 
 def sha256(path):
@@ -54,6 +59,7 @@ class Recorded(Case):
     def setUpClass(cls):
         # On a disk, whose cache can be cold.
         cls.top = cls.enterClassContext(scratch_directory("/var/tmp"))
+        cls.running = own_code()
         with Recorder("-p", os.getpid()) as cls.recording:
             for name in vars(cls).copy():
                 if name.startswith("map_"):
@@ -144,14 +150,22 @@ class Formats(Recorded):
                     "too-long": "id-too-long", "overrun": "malformed", "endless": "malformed"}
         self.assertEqual({path: only(self.rows(path))["status"] for path in expected}, expected)
 
+    def assertVdsoIsReadelfs(self, name):
+        run("sh", "-c", f"{FIXTURES / name} dump >vdso")
+        row = only(self.recording.maps(), path="[vdso]", comm=name)
+        self.assertEqual((row["build_id"], row["status"]), (readelf_id("vdso"), "build-id"))
+
     def test_vdso(self):
-        rows = select(self.recording.maps(), path="[vdso]")
-        native = readelf_id(copy_of_vdso())
-        foreign = {row["pid"] for row in self.rows(FIXTURES / "i386-pie")}
-        foreign |= {row["pid"] for row in self.rows(FIXTURES / "i386-static")}
-        self.assertTrue(native and rows)
-        for row in rows:
-            self.assertEqual(row["build_id"] == native, row["pid"] not in foreign, row)
+        self.assertVdsoIsReadelfs("sha1")
+
+    @x86_only
+    def test_32_bit_vdso(self):
+        if not Path("/proc/sys/kernel/ns_last_pid").exists():
+            self.assertEqual(only(self.recording.maps(), path="[vdso]", comm="i386-pie")["status"],
+                             "not-read")
+            self.skipTest("it has no id without CONFIG_CHECKPOINT_RESTORE")
+        self.assertVdsoIsReadelfs("i386-pie")
+        self.assertVdsoIsReadelfs("i386-static")
 
     def test_kernel_and_modules(self):
         kernel = write_elf("kernel", Path("/sys/kernel/notes").read_bytes())
@@ -161,9 +175,29 @@ class Formats(Recorded):
                           for path in ("[kernel.kallsyms]", "[perfledger]")], list(ids))
 
     def test_process_that_was_already_running(self):
-        lines = Path("/proc/self/maps").read_text().splitlines()
-        self.assertIdsAreReadelfs({line.split()[5] for line in lines if " r-xp " in line
-                                   and " /" in line})
+        self.assertIdsAreReadelfs({row["path"] for row in self.running})
+        for row in self.running:
+            self.assertTrue(select(self.recording.maps(), **row), row)
+
+    @classmethod
+    def map_in_a_thread(cls):
+        def work():
+            with open(elf("fields", b"fields", offset=3 * mmap.PAGESIZE), "r+b") as file:
+                cls.times = [time.monotonic_ns()]
+                with mmap.mmap(file.fileno(), 2 * mmap.PAGESIZE, offset=mmap.PAGESIZE,
+                               prot=mmap.PROT_READ | mmap.PROT_WRITE | mmap.PROT_EXEC):
+                    cls.times.append(time.monotonic_ns())
+                    cls.fields = only(own_code(), path=str(cls.top / "fields"))
+
+        cls.thread = threading.Thread(target=work)
+        cls.thread.start()
+        cls.thread.join()
+
+    def test_fields_are_those_of_proc(self):
+        row = only(self.recording.maps(), **self.fields)
+        self.assertEqual((row["tid"], row["build_id_len"]), (self.thread.native_id, 6))
+        (start,), = self.recording.sql("SELECT start_ns FROM origin")
+        self.assertWithin(*self.times, start + row["time"] * 1e9)
 
 
 class Lifetimes(Recorded):
@@ -257,7 +291,8 @@ class Lifetimes(Recorded):
     def map_and_change(cls):
         output = run("pl-map", "--dlopen", FIXTURES / "one.so", FIXTURES / "two.so",
                      "--mprotect", elf("protected", b"mprotect"),
-                     "--mremap", elf("moved", b"mremap"), "--data", elf("data", b"data")).stdout
+                     "--mremap", elf("moved", b"mremap"), "--grow", elf("grown", b"grown"),
+                     "--data", elf("data", b"data")).stdout
         cls.addresses = [int(line) for line in output.split()]
 
     def starts(self, path):
@@ -278,12 +313,20 @@ class Lifetimes(Recorded):
         self.assertIdsAreReadelfs(["moved"])
         self.assertEqual(self.starts("moved")[1:], [self.addresses[3]])
 
+    def test_mremap_in_place(self):
+        self.assertIdsAreReadelfs(["grown"])
+        start = self.addresses[4]
+        self.assertEqual([(row["start"], row["end"]) for row in self.rows("grown")],
+                         [(hex(start), hex(start + pages * mmap.PAGESIZE)) for pages in (1, 2)])
 
+
+@ktap.kernels("6.12")
 class Compile(Case):
-    @unittest.skipUnless(shutil.which("gcc"), "this guest has no compiler")
     def test_every_id_of_a_real_compile(self):
-        Path("hello.c").write_text('int puts(const char *); int main(void) { puts("hello"); }\n')
-        recording = record("--strict", "--", "sh", "-ec", "make CC=gcc hello; ./hello")
+        Path("hello.c").write_text('int say(void); int main(void) { say(); }\n')
+        Path("say.c").write_text('int puts(const char *); int say(void) { return puts("hi"); }\n')
+        Path("Makefile").write_text("CC = gcc\nrun: hello; ./hello\nhello: hello.o say.o\n")
+        recording = record("-a", "-I", 1000, "--strict", "--", "make", "-j2")
         rows = [row for row in recording.maps() if row["pid"] and row["path"].startswith("/")]
         expected = readelf_ids({row["path"] for row in rows})
         wrong = [row for row in rows if row["build_id"] != expected[row["path"]]]
@@ -291,3 +334,6 @@ class Compile(Case):
         self.assertEqual(wrong, [])
         self.assertLessEqual({"make", "cc1", "collect2", "hello"},
                              {Path(path).name for path in expected})
+        self.assertEqual(len(select(recording.rows("process"), comm="cc1")), 2)
+        self.assertRegex(perfledger("maps", recording.path, "--comm", "hello").stdout,
+                         f"{expected[str(self.directory / 'hello')]} +{self.directory}/hello\n")

@@ -7,6 +7,7 @@ import resource
 import time
 from pathlib import Path
 
+import ktap
 from guest_cli import (CGROUP_ROOT, CLOCK, FAULTS, STARTUP_FAULTS, Case, Recorder, Recording,
                        Workload, cgroup, needs_two_cpus, note, only, record, run, scratch_directory,
                        select, steps, total, wait_until)
@@ -18,6 +19,7 @@ def descend(names):
     return " ".join(f"mkdir={name} cd={name}" for name in names)
 
 
+@ktap.kernels("6.12")
 class Many(Case):
     def test_1000_cgroups_made_after_the_start_under_64_descriptors(self):
         top = self.enterContext(cgroup("many"))

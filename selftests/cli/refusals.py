@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
+# Kernels: 6.12
 """Each error is one line with its cause and its fix, and costs no earlier recording."""
 
 import os
@@ -49,6 +50,9 @@ class Refusals(Case):
 
     def test_another_pid_namespace(self):
         self.refused("record", "namespace", prefix=["unshare", "--pid", "--fork"])
+
+    def test_another_network_namespace(self):
+        self.refused("record", "network namespace", "host", prefix=["unshare", "--net"])
 
     def test_unknown_event(self):
         self.refused("record -e page-fualts", "page-fualts", "page-faults")

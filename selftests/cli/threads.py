@@ -6,10 +6,12 @@ import re
 import shlex
 from pathlib import Path
 
+import ktap
 from guest_cli import (CLOCK, FAULTS, STARTUP_FAULTS, SWITCHES, Case, Recorder, Workload, note,
                        only, record, run, scratch_directory, select, steps, total)
 
 
+@ktap.kernels("6.12")
 class ShortThreads(Case):
     def test_2000_threads_have_2000_rows(self):
         recording = record("--strict", "--", "pl-threads", 2000, 16)
@@ -64,7 +66,7 @@ class PerTaskCounters(Case):
         if self.threads[0][1]["instructions"] < 0:
             self.skipTest("this guest has no PMU")
         for ours, perfs in self.pairs("instructions"):
-            self.assertGreater(perfs, 20_000_000)
+            self.assertGreater(perfs, 100_000_000)
             self.assertAlmostEqual(ours / perfs, 1, delta=0.01)
 
 
@@ -112,6 +114,10 @@ class Identities(Case):
         self.assertEqual(self.row(f"iou-wrk-{pid}", 600)["pid"], pid)
 
 
+def all_switches():
+    return int(re.search(r"ctxt (\d+)", Path("/proc/stat").read_text())[1])
+
+
 def kernel_threads_switches():
     switches = {}
     for pid in filter(str.isdigit, os.listdir("/proc")):
@@ -130,12 +136,16 @@ class WholeSystem(Case):
         cls.enterClassContext(scratch_directory())
         with Workload("name=spinner tid spin") as spinner:
             spinner.arrive()
+            cls.switches = [all_switches()]
             with Recorder("-a", "-I", 200, "--no-maps") as cls.recording:
+                cls.switches.append(all_switches())
                 cls.before = kernel_threads_switches()
                 run("pl-threads", 100, 16)
                 os.sync()
                 cls.after = kernel_threads_switches()
                 cls.recording.next_interval()
+                cls.switches.append(all_switches())
+            cls.switches.append(all_switches())
 
     def test_raw_counts_balance_exactly(self):
         threads, cgroups = self.recording.report("thread"), self.recording.report("cgroup")
@@ -150,12 +160,24 @@ class WholeSystem(Case):
         self.assertGreater(total(threads["rows"]), 1600)
 
     def test_thread_that_never_sleeps_advances_in_every_interval(self):
-        # The last may be too short for it to have had a turn.
-        full = self.recording.intervals() - 1
-        advanced = self.recording.sql("SELECT count(DISTINCT interval) FROM event_counts WHERE "
-                                      "comm = 'spinner' AND event = ? AND raw > 0 AND "
-                                      "interval <= ?", CLOCK, full)
-        self.assertEqual(advanced, [(full,)])
+        # The last, or one that began late, may be too short for it to have had a turn.
+        full = self.recording.sql("SELECT interval FROM balance WHERE end_s - start_s > 0.15")
+        advanced = self.recording.sql("SELECT interval FROM event_counts WHERE comm = 'spinner' "
+                                      "AND event = ? AND raw > 0", CLOCK)
+        self.assertTrue(full)
+        self.assertLessEqual(set(full), set(advanced))
+
+    def test_every_interval_balances(self):
+        self.assertEqual(self.recording.sql("""
+            SELECT interval, event FROM (
+                SELECT interval, event, raw FROM event_counts UNION ALL
+                SELECT interval, event, iif(kind = 'total', -raw, raw) FROM balance)
+            GROUP BY interval, event HAVING sum(raw) != 0"""), [])
+
+    def test_switches_of_all_cpus_are_the_schedulers(self):
+        outer_start, inner_start, inner_end, outer_end = self.switches
+        self.assertWithin(inner_end - inner_start, outer_end - outer_start,
+                          self.recording.report()["balance"]["total"][SWITCHES])
 
     def test_kernel_threads_have_rows(self):
         ran = {tid: self.after[tid] - switches for tid, switches in self.before.items()

@@ -1,16 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0
 """Recordings that lose something say so, and neither they nor the module get stuck."""
 
+import contextlib
 import os
 import signal
 import subprocess
 from pathlib import Path
 
+import ktap
 from elf_file import build_id_note, readelf_id, write_elf
-from guest_cli import (FAULTS, STRICT_STATUS, Case, Recorder, note, only, run, select, total,
-                       wait_until)
+from guest_cli import (FAULTS, STRICT_STATUS, Case, Recorder, note, only, perfledger, run, select,
+                       steps, total, wait_until)
 
 
+@ktap.kernels("6.12")
 class Losses(Case):
     def test_overflow_is_counted_and_fails_strict(self):
         with Recorder("-a", "--strict", "--queue-size", 16384, "--table-size", 16,
@@ -22,13 +25,36 @@ class Losses(Case):
         report = recording.report()
         whole, idle, unattributed = (report["balance"][part][FAULTS]
                                      for part in ("total", "idle", "unattributed"))
-        note(f"{unattributed} of {whole} faults unattributed; lost: {report['lost']}")
+        note(f"{unattributed} of {whole} faults unattributed")
         self.assertGreater(report["lost"]["task_records"], 0)
         self.assertGreater(report["lost"]["unattributed_slices"], 0)
         self.assertGreater(unattributed, 0)
         self.assertGreaterEqual(unattributed + total(select(report["rows"], comm="short")), 4800)
         self.assertEqual(total(report["rows"]) + idle + unattributed, whole)
         self.assertIn("lost", recording.stderr)
+
+    def test_stat_fails_on_a_loss_only_if_strict(self):
+        for strict, status in ([], 0), (["--strict"], STRICT_STATUS):
+            result = perfledger("stat", *strict, "--table-size", 16, "--", "sh", "-c",
+                                "kill -STOP $PPID; pl-threads 60 1; kill -CONT $PPID", check=False)
+            self.assertEqual(result.returncode, status, result.stderr)
+            self.assertRegex(result.stdout, "(?s)lost: .*table")
+
+    def test_full_disk_keeps_what_was_committed(self):
+        os.mkdir("small")
+        run("mount", "-t", "tmpfs", "-o", "size=4M", "none", "small")
+        self.addCleanup(run, "umount", "small")
+        with Recorder("-a", "--no-maps", "-I", 50, path="small/run.db", status=1) as recording:
+            run(*steps("thread name=early touch=300 end"))
+            recording.next_interval()
+            with open("small/ballast", "wb", buffering=0) as ballast:
+                while recording.process.poll() is None:
+                    with contextlib.suppress(OSError):
+                        ballast.write(bytes(1 << 20))
+                    run("pl-threads", 20, 1)
+        self.assertRegex(recording.stderr, r"\A.*small/run.db.*(full|space).*\n\Z")
+        self.assertFaults(300, select(recording.rows(), comm="early"))
+        self.assertTrue(recording.report()["lost"]["ended_abruptly"])
 
 
 class Unloading(Case):
@@ -51,13 +77,15 @@ class Unloading(Case):
 
     def test_after_the_collector_is_killed(self):
         with Recorder("-a", "-I", 100, status=-signal.SIGKILL) as recording:
+            run(*steps("thread name=early touch=300 end"))
             recording.next_interval()
             self.assertNotEqual(run("rmmod", "perfledger", check=False).returncode, 0)
             recording.process.kill()
             recording.process.wait()
         self.unload()
         note("rmmod succeeded after kill -9")
-        self.assertTrue(recording.rows())
+        self.assertFaults(300, select(recording.rows(), comm="early"))
+        self.assertTrue(recording.report()["lost"]["ended_abruptly"])
 
     def test_file_whose_reads_hang(self):
         server = self.mount_hung_files()

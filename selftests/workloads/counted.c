@@ -34,7 +34,9 @@ static void *work(void *data)
 		touch_pages(10);
 		usleep(1000);
 	}
-	loop(10000000L * worker->share);
+	/* Long enough that an interrupt in one of those moments is nothing beside it. */
+	if (worker->instructions >= 0)
+		loop(10000000L * (4 + worker->share));
 	return NULL;
 }
 

@@ -7,6 +7,7 @@
  *   --data      mmap() it for reading only
  *   --mprotect  mmap() it for reading, then make that executable
  *   --mremap    mmap() it executable, then move it
+ *   --grow      mmap() one page executable, then make it two where it is
  *   --dlopen    load and unload it, and print the address of its main()
  *   --memfd     map a copy in a memfd named as the file is
  *   --unlink    remove the file, then map it
@@ -33,6 +34,16 @@ static void *move(void *addr)
 
 	MUST(mremap(addr, PAGE, PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, target) == target);
 	return target;
+}
+
+static void *grow(int fd)
+{
+	char *addr = map_anonymous(2 * PAGE, PROT_NONE);
+
+	MUST(mmap(addr, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_FIXED, fd, 0) == addr);
+	TRY(munmap(addr + PAGE, PAGE));
+	MUST(mremap(addr, PAGE, 2 * PAGE, 0) == addr);
+	return addr;
 }
 
 static void *load_and_unload(const char *path)
@@ -62,6 +73,8 @@ static void *map(const char *how, const char *path, int fd)
 		return make_executable(map("--data", path, fd));
 	if (!strcmp(how, "--mremap"))
 		return move(map_code(fd));
+	if (!strcmp(how, "--grow"))
+		return grow(fd);
 	if (!strcmp(how, "--dlopen"))
 		return load_and_unload(path);
 	if (!strcmp(how, "--memfd"))
