@@ -24,6 +24,12 @@ static int fault_counter(void)
 	return cpu_counter(0, PERF_COUNT_SW_PAGE_FAULTS);
 }
 
+/* One that the module reads. It counts page-faults by itself, and lets go of their event. */
+static int kept_counter(void)
+{
+	return cpu_counter(0, PERF_COUNT_SW_PAGE_FAULTS_MIN);
+}
+
 /* CPU 0 over a stretch in which this thread touches pages. */
 static struct record *measure(struct session *session, int pages)
 {
@@ -202,7 +208,7 @@ TEST_F(attach, refuses_bad_indexes_and_keeps_the_old_counters)
 
 TEST_F(attach, flags_a_reset)
 {
-	int fd = fault_counter();
+	int fd = kept_counter();
 	struct record *cpu;
 
 	ASSERT_EQ(0, session__attach_one(self->session, 0, FAULTS, fd));
@@ -218,7 +224,7 @@ TEST_F(attach, flags_a_reset)
 
 TEST_F(attach, flags_a_disabled_counter)
 {
-	int fd = fault_counter();
+	int fd = kept_counter();
 
 	ASSERT_EQ(0, session__attach_one(self->session, 0, FAULTS, fd));
 	TRY(ioctl(fd, PERF_EVENT_IOC_DISABLE, 0));
