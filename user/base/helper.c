@@ -11,7 +11,7 @@
 /* Out of reach of Ctrl-C, and without our stdout, so that a hung one holds no pipe open. */
 static int spawn(pid_t *pid, const char *verb, int sock, int fd)
 {
-	char *argv[] = { "perfledger", (char *)verb, NULL };
+	char *const argv[] = { "perfledger", (char *)verb, NULL };
 	posix_spawn_file_actions_t actions;
 	posix_spawnattr_t attr;
 	sigset_t none;

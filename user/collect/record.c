@@ -7,7 +7,8 @@
 /* The shape of a number is the length of its attribute, which spares most a closer look. */
 enum shape { UNKNOWN, COMM, STRING, COUNTS, BUILD_ID, U32 = NLA_HDRLEN + 4, U64 = NLA_HDRLEN + 8 };
 
-#define SHAPE(name, shape)	[PERFLEDGER_REC_##name] = shape
+#define SHAPE(name, shape) \
+	[PERFLEDGER_REC_##name] = shape
 
 static const uint8_t shapes[PERFLEDGER_REC_MAX + 1] = {
 	SHAPE(TIME, U64), SHAPE(CPU, U32), SHAPE(TID, U32), SHAPE(PID, U32),

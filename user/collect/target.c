@@ -22,7 +22,7 @@ void target__release(struct target *target)
 int target__add_pids(struct target *target, const char *list, GError **err)
 {
 	/* Also what $(pidof ...) and $(pgrep ...) give. */
-	g_auto(GStrv) words = g_strsplit_set(list, ", \n", -1);
+	g_auto(GStrv) words = g_strsplit_set(list, " ,\n", -1);
 	guint before = target->pids->len;
 
 	for (char **word = words; *word; word++) {
