@@ -29,7 +29,10 @@ static void check_record(const struct record *rec, const uint8_t *data, size_t s
 	nla_for_each_nested(attr, nest, left)
 		if (nla_type(attr) && nla_type(attr) <= PERFLEDGER_REC_MAX)
 			attrs[nla_type(attr)] = attr;
-	g_assert(!memcmp(attrs, rec->attrs, sizeof(attrs)));
+	for (int type = 0; type <= PERFLEDGER_REC_MAX; type++) {
+		g_assert(!attrs[type] == !rec->attrs[type]);
+		g_assert(!attrs[type] || !memcmp(attrs[type], rec->attrs[type], attrs[type]->nla_len));
+	}
 
 	check_string(record__attr(rec, COMM));
 	check_string(record__attr(rec, NAME));
@@ -51,21 +54,39 @@ static void check_extended(const struct record *rec, const uint8_t *data, size_t
 	};
 	size_t len = sizeof(heads) + nla_len(nest);
 	g_autofree char *message = g_malloc(len);
-	struct record again;
+	struct record_parser parser = { .nr_counters = NR_COUNTERS };
+	const struct record *again;
 
 	memcpy(mempcpy(message, heads, sizeof(heads)), nla_data(nest), nla_len(nest));
-	g_assert(record__parse(&again, message, len, NR_COUNTERS) == RECORD_OK);
-	g_assert(again.type == rec->type);
-	check_record(&again, (uint8_t *)message, len);
+	g_assert(record__parse(&parser, message, len, &again) == RECORD_OK);
+	g_assert(again->type == rec->type);
+	check_record(again, (uint8_t *)message, len);
+}
+
+/* Having seen one record must not change the verdict on another that is nearly the same. */
+static void check_neighbour(struct record_parser *primed, const uint8_t *data, size_t size)
+{
+	struct record_parser fresh = { .nr_counters = NR_COUNTERS };
+	g_autofree uint8_t *message = g_memdup2(data, size);
+	enum record_result result;
+	const struct record *rec;
+
+	message[data[size - 1] % size] ^= data[size - 2];
+	result = record__parse(&fresh, message, size, &rec);
+	g_assert(record__parse(primed, message, size, &rec) == result);
+	if (result == RECORD_OK)
+		check_record(rec, message, size);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct record rec;
+	struct record_parser parser = { .nr_counters = NR_COUNTERS };
+	const struct record *rec;
 
-	if (record__parse(&rec, data, size, NR_COUNTERS) == RECORD_OK) {
-		check_record(&rec, data, size);
-		check_extended(&rec, data, size);
+	if (record__parse(&parser, data, size, &rec) == RECORD_OK) {
+		check_record(rec, data, size);
+		check_extended(rec, data, size);
+		check_neighbour(&parser, data, size);
 	}
 	return 0;
 }

@@ -112,18 +112,71 @@ static enum record_result parse_nest(struct record *rec, const struct nlattr *ne
 	return at < end || required[rec->type] & ~found ? RECORD_MALFORMED : RECORD_OK;
 }
 
-enum record_result record__parse(struct record *rec, const void *payload, size_t len,
-				 unsigned int nr_counters)
+static void remember(struct record_layout *layout, const struct record *rec,
+		     const struct nlattr *nest)
+{
+	const struct nlattr *words = memcpy(layout->words, nest, nest->nla_len);
+	uint8_t *header = layout->headers;
+
+	for (size_t i = 1; i * NLA_ALIGNTO < nest->nla_len;
+	     i += NLA_ALIGN(words[i].nla_len) / NLA_ALIGNTO)
+		*header++ = i;
+	*header = 0;
+
+	layout->rec.type = rec->type;
+	for (int type = 0; type <= PERFLEDGER_REC_MAX; type++)
+		layout->rec.attrs[type] = rec->attrs[type] ? words + (rec->attrs[type] - nest) : NULL;
+}
+
+/* With the same headers, all that could still be wrong is a name without an end. */
+static bool refill(struct record_layout *layout, const struct nlattr *nest)
+{
+	const uint32_t *words = (const uint32_t *)nest;
+
+	if (words[0] != layout->words[0])
+		return false;
+	for (const uint8_t *header = layout->headers; *header; header++)
+		if (words[*header] != layout->words[*header])
+			return false;
+	memcpy(layout->words, nest, nest->nla_len);
+	return !record__data(&layout->rec, COMM)[record__len(&layout->rec, COMM) - 1];
+}
+
+static enum record_result parse_record(struct record_parser *parser, enum perfledger_attr type,
+				       const struct nlattr *nest, const struct record **result)
+{
+	struct record_layout *layout = &parser->layouts[type];
+	struct record *rec = &parser->rec;
+
+	if (refill(layout, nest)) {
+		*result = &layout->rec;
+		return RECORD_OK;
+	}
+
+	rec->type = type;
+	if (parse_nest(rec, nest, parser->nr_counters))
+		return RECORD_MALFORMED;
+	if (record__has(rec, COMM) && !record__has(rec, NAME) && !record__has(rec, PATH) &&
+	    nest->nla_len <= sizeof(layout->words))
+		remember(layout, rec, nest);
+	*result = rec;
+	return RECORD_OK;
+}
+
+enum record_result record__parse(struct record_parser *parser, const void *payload, size_t len,
+				 const struct record **rec)
 {
 	const struct nlattr *attr;
 
 	for (size_t at = 0; at < len; at += NLA_ALIGN(attr->nla_len)) {
+		unsigned int type;
+
 		attr = attr_at(payload, len, at);
 		if (!attr)
 			return RECORD_MALFORMED;
-		rec->type = attr->nla_type & NLA_TYPE_MASK;
-		if (rec->type <= PERFLEDGER_A_MAX && required[rec->type])
-			return parse_nest(rec, attr, nr_counters);
+		type = attr->nla_type & NLA_TYPE_MASK;
+		if (type <= PERFLEDGER_A_MAX && required[type])
+			return parse_record(parser, type, attr, rec);
 	}
 	return RECORD_UNKNOWN;
 }

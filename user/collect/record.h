@@ -24,9 +24,26 @@ enum record_result {
 	RECORD_MALFORMED,
 };
 
-/* @payload is what follows the generic netlink header, aligned to four bytes. */
-enum record_result record__parse(struct record *rec, const void *payload, size_t len,
-				 unsigned int nr_counters);
+/* A copy of a thread's record. The next of its type is almost always laid out the same. */
+struct record_layout {
+	struct record rec;
+	uint32_t words[64];
+	uint8_t headers[64];	/* which of the words they are, ending with the nest's own: 0 */
+};
+
+/* Starts as zeros, but for the number of counters. */
+struct record_parser {
+	unsigned int nr_counters;
+	struct record rec;
+	struct record_layout layouts[PERFLEDGER_A_MAX + 1];
+};
+
+/*
+ * @payload is what follows the generic netlink header, aligned to four bytes.
+ * *@rec lasts as long as that, and until the next call.
+ */
+enum record_result record__parse(struct record_parser *parser, const void *payload, size_t len,
+				 const struct record **rec);
 
 #define record__attr(rec, name)	((rec)->attrs[PERFLEDGER_REC_##name])
 #define record__has(rec, name)	(record__attr(rec, name) != NULL)

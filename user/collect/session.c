@@ -10,7 +10,7 @@
 struct session {
 	struct nl_sock *sock;
 	int family;
-	uint32_t nr_counters;
+	struct record_parser parser;
 	uint32_t hierarchy;
 	unsigned int wishes;
 	struct record_handler handler;
@@ -48,17 +48,17 @@ static void take_verdict(struct exchange *exchange, struct nlmsghdr *head)
 
 static void take_reply(struct session *session, struct exchange *exchange, struct nlmsghdr *head)
 {
-	struct record rec;
+	const struct record *rec;
 
 	if (exchange->wanted) {
 		exchange->value = attr__u32(find_attr(head, exchange->wanted));
 		return;
 	}
 
-	switch (record__parse(&rec, (char *)NLMSG_DATA(head) + GENL_HDRLEN,
-			      head->nlmsg_len - NLMSG_LENGTH(GENL_HDRLEN), session->nr_counters)) {
+	switch (record__parse(&session->parser, (char *)NLMSG_DATA(head) + GENL_HDRLEN,
+			      head->nlmsg_len - NLMSG_LENGTH(GENL_HDRLEN), &rec)) {
 	case RECORD_OK:
-		session->handler.fn(session->handler.data, &rec);
+		session->handler.fn(session->handler.data, rec);
 		break;
 	case RECORD_UNKNOWN:
 		break;
@@ -242,7 +242,7 @@ int session__open(struct session *session, const struct session_params *params,
 		return -1;
 
 	session->hierarchy = hierarchy;
-	session->nr_counters = params->nr_counters;
+	session->parser.nr_counters = params->nr_counters;
 	session->handler = handler;
 	return 0;
 }
@@ -252,7 +252,7 @@ int session__attach(struct session *session, int cpu, const int *fds, GError **e
 	struct nl_msg *msg = request__new(session, PERFLEDGER_CMD_ATTACH, 0);
 
 	nla_put_u32(msg, PERFLEDGER_A_CPU, cpu);
-	for (uint32_t i = 0; i < session->nr_counters; i++) {
+	for (uint32_t i = 0; i < session->parser.nr_counters; i++) {
 		struct nlattr *nest;
 
 		if (fds[i] < 0)
