@@ -18,6 +18,7 @@ struct cgroups {
 	const GPtrArray *followed;
 	bool keep_new;
 	GHashTable *by_id;
+	struct cgroup *last_found;
 	GQueue removed;		/* oldest first */
 };
 
@@ -51,7 +52,9 @@ void cgroups__free(struct cgroups *cgroups)
 
 static struct cgroup *find(struct cgroups *cgroups, uint64_t id)
 {
-	return g_hash_table_lookup(cgroups->by_id, &id);
+	if (!cgroups->last_found || cgroups->last_found->id != id)
+		cgroups->last_found = g_hash_table_lookup(cgroups->by_id, &id);
+	return cgroups->last_found;
 }
 
 char *cgroups__path(struct cgroups *cgroups, uint64_t id)
@@ -209,6 +212,7 @@ void cgroups__retire(struct cgroups *cgroups, uint64_t time)
 
 	while ((cgroup = g_queue_peek_head(&cgroups->removed)) && cgroup->removed < time) {
 		g_queue_pop_head(&cgroups->removed);
+		cgroups->last_found = NULL;
 		g_hash_table_remove(cgroups->by_id, &cgroup->id);
 	}
 }

@@ -48,7 +48,8 @@ static int connect(struct sink *sink)
 		return rc;
 	sink->inserter = inserter__new(sink->db, sink->counters);
 	sqlite3_busy_timeout(sink->db, PATIENCE_MS);
-	database__run(sink->db, "PRAGMA secure_delete = OFF");
+	/* Each page costs four system calls on its way through the log, whatever its size. */
+	database__run(sink->db, "PRAGMA page_size = 8192; PRAGMA secure_delete = OFF");
 	if (!claim)
 		return database__run(sink->db, "PRAGMA journal_mode = OFF");
 
