@@ -63,16 +63,23 @@ class Rig:
     def median_busy(self, argv: Sequence[str]) -> float:
         return statistics.median(self.busy(argv) for _ in range(self.runs))
 
+    def start_and_stop(self, tool: Sequence[str]) -> float:
+        """The first run warms the caches."""
+        self.busy([*tool, "pl-repeat", "exec", "1"])
+        return self.median_busy([*tool, "pl-repeat", "exec", "0"])
+
     def per_operation(self, tool: Sequence[str], name: str, count: int,
-                      cgroups: Sequence[Path] = ()) -> float:
+                      cgroups: Sequence[Path] = (), fixed: float | None = None) -> float:
         """What one more operation costs. A run of none takes out starting and stopping."""
         count = int(count * self.scale)
 
-        def command(times: int) -> list[str]:
-            return [*tool, "pl-repeat", name, str(times), *map(str, cgroups)]
+        def busy(times: int) -> float:
+            return self.median_busy([*tool, "pl-repeat", name, str(times), *map(str, cgroups)])
 
-        self.busy(command(count // 20))
-        return (self.median_busy(command(count)) - self.median_busy(command(0))) / count
+        if fixed is None:
+            self.busy([*tool, "true"])
+            fixed = busy(0)
+        return (busy(count) - fixed) / count
 
 
 @contextmanager

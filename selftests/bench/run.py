@@ -19,7 +19,7 @@ from pathlib import Path
 from rig import CGROUP_MOUNT, Rig, ToolFailed, cgroup_tree, heading, row, run, sleepers
 
 EVENTS = "cpu-clock,page-faults,context-switches,cpu-migrations"
-OPERATIONS = {"switch": 40_000, "exec": 200, "thread": 1_500, "mmap": 20_000}
+OPERATIONS = {"switch": 40_000, "exec": 600, "thread": 10_000, "mmap": 20_000}
 HARDWARE = {
     1: "instructions",
     4: "{cycles,instructions,cycles:u,instructions:u}",
@@ -59,8 +59,11 @@ def descriptors(rig: Rig, tool: Sequence[str]) -> str:
 
 
 def costs(rig: Rig, tool: Sequence[str], cgroups: Sequence[Path]) -> list[float]:
-    return [rig.per_operation(tool, name, count, cgroups[-2:] if name == "switch" else ())
-            for name, count in OPERATIONS.items()]
+    """Of each operation, and then of starting and stopping, in millions."""
+    fixed = rig.start_and_stop(tool)
+    return [rig.per_operation(tool, name, count, cgroups[-2:]) if name == "switch" else
+            rig.per_operation(tool, name, count, fixed=fixed)
+            for name, count in OPERATIONS.items()] + [fixed / 1e6]
 
 
 def added(cost: Sequence[float], base: Sequence[float]) -> list[str]:
@@ -76,18 +79,16 @@ def bench_cost(rig: Rig) -> None:
         if module:
             run(["rmmod", "perfledger"])
         base = costs(rig, [], cgroups)
-        row("nothing running (absolute)", *(f"{cost:,.0f}" for cost in base), "", "")
+        row("nothing running (absolute)", *(f"{cost:,.0f}" for cost in base), "")
         if module:
             run(["insmod", module])
-            row("module loaded, no session", *added(costs(rig, [], cgroups), base), "", "")
+            row("module loaded, no session", *added(costs(rig, [], cgroups), base), "")
 
         for name, tool in tools(rig, cgroups).items():
             if not re.search(os.environ.get("BENCH_TOOLS", ""), name):
                 continue
             try:
-                fixed = rig.median_busy([*tool, "true"]) - rig.median_busy(["true"])
-                row(name, *added(costs(rig, tool, cgroups), base), f"{fixed / 1e6:,.0f}",
-                    descriptors(rig, tool))
+                row(name, *added(costs(rig, tool, cgroups), base), descriptors(rig, tool))
             except ToolFailed as error:
                 row(name, f"not measured: {error}")
 
@@ -186,7 +187,7 @@ BENCHMARKS: dict[str, Callable[[Rig], None]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="+", choices=BENCHMARKS)
-    parser.add_argument("--runs", type=int, default=5, help="to take the median of")
+    parser.add_argument("--runs", type=int, default=3, help="to take the median of")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the work of a run")
     parser.add_argument("--dir", default="/var/tmp", help="where the tools write")
     args = parser.parse_args()
