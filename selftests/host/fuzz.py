@@ -66,13 +66,15 @@ def attribute(kind, payload):
 
 
 def records():
-    """One of each type, with every attribute that the protocol's header lists."""
+    """Of each type, one with every attribute that the protocol lists, and one with a thread's."""
     header = (TOP / "include/uapi/linux/perfledger.h").read_text()
-    body = b""
+    bodies = [b""]
     for kind, (name, remark) in enumerate(re.findall(r"^\tPERFLEDGER_REC_(\w+),(.*)", header, re.M)):
         size = 16 if re.search("COUNTS|COMM|BUILD_ID$", name) else 4 if "u32" in remark else 8
-        body += attribute(kind, b"x" * (size - 1) + b"\0")
-    return [attribute(kind | 0x8000, body)
+        if name == "NAME":
+            bodies.append(bodies[-1])
+        bodies[-1] += attribute(kind, b"x" * (size - 1) + b"\0")
+    return [attribute(kind | 0x8000, body) for body in bodies
             for kind in range(len(re.findall(r"^\tPERFLEDGER_A_\w+,", header, re.M)))]
 
 
