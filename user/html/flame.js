@@ -2,7 +2,7 @@
 // A flame graph, with callers above. Stacks can be thousands deep, so nothing here recurses.
 
 const [ROOT, CGROUP, PROGRAM, USER, KERNEL, UNNAMED] = Array(6).keys();
-const FRAME_HEIGHT = 18, NARROWEST = 1 / 1500;
+const FRAME_HEIGHT = 18, NARROWEST = 1 / 800;
 
 // Merges the nodes into a tree without the kinds in skipped. Each frame comes after its parent.
 function mergeFrames({ nodes, strings }, skipped) {
