@@ -77,6 +77,14 @@ class Counting(unittest.TestCase):
             with self.subTest(output=output, status=status):
                 self.assertEqual(len(parse(output, status).failed), 1)
 
+    def test_halves_leave_nothing_out(self):
+        run = Path(__file__).resolve().parents[1] / "run"
+        cases = ["test_bad_endings_fail", "test_declarations", "test_misspelt_kernel_fails"]
+        for half, expected in ("1", cases[::2]), ("2", cases[1::2]):
+            output = subprocess.check_output(
+                [run, "-v", "--half", half] + [f"vm/counting:{case}" for case in cases], text=True)
+            self.assertEqual([case for case in cases if case in output], expected)
+
     def test_unittest_outcomes(self):
         outcome = run_cases(CASES)
         self.assertEqual(outcome.passed, ["Plain.test_passes"])
