@@ -42,7 +42,7 @@ machine_command() {
 
 # make_booted_machine DIR HOST-CPU TOOLS KERNEL INITRAMFS QEMU...
 make_booted_machine() {
-	local dir=$1 tools=$3 kernel=$4 initramfs=$5
+	local dir=$1 tools=$3 kernel=$4 initramfs=$5 arguments=("$@")
 	shift 5
 
 	touch "$dir"/{console,monitor}
@@ -68,10 +68,20 @@ make_booted_machine() {
 	}
 	grep -q 'tatus: completed' "$dir/monitor" ||
 		{ cat "$dir/console" "$dir/monitor"; die "the guest did not boot"; }
+
+	# If a busy host stalls it at the wrong moment, the kernel's clock runs many times too fast.
+	if grep -q 'PIT calibration deviates' "$dir/console"; then
+		((++mistimed < 5)) || die "the host is too busy for the guest to time its clock"
+		say "the guest mistimed its clock; booting again"
+		rm "$dir"/*
+		make_booted_machine "${arguments[@]}"
+	fi
 }
 
 # booted_machine TOOLS KERNEL INITRAMFS QEMU...
 booted_machine() {
+	local mistimed=0
+
 	# The guest has timed its clock against this CPU.
 	cached booted make_booted_machine "$(grep -m1 '^model name' /proc/cpuinfo)" "$@"
 }
