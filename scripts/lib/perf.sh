@@ -7,7 +7,7 @@ make_bpf_perf() {
 
 	mkdir "$dir/source"
 	unpack_source "$dir/source" $tree/{tools,scripts,include,lib,kernel/bpf,Makefile} \
-		"$tree/arch/*/include" "$tree/arch/x86/"{lib,tools,entry}
+		"$tree/arch/*/include" $tree/arch/x86/{Makefile,lib,tools,entry} $tree/arch/arm64/tools
 	# It must run on the guest's libraries, so it links with as few as it can.
 	for feature in AUXTRACE CAPSTONE DEMANGLE DWARF JEVENTS JVMTI LIBAUDIT LIBBABELTRACE LIBCAP \
 		LIBCRYPTO LIBDEBUGINFOD LIBLLVM LIBNUMA LIBPERL LIBPFM4 LIBPYTHON LIBTRACEEVENT \
