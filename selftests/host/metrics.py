@@ -122,8 +122,10 @@ class BadInput(Known):
                 ("min(1)", "expected ',' at column 6"), ("1 if 2", "expected 'else' at column 7"),
                 ("sqrt(2)", "a function such as min, max or d_ratio at column 1"),
                 ("cpu/event=1/", "column 10, before '=1/'; .* as cpu@event"),
-                ("1 + $\033", r"column 5, before '\$\\033'"), ("1e999", "out of range at column 1")]:
-            self.assertRefused(["report", f"--metric=x={expression}"], f"'x': .*{message}", status=2)
+                ("1 + $\033", r"column 5, before '\$\\033'"),
+                ("1e999", "out of range at column 1")]:
+            self.assertRefused(["report", f"--metric=x={expression}"], f"'x': .*{message}",
+                               status=2)
         self.assertRefused(["report", "--metric", "cycles / 2"], "takes name=expression", status=2)
 
     def test_cycles_are_refused(self):
@@ -159,7 +161,8 @@ class BadInput(Known):
                               (b'[{"MetricName": "x"}]', "entry 1: metric 'x' has no MetricExpr"),
                               (b'[{"MetricExpr": "1"}]', "has no name"), (b"[1]", "an object"),
                               (b'[{"ArchStdEvent": "x"}]', "'x' is not defined"),
-                              ("[]".encode("utf-16"), "save it as UTF-8"), (b"[" * 999, "too deep")]:
+                              ("[]".encode("utf-16"), "save it as UTF-8"),
+                              (b"[" * 999, "too deep")]:
             Path("m.json").write_bytes(data)
             self.assertRefused(["report", "--metrics-file=m.json"], f"m.json: .*{message}")
         self.assertRefused(["report", "--metrics-file=absent"], "absent: No such file")

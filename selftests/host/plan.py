@@ -150,7 +150,8 @@ class Here(RecordingCase):
         self.assertNotIn(False, [row["works"] for row in everything.values()])
         self.assertEqual({row["kind"] for row in self.listed("metrics").values()}, {"metric"})
         self.assertEqual(list(self.listed("M*-FAULTS")), ["minor-faults", "major-faults"])
-        self.assertEqual(list(self.listed("--all", "Summary")), ["cpus_used", "ghz", "ipc", "Summary"])
+        self.assertEqual(list(self.listed("--all", "Summary")),
+                         ["cpus_used", "ghz", "ipc", "Summary"])
         self.assertIn("page_faults_per_sec", self.listed("metricgroup")["Rates"]["description"])
         self.assertEqual(list(self.listed("cs")), ["context-switches"])
         self.assertIn("nothing matches", self.perfledger("list", "qqqq").stdout)

@@ -13,7 +13,7 @@ COUNTERS_MAX = 512
 EXPRESSIONS_IN_6_12 = 6093
 # perf's own tests have these to be refused.
 CYCLES = {"M1", "M2", "M3"}
-# As a whole, the first stands for one CPU's directory, and the second has events of no architecture.
+# Whole, the first stands for one CPU's directory, and the second has events of no architecture.
 ONE_FILE = {"arm64": "sbsa.json", "test/test_soc/cpu": "metrics.json"}
 
 

@@ -51,7 +51,7 @@ static const char *describe(struct catalog *catalog, const char *spec, int cpu)
 #define EXPECT_EVENTS(spec, expected) EXPECT_ON(0, spec, expected)
 #define EXPECT_REFUSED(spec, part) \
 	EXPECT_STREQ(part, strstr(describe(self->catalog, spec, 0), part) ? \
-			   part : describe(self->catalog, spec, 0))
+			   (part) : describe(self->catalog, spec, 0))
 
 static void load_vendor_names(struct catalog *catalog, const char *cpu)
 {
@@ -232,10 +232,10 @@ TEST_F(hybrid, each_type_of_core_has_its_encoding)
 
 TEST_F(hybrid, an_event_of_one_type_is_absent_on_the_other)
 {
-	const char *spec = "cpu_atom/instructions/,cpu_core/event=1/,topdown-retiring";
+	const char *spec = "cpu_core/event=1/,cpu_atom/instructions/,topdown-retiring";
 
-	EXPECT_ON(0, spec, "none 4:1 4:400,4:8000");
-	EXPECT_ON(3, spec, "0:a00000001 none none,none");
+	EXPECT_ON(0, spec, "4:1 none 4:400,4:8000");
+	EXPECT_ON(3, spec, "none 0:a00000001 none,none");
 }
 
 TEST_F(hybrid, vendor_names_differ_by_type)

@@ -199,8 +199,8 @@ TEST_F(pmu, only_the_branch_that_this_machine_takes_is_counted)
 
 TEST_F(pmu, what_a_threshold_reads_is_counted)
 {
-	use_file(self, "[{'MetricName':'a','MetricExpr':'r1','MetricThreshold':'a > 1 & b > 2'},"
-		       " {'MetricName':'b','MetricExpr':'r2'}]");
+	use_file(self,
+		 "[{'MetricName':'a','MetricExpr':'r1','MetricThreshold':'a > 1 & b > 2'}, {'MetricName':'b','MetricExpr':'r2'}]");
 	g_ptr_array_add(self->options.names, "a");
 	EXPECT_STREQ("r1,r2", plan(self, NULL, ""));
 }
@@ -211,8 +211,8 @@ TEST_F(pmu, a_metric_that_cannot_run_says_why)
 			   "metric 'b' cannot run here: 'power/energy-pkg/' cannot be charged"));
 	EXPECT_TRUE(strstr(plan(self, NULL, "a=r1 * #slots"), "it needs #slots"));
 
-	use_file(self, "[{'MetricName':'a','MetricExpr':'r1'},"
-		       " {'MetricName':'b','MetricExpr':'cylces'}]");
+	use_file(self,
+		 "[{'MetricName':'a','MetricExpr':'r1'}, {'MetricName':'b','MetricExpr':'cylces'}]");
 	EXPECT_STREQ("r1", plan(self, NULL, ""));
 	ASSERT_EQ(1, self->skipped->len);
 	EXPECT_TRUE(strstr(self->skipped->pdata[0], "did you mean 'cycles'"));
@@ -222,8 +222,8 @@ TEST_F(pmu, each_type_of_core_gets_its_own_groups)
 {
 	tree__free(self->root);
 	self->root = tree__new_intel(true);
-	use_file(self, "[{'MetricName':'a','MetricExpr':'r1/r2','Unit':'cpu_core'},"
-		       " {'MetricName':'a','MetricExpr':'r1/r3','Unit':'cpu_atom'}]");
+	use_file(self,
+		 "[{'MetricName':'a','MetricExpr':'r1/r2','Unit':'cpu_core'}, {'MetricName':'a','MetricExpr':'r1/r3','Unit':'cpu_atom'}]");
 	EXPECT_STREQ("cpu_atom/r1/,cpu_atom/r3/ cpu_core/r1/,cpu_core/r2/", plan(self, NULL, ""));
 	EXPECT_STREQ("a@cpu_atom", planned(self, 0)->metric->label);
 }

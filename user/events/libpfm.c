@@ -77,8 +77,8 @@ unsigned int libpfm__counters(void)
 	return least;
 }
 
-static void for_each_umask(const pfm_event_info_t *event,
-			   void (*fn)(const char *, const char *, void *), void *data)
+static void visit_umasks(const pfm_event_info_t *event,
+			 void (*fn)(const char *, const char *, void *), void *data)
 {
 	bool any = false;
 
@@ -112,6 +112,6 @@ void libpfm__for_each(void (*fn)(const char *name, const char *description, void
 			continue;
 		for (int i = info.first_event; i >= 0; i = pfm_get_event_next(i))
 			if (event_info(i, &event))
-				for_each_umask(&event, fn, data);
+				visit_umasks(&event, fn, data);
 	}
 }

@@ -121,7 +121,10 @@ struct pool *pool__new(const struct plan_target *target, struct machine *machine
 		.by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 		.by_name = g_hash_table_new(g_str_hash, g_str_equal),
 	};
-	for (guint i = 0; target && target->given && i < target->given->len; i++) {
+	if (!target)
+		return pool;
+
+	for (guint i = 0; target->given && i < target->given->len; i++) {
 		const GPtrArray *group = target->given->pdata[i];
 
 		for (guint j = 0; j < group->len; j++)
