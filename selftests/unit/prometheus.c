@@ -54,7 +54,7 @@ static char *after_interval(GPtrArray *all, const struct counter_set *set, uint6
 	struct series *series = all->pdata[0];
 	GString *out = g_string_new(NULL);
 
-	values__add(series->values, (uint64_t[]){ on_cpu, cycles, running }, set->nr_values);
+	values__add(series->values, (uint64_t[]){ on_cpu, cycles, running }, 3);
 	series__close_interval(series, set);
 	series__print(out, "", all, set);
 	return g_string_free(out, FALSE);
