@@ -43,4 +43,5 @@ class SystemCase(Case):
         self.assertWithin(pages, pages + 500, counted)
 
     def run_service(self, unit, pages):
-        sh(f"systemd-run --wait -q --unit {unit} {STEPS} name=toucher touch={pages}")
+        sh(f"systemd-run --service-type=oneshot -q --unit {unit} "
+           f"{STEPS} name=toucher touch={pages}")
