@@ -49,7 +49,7 @@ class PerTaskCounters(Case):
             for line in recording.result.stdout.splitlines():
                 tid, *counts = map(int, line.split())
                 cls.threads.append((only(recording.rows(), tid=tid)["counts"],
-                                    dict(zip([FAULTS, SWITCHES, "instructions"], counts))))
+                                    dict(zip([FAULTS, SWITCHES, "instructions", "early"], counts))))
 
     def pairs(self, event):
         pairs = [(ours[event], perfs[event]) for ours, perfs in self.threads]
@@ -58,9 +58,11 @@ class PerTaskCounters(Case):
         return pairs
 
     def test_faults_and_switches_are_equal_but_for_the_edges(self):
-        for event in FAULTS, SWITCHES:
-            for ours, perfs in self.pairs(event):
-                self.assertWithin(perfs, perfs + self.EDGE, ours)
+        for ours, perfs in self.pairs(FAULTS):
+            self.assertWithin(perfs, perfs + self.EDGE, ours)
+        # On a busy machine a thread may be switched out many times before it has its counter.
+        for (ours, perfs), (_, own) in zip(self.pairs(SWITCHES), self.threads):
+            self.assertWithin(perfs, perfs + own["early"] + self.EDGE, ours)
 
     def test_instructions_are_within_one_percent(self):
         if self.threads[0][1]["instructions"] < 0:

@@ -3,9 +3,11 @@
  * pl-counted: four threads that fault, sleep and loop, each a different amount.
  * Prints for each what perf's own per-task counters saw: "TID FAULTS SWITCHES
  * INSTRUCTIONS", the last -1 without a PMU. They miss the thread's first moments,
- * before they are opened, and its last, after exit has detached them.
+ * before they are opened, and its last, after exit has detached them. A fifth
+ * column has the scheduler's count of switches in those first moments.
  */
 #include <pthread.h>
+#include <sys/resource.h>
 
 #include "lib/work.h"
 
@@ -16,6 +18,7 @@ struct worker {
 	pid_t tid;
 	int share;
 	int faults, switches, instructions;
+	struct rusage early;
 };
 
 static void *work(void *data)
@@ -30,6 +33,7 @@ static void *work(void *data)
 	worker->instructions = perf_open(instructions, 0, -1, -1, 0);
 	worker->switches = task_counter(0, PERF_COUNT_SW_CONTEXT_SWITCHES);
 	worker->faults = task_counter(0, PERF_COUNT_SW_PAGE_FAULTS);
+	TRY(getrusage(RUSAGE_THREAD, &worker->early));
 	for (int round = 0; round < 25 * worker->share; round++) {
 		touch_pages(10);
 		usleep(1000);
@@ -54,9 +58,10 @@ int main(void)
 	}
 	for (struct worker *worker = workers; worker < workers + NR_THREADS; worker++) {
 		MUST(!pthread_join(worker->thread, NULL));
-		printf("%d %ld %ld %ld\n", worker->tid, counter_value(worker->faults),
+		printf("%d %ld %ld %ld %ld\n", worker->tid, counter_value(worker->faults),
 		       counter_value(worker->switches),
-		       worker->instructions < 0 ? -1 : counter_value(worker->instructions));
+		       worker->instructions < 0 ? -1 : counter_value(worker->instructions),
+		       worker->early.ru_nvcsw + worker->early.ru_nivcsw);
 	}
 	return 0;
 }
