@@ -24,6 +24,7 @@ struct pl_file {
 	struct list_head list;
 	struct pl_file_key key;
 	u64 token;
+	u64 digest;		/* 0 if there is none */
 	struct path path;	/* while held. A struct file would keep locks and cause ETXTBSY */
 	unsigned long expires;
 	u64 queued;		/* the queue's count of records after the last that names it */

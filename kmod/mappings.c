@@ -2,6 +2,7 @@
 /* MMAP records. Making one never sleeps and never starts I/O. */
 #include <linux/delay.h>
 #include <linux/highmem.h>
+#include <linux/hugetlb.h>
 #include <linux/mman.h>
 #include <linux/pagemap.h>
 #include <linux/sched/mm.h>
@@ -19,6 +20,8 @@
 #include "session.h"
 
 #define MMAP_LOCK_PATIENCE	HZ
+#define FNV_BASIS		0xcbf29ce484222325ULL
+#define FNV_PRIME		0x100000001b3ULL
 
 /* The part of a record that is the same for every session. */
 struct mapping {
@@ -101,6 +104,37 @@ static u32 read_build_id(struct vm_area_struct *vma, struct pl_build_id *id)
 	return status;
 }
 
+static int hash_range(struct cached_file *file, u64 from, u64 to, u64 *hash)
+{
+	unsigned int len, i;
+	u64 value = *hash;
+	u8 bytes[256];
+
+	for (; from < to; from += len) {
+		len = min_t(u64, to - from, sizeof(bytes));
+		if (cached_read(&file->source, bytes, from, len))
+			return -EAGAIN;
+		for (i = 0; i < len; i++)
+			value = (value ^ bytes[i]) * FNV_PRIME;
+	}
+	*hash = value;
+	return 0;
+}
+
+/* 0 if the bytes are not cached, as they are when the file has just been written. */
+static u64 read_digest(struct file *mapped, u64 size)
+{
+	struct cached_file file = { .pages = mapped->f_mapping };
+	u64 head = min_t(u64, size, PERFLEDGER_DIGEST_SIZE), hash = FNV_BASIS;
+
+	if (is_file_hugepages(mapped) || hash_range(&file, 0, head, &hash) ||
+	    hash_range(&file, max(head, size - head), size, &hash))
+		hash = 0;
+	if (file.folio)
+		folio_put(file.folio);
+	return hash;
+}
+
 static u32 describe_file(struct mapping *mapping, struct vm_area_struct *vma)
 {
 	const struct path *path = file_user_path(vma->vm_file);
@@ -178,6 +212,16 @@ static bool offers_file(const struct pl_session *session, const struct mapping *
 	       (!mapping->id.len || (session->config.flags & PERFLEDGER_SESSION_ALL_FILES));
 }
 
+static struct pl_file *mention_file(struct pl_files *files, const struct mapping *mapping)
+{
+	u64 last_token = files->last_token;
+	struct pl_file *entry = pl_files_mention(files, mapping->file, &mapping->id);
+
+	if (entry && entry->token > last_token)
+		entry->digest = mapping->id.len ? 0 : read_digest(mapping->file, entry->key.size);
+	return entry;
+}
+
 /* Ends the record for one session, overwriting another's ending. Under RCU. */
 static const struct nlattr *finish(struct mapping *mapping, const struct pl_session *session,
 				   const struct task_struct *task, const struct pl_file *entry)
@@ -192,6 +236,8 @@ static const struct nlattr *finish(struct mapping *mapping, const struct pl_sess
 		pl_record_u64(&rec, PERFLEDGER_REC_SIZE, entry->key.size);
 		pl_record_u64(&rec, PERFLEDGER_REC_MTIME, timespec64_to_ns(&mtime));
 		pl_record_u64(&rec, PERFLEDGER_REC_FILE, entry->token);
+		if (entry->digest)
+			pl_record_u64(&rec, PERFLEDGER_REC_DIGEST, entry->digest);
 		if (entry->path.dentry)
 			flags |= PERFLEDGER_MAP_HELD;
 	}
@@ -206,7 +252,7 @@ static void queue_with_file(struct pl_session *session, struct mapping *mapping)
 	struct pl_file *entry;
 
 	spin_lock(&session->files.lock);
-	entry = pl_files_mention(&session->files, mapping->file, &mapping->id);
+	entry = mention_file(&session->files, mapping);
 	pl_session_queue(session, finish(mapping, session, current, entry), PL_CLASS_MMAP);
 	if (entry && entry->path.dentry) {
 		pl_queue_stats(&session->queue, &stats);
@@ -355,7 +401,7 @@ static int put_vma(struct pl_session *session, struct vm_area_struct *vma, struc
 	rcu_read_lock();
 	spin_lock(&session->files.lock);
 	if (offers_file(session, mapping))
-		entry = pl_files_mention(&session->files, mapping->file, &mapping->id);
+		entry = mention_file(&session->files, mapping);
 	record = finish(mapping, session, cursor->task, entry);
 	spin_unlock(&session->files.lock);
 	rcu_read_unlock();

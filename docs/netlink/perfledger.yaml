@@ -18,6 +18,7 @@ definitions:
   - { name: max-build-id, type: const, value: 64 }
   - { name: max-held-files, type: const, value: 1024 }
   - { name: hold-seconds, type: const, value: 10 }
+  - { name: digest-size, type: const, value: 65536 }
   - { name: recv-size, type: const, value: 32768 }
   - { name: min-queue-size, type: const, value: 16384 }
   - { name: max-queue-size, type: const, value: 268435456 }
@@ -144,6 +145,7 @@ attribute-sets:
       - { name: size, type: u64, doc: The file's size when it was mapped. }
       - { name: mtime, type: u64, doc: Nanoseconds since the epoch. }
       - { name: file, type: u64, doc: Records with one value map the same contents. }
+      - { name: digest, type: u64, doc: FNV-1a of the two ends of a file that has no build id. }
       - { name: cpu-flags, type: u32, enum: cpu-flags }
       - { name: idle-runtime, type: u64 }
       - { name: idle-counts, type: binary, sub-type: u64 }

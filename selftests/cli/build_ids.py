@@ -201,6 +201,9 @@ class Formats(Recorded):
 
 
 class Lifetimes(Recorded):
+    # The digest of a file is of one piece, of two that meet, or of two with a gap.
+    OFFSETS = 512, 100_000, 300_000
+
     @classmethod
     def map_overlay(cls):
         for name in "lower", "upper", "work", "merged":
@@ -266,13 +269,23 @@ class Lifetimes(Recorded):
         cls.recording.process.send_signal(signal.SIGSTOP)
         for i in range(3):
             map_code(elf("rushed", b"rushed %d" % i, in_segment=False))
+        for offset in cls.OFFSETS:
+            for i in range(2):
+                path = elf(f"same-time-{offset}", b"tick %d" % i, offset=offset, in_segment=False)
+                os.utime(path, (1, 1))
+                map_code(path)
         cls.recording.process.send_signal(signal.SIGCONT)
 
     def test_file_overwritten_before_it_could_be_read_never_has_a_later_id(self):
         self.assertEqual(self.ids("rushed"), [None, None, readelf_id(self.top / "rushed")])
         self.assertEqual([(row["status"], row["content_id"]) for row in self.rows("rushed")[:2]],
                          [("changed", None)] * 2)
-        self.assertEqual(self.recording.report()["lost"]["files"], 2)
+        self.assertEqual(self.recording.report()["lost"]["files"], 2 + len(self.OFFSETS))
+
+    def test_overwrite_that_keeps_the_size_and_the_mtime(self):
+        for path in (self.top / f"same-time-{offset}" for offset in self.OFFSETS):
+            self.assertEqual([(row["status"], row["build_id"]) for row in self.rows(path)],
+                             [("changed", None), ("build-id", readelf_id(path))])
 
     @classmethod
     def map_in_a_namespace(cls):

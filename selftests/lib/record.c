@@ -43,6 +43,7 @@ static const struct {
 	FIELD(SIZE, U64, size),
 	FIELD(MTIME, U64, mtime),
 	FIELD(FILE, U64, file),
+	FIELD(DIGEST, U64, digest),
 	FIELD(CPU_FLAGS, U32, cpu_flags),
 	FIELD(IDLE_RUNTIME, U64, idle_runtime),
 	FIELD(IDLE_COUNTS, ARRAY, idle_counts),
@@ -64,7 +65,7 @@ static const struct {
 /* The header's table. The attributes of one bracket come together or not at all. */
 static const struct layout {
 	uint64_t required;
-	uint64_t brackets[4];
+	uint64_t brackets[5];
 } layouts[PERFLEDGER_A_MAX + 1] = {
 	[PERFLEDGER_A_TASK] = { .required = A(TIME) | THREAD | A(CGROUP) | A(PARENT_PID) },
 	[PERFLEDGER_A_FORK] = {
@@ -77,7 +78,7 @@ static const struct layout {
 		.required = A(TIME) | A(TID) | A(PID) | A(EXEC_ID) | A(CGROUP) | A(ADDR) | A(LEN) |
 			    A(OFFSET) | A(PROT) | A(MAP_FLAGS) | A(BUILD_ID_STATUS),
 		.brackets = { A(BUILD_ID), A(PATH), A(DEV_MAJOR) | A(DEV_MINOR) | A(INODE),
-			      A(SIZE) | A(MTIME) | A(FILE) },
+			      A(SIZE) | A(MTIME) | A(FILE), A(DIGEST) },
 	},
 	[PERFLEDGER_A_CGROUP] = {
 		.required = A(TIME) | A(CGROUP),
@@ -165,7 +166,7 @@ static void check_layout(const struct record *record)
 	const struct layout *layout = &layouts[record->type];
 	uint64_t expected = layout->required;
 
-	for (int i = 0; i < 4; i++)
+	for (int i = 0; i < 5; i++)
 		if (record->present & layout->brackets[i])
 			expected |= layout->brackets[i];
 	MUST_BE(record->present == expected, "record %d has attributes %#lx, not %#lx",
@@ -177,6 +178,7 @@ static void check_mmap(const struct record *map)
 	MUST(map->build_id_status <= PERFLEDGER_BUILD_ID_TOO_LONG);
 	MUST(HAS(map, BUILD_ID) == (map->build_id_status == PERFLEDGER_BUILD_ID_OK));
 	MUST(HAS(map, FILE) || !(map->map_flags & PERFLEDGER_MAP_HELD));
+	MUST(!HAS(map, DIGEST) || (HAS(map, FILE) && !HAS(map, BUILD_ID)));
 	MUST(!HAS(map, PATH) || !(map->map_flags & PERFLEDGER_MAP_LONG_PATH));
 	MUST(HAS(map, INODE) || !map->offset);
 }

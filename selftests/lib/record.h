@@ -19,7 +19,7 @@ struct record {
 	int64_t time, cpu, tid, pid, start_time, exec_id, cgroup, runtime;
 	int64_t parent_pid, parent_tid, parent_cgroup;
 	int64_t addr, len, offset, prot, map_flags, dev_major, dev_minor, inode;
-	int64_t build_id_status, build_id_len, size, mtime, file;
+	int64_t build_id_status, build_id_len, size, mtime, file, digest;
 	int64_t cpu_flags, idle_runtime, unattributed_runtime, unattributed_slices, unmeasured;
 	int64_t produced, lost_task, lost_mmap, lost_cgroup;
 	const char *comm, *name, *path;

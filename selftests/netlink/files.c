@@ -58,6 +58,14 @@ TEST_F(files, without_an_id_are_held)
 	EXPECT_EQ(mtime.tv_sec * SEC + mtime.tv_nsec, map->mtime);
 }
 
+TEST_F(files, without_an_id_have_a_digest)
+{
+	struct record *map = record_of_mapping(self->session, create_file("known", "foobar", 6));
+
+	/* One of FNV's published test vectors. */
+	EXPECT_EQ((int64_t)0x85944171f73967e8, map->digest);
+}
+
 TEST_F(files, with_an_id_are_held_only_on_request)
 {
 	struct session *all = session__new(OPTIONS(.flags = EXEC_MAPS | ALL_FILES));

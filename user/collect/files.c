@@ -159,6 +159,7 @@ static struct content *add_content(struct files *files, const struct record *rec
 	content->files = files;
 	content->version.size = record__u64(rec, SIZE);
 	content->version.mtime = record__u64(rec, MTIME);
+	content->version.digest = record__u64(rec, DIGEST);
 	content->version.malformed = record__u32(rec, BUILD_ID_STATUS) ==
 				     PERFLEDGER_BUILD_ID_MALFORMED;
 	content->identity.status = FILE_PENDING;

@@ -12,7 +12,9 @@
 #include "symbols/copy.h"
 #include "symbols/image.h"
 
-#define HASH_CHUNK (1 << 20)
+#define HASH_CHUNK	(1 << 20)
+#define FNV_BASIS	UINT64_C(0xcbf29ce484222325)
+#define FNV_PRIME	UINT64_C(0x100000001b3)
 
 void identity__set_build_id(struct identity *identity, const void *bytes, size_t len)
 {
@@ -62,6 +64,22 @@ static int hash(struct identity *identity, int fd, uint64_t size, void (*progres
 	return 0;
 }
 
+/* An overwrite within one tick of the kernel's clock leaves the mtime as it was. */
+static bool has_other_digest(int fd, const struct file_version *mapped)
+{
+	ssize_t head = MIN(mapped->size, PERFLEDGER_DIGEST_SIZE);
+	ssize_t tail = MIN(mapped->size - head, PERFLEDGER_DIGEST_SIZE);
+	g_autofree uint8_t *bytes = g_malloc(head + tail);
+	uint64_t digest = FNV_BASIS;
+
+	if (!mapped->digest || pread(fd, bytes, head, 0) != head ||
+	    pread(fd, bytes + head, tail, mapped->size - tail) != tail)
+		return false;
+	for (ssize_t i = 0; i < head + tail; i++)
+		digest = (digest ^ bytes[i]) * FNV_PRIME;
+	return digest != mapped->digest;
+}
+
 /* Not by ctime, which renaming or deleting the file changes too. */
 static bool has_changed(int fd, const struct file_version *mapped)
 {
@@ -93,7 +111,7 @@ void identity__from_handle(struct identity *identity, int handle, const struct f
 						    progress);
 
 	/* Afterwards, so that a write during the reading is seen as well. */
-	if (has_changed(fd, mapped))
+	if (has_other_digest(fd, mapped) || has_changed(fd, mapped))
 		*identity = (struct identity){ .status = FILE_CHANGED };
 	close(fd);
 }

@@ -22,6 +22,7 @@ struct identity {
 struct file_version {
 	uint64_t size;
 	uint64_t mtime;
+	uint64_t digest;	/* 0 if there is none */
 	bool malformed;
 	uint64_t copy_at;	/* where in the spool to copy it; 0 for nowhere */
 };

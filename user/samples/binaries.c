@@ -124,7 +124,11 @@ static struct held *plan_to_take(struct binaries *binaries, const struct record 
 		held = g_new(struct held, 1);
 		*held = (struct held){
 			.token = token,
-			.version = { .size = record__u64(rec, SIZE), .mtime = record__u64(rec, MTIME) },
+			.version = {
+				.size = record__u64(rec, SIZE),
+				.mtime = record__u64(rec, MTIME),
+				.digest = record__u64(rec, DIGEST),
+			},
 			.binaries = binaries,
 		};
 		g_hash_table_insert(binaries->to_take, &held->token, held);

@@ -88,7 +88,7 @@
  *                  the first snapshot whose STATUS has a later TIME, if not before.
  * A_MMAP           TIME TID PID EXEC_ID CGROUP ADDR LEN OFFSET PROT MAP_FLAGS
  *                  BUILD_ID_STATUS [BUILD_ID] [PATH] [DEV_MAJOR DEV_MINOR INODE]
- *                  [SIZE MTIME FILE]
+ *                  [SIZE MTIME FILE] [DIGEST]
  *                  Replaces whatever earlier records said of that range. A forked
  *                  process starts with its parent's mappings, without records.
  * A_CGROUP         TIME CGROUP [PARENT_CGROUP NAME]    (the root has neither)
@@ -114,6 +114,7 @@
 #define PERFLEDGER_MAX_BUILD_ID		64
 #define PERFLEDGER_MAX_HELD_FILES	1024
 #define PERFLEDGER_HOLD_SECONDS		10
+#define PERFLEDGER_DIGEST_SIZE		65536
 #define PERFLEDGER_RECV_SIZE		32768
 
 #define PERFLEDGER_MIN_QUEUE_SIZE	16384
@@ -231,6 +232,12 @@ enum perfledger_rec_attr {
 	 * while PERFLEDGER_MAX_HELD_FILES are held.
 	 */
 	PERFLEDGER_REC_FILE,
+	/*
+	 * u64, the 64-bit FNV-1a hash of those of the file's bytes that lie within
+	 * PERFLEDGER_DIGEST_SIZE of either end. It shows an overwrite that MTIME is too
+	 * coarse for. Comes with FILE if there is no BUILD_ID and the bytes were cached.
+	 */
+	PERFLEDGER_REC_DIGEST,
 
 	PERFLEDGER_REC_CPU_FLAGS,		/* u32, enum perfledger_cpu_flags */
 	PERFLEDGER_REC_IDLE_RUNTIME,		/* u64 */
