@@ -9,6 +9,7 @@
 
 #define MAX_READERS	4
 #define PATIENCE_MS	5000	/* without a sign of progress */
+#define START_MS	30000	/* for the first sign, which comes before the file is touched */
 
 /*
  * A request is a struct file_version with the handle. The answer is any number
@@ -71,10 +72,10 @@ static gboolean on_timeout(gpointer data)
 }
 
 /* At a lower priority than answers, so that our own lateness is not taken for a hang. */
-static void restart_timer(struct reader *reader)
+static void restart_timer(struct reader *reader, unsigned int ms)
 {
 	g_clear_handle_id(&reader->timer, g_source_remove);
-	reader->timer = g_timeout_add_full(G_PRIORITY_LOW, PATIENCE_MS, on_timeout, reader, NULL);
+	reader->timer = g_timeout_add_full(G_PRIORITY_LOW, ms, on_timeout, reader, NULL);
 }
 
 static gboolean on_answer(int fd, GIOCondition condition, gpointer data)
@@ -84,7 +85,7 @@ static gboolean on_answer(int fd, GIOCondition condition, gpointer data)
 	ssize_t len = recv(fd, &identity, sizeof(identity), 0);
 
 	if (len == 1)
-		restart_timer(reader);
+		restart_timer(reader, PATIENCE_MS);
 	else if (len == sizeof(identity))
 		finish(reader, &identity);
 	else	/* it has died, and its pid may be another's by now */
@@ -151,7 +152,7 @@ static void dispatch(struct readers *readers)
 			struct request *request = g_queue_pop_head(&readers->waiting);
 
 			reader->job = request->job;
-			restart_timer(reader);
+			restart_timer(reader, START_MS);
 			if ((!reader->pid && start(reader)) || send_request(reader->sock, request))
 				abandon(reader, FILE_UNREADABLE, 0);
 			request__free(request);
@@ -219,6 +220,7 @@ int readers__serve(void)
 	struct request request;
 
 	while (!receive_request(STDIN_FILENO, &request)) {
+		report_progress();
 		identity__from_handle(&identity, request.handle, &request.version, report_progress);
 		close(request.handle);
 		send(STDIN_FILENO, &identity, sizeof(identity), 0);
