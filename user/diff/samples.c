@@ -148,12 +148,34 @@ struct unnamed {
 	double samples;
 };
 
+static void note_reason(struct sampler *s, const GPtrArray *sums, enum symbols_status why,
+			enum side side)
+{
+	double all = s->measure->total->side[side].samples;
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	for (guint i = 0; i < sums->len; i++) {
+		const struct unnamed *sum = sums->pdata[i];
+		double percent = 100 * sum->samples / all;
+
+		if (sum->why != why || sum->samples < all * UNNAMED_NOTED)
+			continue;
+		if (text->len)
+			g_string_append_printf(text, ", %.1f%%", percent);
+		else
+			g_string_printf(text, "%.1f%% of the %s samples are %s", percent,
+					side_names[side], UNKNOWN_SYMBOL);
+		g_string_append_printf(text, " in %s", sum->binary->label);
+	}
+	if (text->len)
+		add_sentence(s->diff->notes, "%s: %s", text->str, symbols_status_texts[why]);
+}
+
 /* A row of [unknown] that vanishes may only have found its symbols. */
 static void note_unnamed(struct sampler *s, enum side side)
 {
 	g_autoptr(GHashTable) sums = tuples__new();
 	g_autoptr(GPtrArray) order = g_ptr_array_new();
-	double all = s->measure->total->side[side].samples;
 
 	for_each_run(run, &s->diff->runs) {
 		for (guint i = 0; run->side == side && i < run->profile->samples->len; i++) {
@@ -173,14 +195,8 @@ static void note_unnamed(struct sampler *s, enum side side)
 			sum->samples += sample->count;
 		}
 	}
-	for (guint i = 0; i < order->len; i++) {
-		const struct unnamed *sum = order->pdata[i];
-
-		if (sum->samples >= all * UNNAMED_NOTED)
-			add_sentence(s->diff->notes, "%.1f%% of the %s samples are %s in %s: %s",
-				     100 * sum->samples / all, side_names[side], UNKNOWN_SYMBOL,
-				     sum->binary->label, symbols_status_texts[sum->why]);
-	}
+	for (enum symbols_status why = 0; why < NR_SYMBOLS_STATUSES; why++)
+		note_reason(s, order, why, side);
 }
 
 int diff__add_samples(struct diff *diff, GError **err)
