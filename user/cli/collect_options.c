@@ -106,7 +106,7 @@ int collect_options__sample(struct collect_options *collect, bool implied, GErro
 {
 	struct collect_config *config = &collect->config;
 
-	if (sample_options__complete(&config->sampling, implied, err))
+	if (sample_options__complete(&config->sampling, collect->events, implied, err))
 		return -1;
 	if (!sampling__is_on(&config->sampling))
 		return 0;

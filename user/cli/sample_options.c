@@ -56,6 +56,17 @@ static int set_ring_size(void *data, const char *text, GError **err)
 	return 0;
 }
 
+static int set_unwinder(void *data, const char *text, GError **err)
+{
+	struct sampling *sampling = data;
+
+	sampling->callers = true;
+	if (g_ascii_strcasecmp(text, "fp"))
+		return fail(err, "'%s' is not supported, only fp; use -g, and build with -fno-omit-frame-pointer",
+			    text);
+	return 0;
+}
+
 void sample_options__declare(struct options *opts, struct sampling *sampling)
 {
 	options__section(opts, "Sampling (any of these turns it on)");
@@ -63,10 +74,11 @@ void sample_options__declare(struct options *opts, struct sampling *sampling)
 			  "samples a second on each CPU, or max (default 999)");
 	options__uint(opts, 'c', "count", "N", &sampling->period, 1, UINT_MAX,
 		      "one sample every N events instead");
-	options__flag(opts, 'g', "call-graph", &sampling->callers,
+	options__flag(opts, 'g', "stacks", &sampling->callers,
 		      "the callers too, from frame pointers");
+	options__callback(opts, 0, "call-graph", "fp", set_unwinder, sampling, "the same");
 	options__callback(opts, 0, "sample-event", "EVENT", set_event, sampling,
-			  "default cycles, or else cpu-clock");
+			  "default that of -e if it has one, else cycles, else cpu-clock");
 	options__callback(opts, 0, "sample-buffer", "BYTES", set_ring_size, sampling,
 			  "perf's room for samples (default 512K for each CPU)");
 }
@@ -79,17 +91,34 @@ static bool is_tracepoint(const struct event *event)
 	return attr && attr->type == PERF_TYPE_TRACEPOINT;
 }
 
-int sample_options__complete(struct sampling *sampling, bool implied, GError **err)
+/* To those who know perf, "-e EVENT -g" asks for samples of that event. */
+static struct event *only_event(const GPtrArray *specs)
 {
+	g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+	const GPtrArray *group;
+
+	if (specs->len != 1 || event_groups__parse(groups, specs->pdata[0], NULL) || groups->len != 1)
+		return NULL;
+	group = groups->pdata[0];
+	return group->len == 1 ? event__copy(group->pdata[0]) : NULL;
+}
+
+int sample_options__complete(struct sampling *sampling, const GPtrArray *counted, bool implied,
+			     GError **err)
+{
+	if (!implied && !sampling__is_on(sampling) && !sampling->callers && !sampling->event &&
+	    !sampling->ring_size)
+		return 0;
 	if (sampling->frequency && sampling->period)
 		return fail_usage(err, "-F and -c both say how often to sample; drop one");
-	if (!sampling__is_on(sampling) &&
-	    (implied || sampling->callers || sampling->event || sampling->ring_size)) {
-		if (is_tracepoint(sampling->event))
-			sampling->period = 1;
-		else
-			sampling->frequency = MIN(DEFAULT_FREQUENCY, max_frequency());
-	}
+
+	sampling->event = sampling->event ?: only_event(counted);
 	sampling->ring_size = sampling->ring_size ?: DEFAULT_RING_SIZE;
+	if (sampling__is_on(sampling))
+		return 0;
+	if (is_tracepoint(sampling->event))
+		sampling->period = 1;
+	else
+		sampling->frequency = MIN(DEFAULT_FREQUENCY, max_frequency());
 	return 0;
 }

@@ -8,7 +8,8 @@
 
 void sample_options__declare(struct options *opts, struct sampling *sampling);
 
-/* Fills in the defaults if any of them was given, or if @implied. */
-int sample_options__complete(struct sampling *sampling, bool implied, GError **err);
+/* Fills in the defaults if any of them was given, or if @implied. @counted has the words of -e. */
+int sample_options__complete(struct sampling *sampling, const GPtrArray *counted, bool implied,
+			     GError **err);
 
 #endif

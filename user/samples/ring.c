@@ -8,7 +8,11 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/units.h"
 #include "samples/ring.h"
+
+/* The timer of a clock waits at least this long, whatever period its samples claim. */
+#define MIN_CLOCK_PERIOD_NS 10000
 
 struct ring {
 	int fd;
@@ -89,12 +93,22 @@ static const char *advice(int errnum)
 	}
 }
 
+static bool outruns_timer(const struct perf_event_attr *attr, const struct sampling *sampling)
+{
+	return attr->type == PERF_TYPE_SOFTWARE &&
+	       (attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK) &&
+	       (sampling->period ?: NSEC_PER_SEC / sampling->frequency) < MIN_CLOCK_PERIOD_NS;
+}
+
 static int start(struct ring *ring, const struct sampling *sampling, int cpu, GError **err)
 {
 	const struct perf_event_attr *attr = event__attr(sampling->event, cpu);
 	const char *name = sampling->event->name;
 
 	errno = ENOENT;
+	if (attr && outruns_timer(attr, sampling))
+		return fail(err, "cannot sample '%s' more than once in %d ns; raise -c, use -F 999, or choose a --sample-event",
+			    name, MIN_CLOCK_PERIOD_NS);
 	if (attr) {
 		ring->attr = *attr;
 		set_sampling(&ring->attr, sampling);
