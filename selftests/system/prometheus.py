@@ -11,6 +11,8 @@ from scraper import Listener
 from system import SystemCase
 
 PROMETHEUS = "127.0.0.1:19090"
+# systemd starts a service through a program of its own, which runs in the service's cgroup.
+EXECUTOR_FAULTS = 1000
 CONFIGURATION = """
 scrape_configs:
   - job_name: perfledger
@@ -50,6 +52,6 @@ class Prometheus(SystemCase):
                 expression = f'sum(perfledger_events_total{{event="page-faults",{label}}})'
                 wait_until(lambda: sum(query(expression)) >= pages, f"Prometheus has {expression}")
                 print(f"# {expression} = {query(expression)}, of {pages} pages touched")
-                self.assertWithin(pages, pages + 500, query(expression)[0])
+                self.assertWithin(pages, pages + EXECUTOR_FAULTS, query(expression)[0])
             self.assertEqual(query("up"), [1])
             self.assertEqual(query("sum(resets(perfledger_events_total[1h]))"), [0])
