@@ -22,13 +22,15 @@ class Page(BrowserCase, DiffCase):
 
     def test_flame_graph(self):
         self.open("diff", *self.series(
-            self.stacks, [{"main;parse;hot": n, "main;cold": 200, "main;gone": 100} for n in (90, 110)],
+            self.stacks,
+            [{"main;parse;hot": n, "main;cold": 200, "main;gone": 100} for n in (90, 110)],
             [{"main;parse;hot": 400, "main;cold": 200}] * 3))
         self.assertEqual(self.frames(), [("all", 100), ("cold", 40), ("gone", 10), ("hot", 50),
                                          ("main", 100), ("parse", 50)])
         colours = {name: [*map(int, re.findall(r"\d+", colour))] for name, colour in
                    self.each(".flame div", "[e.frame.name, e.style.backgroundColor]")}
-        self.assertEqual({name: (colours[name][0] > colours[name][2]) - (colours[name][0] < colours[name][2])
+        self.assertEqual({name: (colours[name][0] > colours[name][2])
+                          - (colours[name][0] < colours[name][2])
                           for name in ("hot", "cold", "gone")}, {"hot": 1, "cold": 0, "gone": -1})
         self.assertEqual(self.tip(self.find(".flame div", "hot"))[2:],
                          ["old 100 ms, new 400 ms", "+300 ms (+300.00%)"])
@@ -48,8 +50,10 @@ class Page(BrowserCase, DiffCase):
         self.assertEqual(self.each("img"), [])
 
     def test_counters_alone(self):
-        self.open("diff", self.counted("a.db", {"db": 10, "sh": 5}), self.counted("b.db", {"db": 30}))
-        self.assertEqual((self.column("comm"), self.column("note")), (["db", "sh"], ["", "vanished"]))
+        self.open("diff", self.counted("a.db", {"db": 10, "sh": 5}),
+                  self.counted("b.db", {"db": 30}))
+        self.assertEqual((self.column("comm"), self.column("note")),
+                         (["db", "sh"], ["", "vanished"]))
         self.assertEqual(self.column("percent", "tfoot"), ["+100.0%"])
         self.find("header button", "cpus_used").click()
         self.assertEqual(self.column("percent", "tfoot"), ["-50.0%"])

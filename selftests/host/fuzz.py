@@ -69,7 +69,8 @@ def records():
     """Of each type, one with every attribute that the protocol lists, and one with a thread's."""
     header = (TOP / "include/uapi/linux/perfledger.h").read_text()
     bodies = [b""]
-    for kind, (name, remark) in enumerate(re.findall(r"^\tPERFLEDGER_REC_(\w+),(.*)", header, re.M)):
+    declared = re.findall(r"^\tPERFLEDGER_REC_(\w+),(.*)", header, re.M)
+    for kind, (name, remark) in enumerate(declared):
         size = 16 if re.search("COUNTS|COMM|BUILD_ID$", name) else 4 if "u32" in remark else 8
         if name == "NAME":
             bodies.append(bodies[-1])
