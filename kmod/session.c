@@ -21,6 +21,8 @@
 #define TABLE_BYTES		(160 * SZ_1K)
 #define TABLE_ACCOUNTS_MIN	256
 
+#define WAKE_RETRY		(HZ / 10)
+
 LIST_HEAD(pl_sessions);
 static DEFINE_MUTEX(sessions_lock);	/* writers of the list, and the hooks' use counts */
 static atomic_long_t reserved_pages;
@@ -75,19 +77,19 @@ static int hooks_get(u32 flags, struct netlink_ext_ack *extack)
 
 static void wake_work(struct work_struct *work)
 {
-	struct pl_session *session = container_of(work, struct pl_session, wake_work);
+	struct pl_session *session = container_of(work, struct pl_session, wake_work.work);
 	unsigned long why = READ_ONCE(session->wake);
 
-	/* If it cannot be sent, let the next record try again. */
+	/* Not at the hooks' next request: with a full table, this worker's own switch makes one. */
 	if (why && pl_netlink_wake(session->portid, why & BIT(PL_WAKE_SNAPSHOT)))
-		xchg(&session->wake, 0);
+		queue_delayed_work(system_highpri_wq, &session->wake_work, WAKE_RETRY);
 }
 
 static void wake_irq_work(struct irq_work *work)
 {
 	struct pl_session *session = container_of(work, struct pl_session, wake_irq_work);
 
-	queue_work(system_highpri_wq, &session->wake_work);
+	queue_delayed_work(system_highpri_wq, &session->wake_work, 0);
 }
 
 /* Any context, under the run-queue lock too: hence the irq_work. */
@@ -134,7 +136,7 @@ static int reserve_memory(struct pl_session *session, struct netlink_ext_ack *ex
 static void session_free(struct pl_session *session)
 {
 	irq_work_sync(&session->wake_irq_work);
-	cancel_work_sync(&session->wake_work);
+	cancel_delayed_work_sync(&session->wake_work);
 	pl_reader_destroy(&session->reader);
 	pl_files_destroy(&session->files);
 	pl_queue_destroy(&session->queue);
@@ -157,7 +159,7 @@ static struct pl_session *session_alloc(struct sock *sk, u32 portid, const struc
 	session->sk = sk;
 	session->portid = portid;
 	session->wake_irq_work = IRQ_WORK_INIT_HARD(wake_irq_work);
-	INIT_WORK(&session->wake_work, wake_work);
+	INIT_DELAYED_WORK(&session->wake_work, wake_work);
 
 	if (pl_files_init(&session->files, config->flags & PERFLEDGER_SESSION_EXEC_MAPS) ||
 	    reserve_memory(session, extack) ||

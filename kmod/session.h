@@ -46,7 +46,7 @@ struct pl_session {
 
 	unsigned long wake;	/* enum pl_wake bits, set until the READ that they ask for */
 	struct irq_work wake_irq_work;
-	struct work_struct wake_work;
+	struct delayed_work wake_work;
 };
 
 extern struct list_head pl_sessions;
