@@ -262,21 +262,13 @@ static void queue_with_file(struct pl_session *session, struct mapping *mapping)
 	spin_unlock(&session->files.lock);
 }
 
-/* @end is past that of a VMA that is about to grow. */
-void pl_mappings_report(struct vm_area_struct *vma, unsigned long end)
+static void broadcast(struct vm_area_struct *vma, unsigned long end)
 {
+	struct mapping *mapping = raw_cpu_ptr(cpu_mapping);
 	struct pl_session *session;
-	struct mapping *mapping;
 
-	/* A stack that grows on another task's behalf, or one that exec has yet to install. */
-	if (vma->vm_mm != current->mm)
-		return;
-
-	mapping = raw_cpu_ptr(cpu_mapping);
 	spin_lock(&mapping->lock);
 	describe(mapping, vma, end, current, current->self_exec_id);
-
-	rcu_read_lock();
 	pl_for_each_session_rcu(session) {
 		if (!(session->config.flags & pl_mappings_kind(vma)))
 			continue;
@@ -286,8 +278,25 @@ void pl_mappings_report(struct vm_area_struct *vma, unsigned long end)
 			pl_session_queue(session, finish(mapping, session, current, NULL),
 					 PL_CLASS_MMAP);
 	}
-	rcu_read_unlock();
 	spin_unlock(&mapping->lock);
+}
+
+/* @end is past that of a VMA that is about to grow. */
+void pl_mappings_report(struct vm_area_struct *vma, unsigned long end)
+{
+	/* A stack that grows on another task's behalf, or one that exec has yet to install. */
+	if (vma->vm_mm != current->mm)
+		return;
+
+	/*
+	 * Before it frees its trampoline, ftrace waits for tasks that were preempted in
+	 * a callback, but not for one that sleeps on a PREEMPT_RT spinlock. So the flags
+	 * are tested again under RCU, and are cleared a grace period before the hook goes.
+	 */
+	rcu_read_lock();
+	if (pl_mappings_wanted(vma))
+		broadcast(vma, end);
+	rcu_read_unlock();
 }
 
 /* After each change to the list of sessions, under its lock. */

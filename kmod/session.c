@@ -175,8 +175,9 @@ static void session_unlist(struct pl_session *session)
 {
 	list_del_rcu(&session->list);
 	pl_mappings_update();
-	hooks_put(session->config.flags, ARRAY_SIZE(hooks));
+	/* Before the hooks go: see pl_mappings_report(). */
 	synchronize_rcu();
+	hooks_put(session->config.flags, ARRAY_SIZE(hooks));
 }
 
 static int session_start(struct pl_session *session, struct netlink_ext_ack *extack)
