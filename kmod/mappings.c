@@ -453,7 +453,8 @@ int pl_mappings_dump(struct pl_session *session, struct sk_buff *skb, struct net
 		err = put_vmas(session, mm, skb, cb);
 		mmap_read_unlock(mm);
 	}
-	mmput(mm);
+	/* If the process has just ended, taking it apart may wait for a file system. */
+	mmput_async(mm);
 	return err;
 }
 
