@@ -162,7 +162,7 @@ static bool is_running(int cpu, void *info)
 {
 	struct pl_session *session = info;
 
-	return !hlist_unhashed(&per_cpu_ptr(session->ledgers, cpu)->node);
+	return !hlist_unhashed_lockless(&per_cpu_ptr(session->ledgers, cpu)->node);
 }
 
 static void retire(void *info)
