@@ -19,7 +19,7 @@ struct tasks {
 
 #define for_each_task(tasks, thread)					\
 	for (size_t bucket = 0; bucket < NR_BUCKETS; bucket++)		\
-		for (thread = (tasks)->buckets[bucket]; thread; thread = thread->next)
+		for ((thread) = (tasks)->buckets[bucket]; (thread); (thread) = (thread)->next)
 
 /* Where the thread is, or would go. Every record asks, and a GHashTable costs ten times this. */
 static struct task **find(struct tasks *tasks, const struct thread_key *key)

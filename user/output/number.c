@@ -44,7 +44,7 @@ static void append_real(GString *to, double value)
 	}
 	for (; size && size * scale < pow(10, REAL_DIGITS - 1); decimals++)
 		scale *= 10;
-	append_decimal(to, value < 0, size * scale + 0.5, decimals);
+	append_decimal(to, value < 0, llround(size * scale), decimals);
 }
 
 void cell__append_plain(const struct cell *cell, enum column_type type, GString *to)
