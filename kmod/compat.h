@@ -33,6 +33,11 @@
 #define pl_event_type(event)	((event)->attr.type)
 #endif
 
+/* sparse lacks it. */
+#ifndef __has_include
+#define __has_include(header)	0
+#endif
+
 #if __has_include(<trace/events/exceptions.h>)
 #define PL_FAULT_TRACEPOINTS	<trace/events/exceptions.h>
 #else
