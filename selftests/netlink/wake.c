@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* WAKE. The one for a CPU that came online is in hotplug.c. */
+#include <sys/socket.h>
+
 #include "lib/harness.h"
 #include "lib/mapping.h"
 
@@ -85,6 +87,26 @@ TEST(asks_for_a_snapshot_after_asking_for_a_read)
 		run_thread("crowd", 0);
 	session__receive(session);
 	EXPECT_EQ(1, session->snapshot_wakes);
+}
+
+TEST(is_sent_again_once_the_socket_has_room)
+{
+	struct session *session = session__start(OPTIONS(.flags = EXEC_MAPS));
+	struct request *refused = request__new(PERFLEDGER_CMD_TAKE_FILE);
+	struct request reply = {};
+
+	TRY(setsockopt(session->fd, SOL_SOCKET, SO_RCVBUF, &(int){ 0 }, sizeof(int)));
+	refused->header.nlmsg_type = session->family;
+	for (int i = 0; i < 32; i++)
+		TRY(send(session->fd, refused, refused->header.nlmsg_len, 0));
+	map_code(TRY(memfd_create("held", 0)));
+	usleep(QUIET / 1000);
+
+	while (reply.header.nlmsg_type != session->family) {
+		ASSERT_TRUE(session__is_readable(session, PATIENCE));
+		MUST(recv(session->fd, &reply, sizeof(reply), 0) > 0 || errno == ENOBUFS);
+	}
+	EXPECT_EQ(PERFLEDGER_CMD_WAKE, reply.genl.cmd);
 }
 
 int main(int argc, char **argv)
