@@ -1,0 +1,102 @@
+# SPDX-License-Identifier: GPL-2.0
+# Kernels: 6.12
+"""--rotate and --keep: each part stands alone, and together they hold the whole run."""
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+from guest_cli import (PATIENCE, Case, Recording, Workload, cgroup, only, perfledger, run, select,
+                       wait_until, words)
+
+
+def parts():
+    return sorted(Path().glob("run-2*Z.db"))
+
+
+def wait_for_parts(count):
+    """Until so many more have begun, whether or not they are kept."""
+    seen = set(parts())
+    wanted = len(seen) + count
+    wait_until(lambda: seen.update(parts()) or len(seen) >= wanted, "parts are written")
+
+
+@contextlib.contextmanager
+def rotating(*options, ending=signal.SIGINT):
+    command = words(["perfledger", "record", "-aq", "-I", 100, "-o", "run.db", *options])
+    with subprocess.Popen(command) as process:
+        try:
+            wait_for_parts(1)
+            yield
+            process.send_signal(ending)
+            assert process.wait(PATIENCE) == (0 if ending == signal.SIGINT else -ending)
+        finally:
+            process.kill()
+
+
+def number(part):
+    return int(Recording(part).sql("SELECT value FROM meta WHERE key = 'part'")[0][0])
+
+
+class Rotation(Case):
+    def test_by_time(self):
+        with cgroup("rotated") as group, \
+                Workload(f"join={group} name=steady tid wait touch=500 tid wait touch=700 tid spin"
+                         ) as steady:
+            pid = steady.arrive()
+            with rotating("--rotate", "500ms"):
+                for _ in range(2):
+                    steady.go_on()
+                    steady.arrive()
+                    wait_for_parts(1)
+                wait_for_parts(1)
+
+        whole = json.loads(perfledger("report", "--by", "thread", "--format", "json",
+                                      *reversed(parts())).stdout)
+        self.assertFaults(1200, [only(whole["rows"], pid=pid)])
+        self.assertTrue(whole["balance"]["exact"])
+        self.assertNothingLost(whole)
+        self.assertEqual([number(part) for part in parts()], list(range(1, len(parts()) + 1)))
+        spans = [Recording(part).sql("SELECT min(start_s), max(end_s) FROM balance")[0]
+                 for part in parts()]
+        self.assertEqual([start for start, _ in spans[1:]], [end for _, end in spans[:-1]])
+
+        for part in parts()[-2:]:
+            alone = Recording(part)
+            row = only(alone.rows(), pid=pid)
+            self.assertEqual((row["comm"], row["cgroup"]), ("steady", "/rotated"))
+            self.assertTrue(alone.report()["balance"]["exact"])
+            program = [row for row in select(alone.maps(), pid=pid)
+                       if row["path"].endswith("/pl-steps")]
+            self.assertEqual(only(program)["status"], "build-id")
+            self.assertTrue(select(alone.maps(), pid=0))
+
+    def test_by_size(self):
+        Path("file").write_text("no build id")
+        limit = 200 << 10
+        with rotating("--rotate", "200K"):
+            while len(parts()) < 3:
+                run("pl-map", *["file"] * 500)
+        for part in parts()[:-1]:
+            self.assertGreaterEqual(part.stat().st_size, limit)
+        for part in parts():
+            statuses = Recording(part).sql("SELECT status FROM maps WHERE path LIKE '%/file'")
+            self.assertLessEqual(set(statuses), {("not-elf",), ("pending",)})
+
+    def test_keep_counts_a_killed_run_and_spares_other_files(self):
+        others = ["run.db", "run-notes.db", "run-2-20200101T000000.000000Z.db.txt", "other.db"]
+        for name in others:
+            Path(name).write_text("mine")
+        with rotating("--rotate", "1h", ending=signal.SIGKILL):
+            pass
+        with rotating("--rotate", "100ms", "--keep", 2):
+            wait_for_parts(3)
+
+        self.assertEqual(sorted(os.listdir()), sorted(others + [part.name for part in parts()]))
+        older, newer = map(number, parts())
+        self.assertEqual(newer, older + 1)
+        self.assertGreater(older, 1)
+        perfledger("report", "--strict", *parts())
