@@ -4,13 +4,9 @@
 
 #include "lib/harness.h"
 #include "lib/mapping.h"
+#include "lib/module.h"
 
 #define TRACING "/sys/kernel/tracing"
-
-static int module_users(void)
-{
-	return atoi(read_text("/sys/module/perfledger/refcnt"));
-}
 
 static bool lists_mmap_hook(const char *path)
 {
