@@ -3,7 +3,7 @@
  * Generated requests: malformed, out of order, and on too many sockets. Replies
  * are decoded strictly, and checked against a model of which socket has a session.
  */
-/* Kernels: 6.1 6.12 7.3 debug */
+/* Kernels: 6.12 debug */
 #include <pthread.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
