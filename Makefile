@@ -3,10 +3,11 @@
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
 SUITES ?= debug host 6.12 arm64 rt 7.3 6.1 no-cgroup-perf
+PERFLEDGER_SEED ?= 1
 FUZZ_SECONDS ?= 600
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all module clean setup unit test test-all check demo fuzz bench
+.PHONY: all module clean setup unit test test-all check demo stress fuzz bench
 
 all:
 	$(MAKE) -C user
@@ -42,6 +43,13 @@ demo: setup
 	@scripts/vm -- scripts/guest/demo
 
 # The long forms of the tests that docs/safety.md describes.
+STRESS = --timeout 28800 -- env PERFLEDGER_STRESS=1 PERFLEDGER_SEED=$(PERFLEDGER_SEED) \
+	selftests/run -v --timeout inf
+
+stress: setup
+	scripts/vm --kernel debug $(STRESS) netlink/no_memory netlink/requests netlink/storm
+	scripts/vm $(STRESS) cli/endings
+
 fuzz: setup
 	$(MAKE) -C selftests/fuzz
 	PERFLEDGER_FUZZ_SECONDS=$(FUZZ_SECONDS) selftests/run -v --timeout inf host/fuzz
