@@ -5,11 +5,11 @@
 
 : "${top:?}"
 
-# machine_command ARCH CPUS MEMORY ICOUNT
+# machine_command ARCH CPUS MEMORY ICOUNT PARALLEL
 #
 # Sets $qemu to QEMU's command line, less the disk. Its paths are the sandbox's.
 machine_command() {
-	local arch=$1 cpus=$2 memory=$3 icount=$4
+	local arch=$1 cpus=$2 memory=$3 icount=$4 parallel=$5
 	local boot='loglevel=5 panic=-1 oops=panic mitigations=off audit=0 cryptomgr.notests'
 
 	boot+=' init_on_alloc=0 log_buf_len=4M printk.devkmsg=on'
@@ -23,6 +23,9 @@ machine_command() {
 			qemu+=(-accel kvm -cpu host)
 		else
 			qemu+=(-cpu 'qemu64,+rdrand')
+			# With a thread for each CPU, one can translate the int3 that another is just
+			# taking out of the kernel's text, and then trap on it after it is gone.
+			[[ $parallel || $icount ]] || qemu+=(-accel 'tcg,thread=single')
 		fi
 	fi
 	if [[ $icount ]]; then
