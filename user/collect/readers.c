@@ -179,8 +179,15 @@ void readers__submit(struct readers *readers, int handle, const struct file_vers
 	request->handle = handle;
 	request->version = *version;
 	request->job = job;
-	g_queue_push_tail(&readers->waiting, request);
+	/* The file that was mapped last is the likeliest to be overwritten before it is copied. */
+	g_queue_push_nth(&readers->waiting, request, version->copy_at ? 0 : -1);
 	dispatch(readers);
+}
+
+void readers__warm_up(struct readers *readers)
+{
+	if (!readers->reader->pid)
+		start(readers->reader);
 }
 
 bool readers__are_busy(const struct readers *readers)

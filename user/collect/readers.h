@@ -23,6 +23,9 @@ struct readers;
 struct readers *readers__new(void (*done)(void *job, const struct identity *identity), int spool);
 void readers__free(struct readers *readers);
 
+/* Starts one now, so that the first job need not wait for that. */
+void readers__warm_up(struct readers *readers);
+
 /* Takes over @handle. */
 void readers__submit(struct readers *readers, int handle, const struct file_version *version,
 		     void *job);

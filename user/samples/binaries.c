@@ -321,6 +321,7 @@ struct binaries *binaries__new(struct spool *spool, void (*copied)(void *arg), v
 
 	binaries->spool = spool;
 	binaries->readers = readers__new(on_copied, spool__fd(spool));
+	readers__warm_up(binaries->readers);
 	binaries->copied = copied;
 	binaries->arg = arg;
 	binaries->entries = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, entry__free);
