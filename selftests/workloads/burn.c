@@ -1,16 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Spends known amounts of CPU time in known places. Its arguments are steps:
+ * Spends known amounts of CPU time, or of page faults, in known places. Its arguments are steps:
  *
  *   alpha MS, beta MS  in burn_alpha() or burn_beta(), called by via_alpha() or via_beta()
- *   borrow FILE MS     in the burn_alpha() of a copy of this program, always at one address
- *   jit NAME MS        in generated code, which /tmp/perf-PID.map calls NAME
  *   vdso MS, kernel MS in clock_getres(), or reading /dev/zero
- *   faults N           N page faults in touch_pages()
+ *   faults N           N page faults in touch_pages(), called by via_faults()
+ *   borrow FILE N      the same in the touch_pages() of a copy of this program, at one address
+ *   jit NAME N         the same in generated code, which /tmp/perf-PID.map calls NAME
  *   fork               the child takes the remaining steps
  *   name COMM, cpu N, cgroup DIRECTORY
  *   wait               prints its pid, and waits for a line
  */
+#include <dlfcn.h>
 #include <err.h>
 #include <fcntl.h>
 #include <sched.h>
@@ -31,11 +32,11 @@
 
 #define __distinct __attribute__((noipa))
 
-extern const char __ehdr_start[];
-
 /* Naming its frame makes a leaf keep one, which an unwinder needs to find the caller. */
+#define KEEP_FRAME() asm volatile("" : : "r"(__builtin_frame_address(0)))
+
 #define SPIN(step) do {							\
-	asm volatile("" : : "r"(__builtin_frame_address(0)));		\
+	KEEP_FRAME();							\
 	for (volatile long i = 0; i < (step) * ROUNDS; i += (step))	\
 		;							\
 } while (0)
@@ -60,10 +61,10 @@ static long cpu_us(void)
 
 #define for_ms(ms) for (long end = cpu_us() + atol(ms) * 1000; cpu_us() < end;)
 
-static __distinct void via_alpha(void (*burn)(void), const char *ms)
+static __distinct void via_alpha(const char *ms)
 {
 	for_ms(ms)
-		burn();
+		burn_alpha();
 }
 
 static __distinct void via_beta(const char *ms)
@@ -81,32 +82,55 @@ static char *must_map(void *addr, size_t size, int prot, int flags, int fd)
 	return map;
 }
 
-static void borrow(const char *path, const char *ms)
+/* It refers to nothing outside itself, so it runs at any address. */
+static __distinct void touch_pages(volatile char *pages, size_t size, size_t step)
+{
+	KEEP_FRAME();
+	for (size_t at = 0; at < size; at += step)
+		pages[at] = 1;
+}
+
+static __distinct void via_faults(typeof(touch_pages) touch, const char *nr)
+{
+	size_t size = atol(nr) * getpagesize();
+	char *pages = must_map(NULL, size, PROT_READ | PROT_WRITE, MAP_ANONYMOUS, -1);
+
+	/* Reading the code first leaves it no fault of its own. */
+	for (int i = 0; i < CODE_SIZE; i++)
+		(void)((volatile char *)touch)[i];
+	madvise(pages, size, MADV_NOHUGEPAGE);
+	touch(pages, size, getpagesize());
+	munmap(pages, size);
+}
+
+static void borrow(const char *path, const char *nr)
 {
 	int fd = open(path, O_RDONLY);
 	static char *base;
 	struct stat st;
+	Dl_info self;
 
 	if (fd < 0 || fstat(fd, &st))
 		err(1, "%s", path);
 	base = must_map(base, st.st_size, CODE_PROT, base ? MAP_FIXED : 0, fd);
 	close(fd);
-	via_alpha((void *)(base + ((char *)burn_alpha - __ehdr_start)), ms);
+	dladdr(touch_pages, &self);
+	via_faults((void *)(base + ((char *)touch_pages - (char *)self.dli_fbase)), nr);
 }
 
-static void jit(const char *name, const char *ms)
+static void jit(const char *name, const char *nr)
 {
 	char *code = must_map(NULL, CODE_SIZE, CODE_PROT | PROT_WRITE, MAP_ANONYMOUS, -1);
 	char path[64];
 	FILE *map;
 
-	memcpy(code, burn_alpha, CODE_SIZE);
+	memcpy(code, touch_pages, CODE_SIZE);
 	__builtin___clear_cache(code, code + CODE_SIZE);
 	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
 	map = fopen(path, "a");
 	if (!map || fprintf(map, "%lx %x %s\n", (long)code, CODE_SIZE, name) < 0 || fclose(map))
 		err(1, "%s", path);
-	via_alpha((void *)code, ms);
+	via_faults((void *)code, nr);
 }
 
 static void in_vdso(const char *ms)
@@ -127,16 +151,6 @@ static __distinct void in_kernel(const char *ms)
 		if (read(fd, buffer, sizeof(buffer)) < 0)
 			err(1, "/dev/zero");
 	close(fd);
-}
-
-static __distinct void touch_pages(size_t nr)
-{
-	size_t page = getpagesize();
-	volatile char *pages = must_map(NULL, nr * page, PROT_READ | PROT_WRITE, MAP_ANONYMOUS, -1);
-
-	madvise((void *)pages, nr * page, MADV_NOHUGEPAGE);
-	for (size_t i = 0; i < nr; i++)
-		pages[i * page] = 1;
 }
 
 static void hand_over(void)
@@ -194,7 +208,7 @@ int main(int argc, char **argv)
 		char **arg = words + 1;
 
 		if (take(&words, "alpha", 1))
-			via_alpha(burn_alpha, arg[0]);
+			via_alpha(arg[0]);
 		else if (take(&words, "beta", 1))
 			via_beta(arg[0]);
 		else if (take(&words, "borrow", 2))
@@ -206,7 +220,7 @@ int main(int argc, char **argv)
 		else if (take(&words, "kernel", 1))
 			in_kernel(arg[0]);
 		else if (take(&words, "faults", 1))
-			touch_pages(atol(arg[0]));
+			via_faults(touch_pages, arg[0]);
 		else if (take(&words, "fork", 0))
 			hand_over();
 		else if (take(&words, "name", 1))
