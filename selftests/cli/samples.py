@@ -88,7 +88,16 @@ class Samples(Case):
                           if not row["build_id"]])
         self.assertEqual(select(rows, why_unnamed="unmapped"), [])
 
+    def test_a_cgroup_has_its_samples_with_no_controller_enabled(self):
+        with cgroup("plain") as path:
+            recording = record(*EVERY_FAULT, "--", "sh", "-c",
+                               f"echo 0 >{path}/cgroup.procs; exec pl-burn faults 60")
+        self.assertEqual(recording.sql("SELECT cgroup, sum(samples) FROM profile "
+                                       "WHERE symbol = 'touch_pages' GROUP BY 1"), [("/plain", 60)])
+
     def test_a_process_that_enters_the_cgroup_is_named_from_its_first_sample(self):
+        for change in "+pids", "-pids":
+            Path("/sys/fs/cgroup/cgroup.subtree_control").write_text(change)
         with cgroup("sampled") as path, Burn("wait", "faults", 50, "cgroup", path, "faults", 200,
                                              "wait") as burn:
             with Recorder(*EVERY_FAULT, "-G", path) as recorder:

@@ -10,6 +10,7 @@
 #define MAX_LINGERING		8
 #define MAX_POSTPONED_BYTES	(16 << 20)
 #define SLOW_NAMES_S		3
+#define ROOT_CGROUP		1
 
 /* A sample of a process that has entered a followed cgroup, and whose mappings are on their way. */
 struct postponed {
@@ -31,6 +32,7 @@ struct sampler {
 	GQueue lingering;	/* of earlier files; each owns its writer */
 	GQueue postponed;
 	size_t postponed_bytes;
+	bool perf_knows_cgroups, said_cgroups_lag;
 	bool reading;		/* records come from the queue, not from a dump */
 	uint64_t nr_lost_records;
 	uint64_t nr_samples;
@@ -51,18 +53,30 @@ static bool postpone(struct sampler *sampler, const struct raw_sample *sample)
 	return true;
 }
 
+/* On cgroup v2, perf has every task in the root until some controller has been enabled. */
+static uint64_t find_cgroup(struct sampler *sampler, uint64_t perfs, uint64_t last_known)
+{
+	sampler->perf_knows_cgroups |= perfs > ROOT_CGROUP;
+	if (sampler->perf_knows_cgroups || !last_known)
+		return perfs;
+	if (last_known != ROOT_CGROUP && !sampler->said_cgroups_lag) {
+		notice("perf names no cgroups here, so samples may follow a thread's move an interval late; enable any controller in the root's cgroup.subtree_control");
+		sampler->said_cgroups_lag = true;
+	}
+	return last_known;
+}
+
 static void add_sample(struct sampler *sampler, const struct raw_sample *sample, bool may_wait)
 {
 	const struct sampled_thread *thread = roster__find(sampler->roster, sample->tid);
 	struct tracker *tracker = sampler->tracker;
 	struct task *task = thread ? tasks__find(tracker->tasks, &thread->key) : NULL;
-	struct sample_row row = { .cgroup = sample->cgroup, .count = 1, .period = sample->period };
+	struct sample_row row = { .count = 1, .period = sample->period };
 
 	/* Its tid was reused, and the record of that was lost. */
 	if (task && task->process->pid != sample->pid)
 		task = NULL;
-	if (task && !row.cgroup)
-		row.cgroup = thread->cgroup;
+	row.cgroup = find_cgroup(sampler, sample->cgroup, task ? thread->cgroup : 0);
 	if (!sample->tid || !tracker__keeps(tracker, task ? task->process : NULL, row.cgroup))
 		return;
 	if (may_wait && task && !thread->process->is_mapped && tracker->chores.unmapped_pids->len &&
