@@ -132,7 +132,7 @@ def bench_hardware(rig: Rig) -> None:
 
 
 def kibibytes(text: str, *fields: str) -> int:
-    return sum(int(size) for size in re.findall(rf"^(?:{'|'.join(fields)}): *\s(\d+)", text, re.M))
+    return sum(int(size) for size in re.findall(rf"^(?:{'|'.join(fields)}):\s+(\d+)", text, re.M))
 
 
 def bench_memory(rig: Rig) -> None:
@@ -146,7 +146,8 @@ def bench_memory(rig: Rig) -> None:
     row(f"a session, for each of {os.cpu_count()} CPUs", f"{size / (os.cpu_count() or 1):,.0f}")
 
     step = int(25_000 * rig.scale)
-    script = f"for i in 1 2 3 4; do pl-repeat process {step}; grep VmHWM /proc/$PPID/status; done"
+    script = (f"for i in 1 2 3 4; do taskset -c 0 pl-repeat process {step}; "
+              "grep VmHWM /proc/$PPID/status; done")
     for i, line in enumerate(run([*perfledger(rig), "sh", "-c", script]).splitlines(), 1):
         row(f"the collector's peak after {i * step:,} processes", f"{kibibytes(line, 'VmHWM'):,}")
 
