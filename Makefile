@@ -43,7 +43,7 @@ demo: setup
 	@scripts/vm -- scripts/guest/demo
 
 # The long forms of the tests that docs/safety.md describes.
-STRESS = --timeout 28800 -- env PERFLEDGER_STRESS=1 PERFLEDGER_SEED=$(PERFLEDGER_SEED) \
+STRESS = --parallel --timeout 28800 -- env PERFLEDGER_STRESS=1 PERFLEDGER_SEED=$(PERFLEDGER_SEED) \
 	selftests/run -v --timeout inf
 
 stress: setup
