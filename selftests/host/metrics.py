@@ -2,9 +2,11 @@
 """Metrics in reports, on recordings of known contents."""
 
 import json
+import re
 from pathlib import Path
 
-from scribe import SECOND, RecordingCase
+from scribe import PERFLEDGER, SECOND, RecordingCase
+from terminal import Terminal
 
 MSEC = SECOND // 1000
 
@@ -64,6 +66,15 @@ class Reports(Known):
         root, child = self.json("report")["rows"]
         self.assertEqual((root["metrics"]["ipc"], root["subtree_metrics"]["ipc"]), (2, 1.5))
         self.assertEqual(child["metrics"], child["subtree_metrics"])
+
+    def test_a_narrow_terminal_loses_only_the_rates_not_asked_for(self):
+        for width, args, missing in (300, [], ""), (120, [], "page_faults_per_sec sched_a_b_per_sec"), \
+                (120, ["-M", "page_faults_per_sec"], "sched_a_b_per_sec"):
+            with Terminal(PERFLEDGER, "report", Path("perfledger.db").resolve(), *args,
+                          width=width) as terminal:
+                screen = terminal.expect("^exit 0").string
+            self.assertEqual(re.findall("no room for (.*);", screen), [missing] if missing else [])
+            self.assertEqual(screen.count("_per_sec"), 2)
 
     def test_undefined_is_null_empty_or_a_dash(self):
         args = ["--by=comm", "--metric", "x=7 / branches"]

@@ -186,6 +186,7 @@ static void offer(struct binder *binder, const struct metric *metric, const char
 		return;
 	g_free(gauge->label);
 	gauge->label = g_steal_pointer(&label);
+	gauge->is_spare = !g_strcmp0(*metric->groups, "Rates");
 	g_ptr_array_add(binder->gauges, gauge);
 }
 

@@ -10,6 +10,7 @@ struct gauge {
 	const struct metric *metric;
 	char *label;
 	bool can_be_estimate;
+	bool is_spare;		/* a rate that nobody asked for */
 
 	/* private */
 	struct formula *formula;

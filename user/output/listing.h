@@ -45,6 +45,7 @@ enum column_flags {
 	COLUMN_TREE	= 1 << 3,	/* carries a table's branches: see listing__depth() */
 	COLUMN_BARE	= 1 << 4,	/* its CSV heading leaves out the object */
 	COLUMN_IF_USED	= 1 << 5,	/* a table drops it if no row has a value there */
+	COLUMN_SPARE	= 1 << 6,	/* a table drops it, and says so, to fit a terminal */
 };
 
 struct column {

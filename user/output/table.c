@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 
 #include "base/text.h"
 #include "output/backend.h"
@@ -133,10 +134,58 @@ static void separate(struct listing *listing, enum block next)
 	table->last_block = next;
 }
 
+static bool overflows(FILE *out, const char *text)
+{
+	struct winsize size;
+
+	if (ioctl(fileno(out), TIOCGWINSZ, &size) || !size.ws_col)
+		return false;
+	/* All lines are padded to the width of the first. */
+	return g_utf8_strlen(text, strcspn(text, "\n")) > size.ws_col;
+}
+
+/* For good, so that all pieces of a table have the same columns. Returns its name, or NULL. */
+static const char *drop_spare_column(struct listing *listing)
+{
+	struct table *table = listing->state;
+
+	for (guint i = listing->columns->len; i--;) {
+		struct column *column = listing__column_at(listing, i);
+
+		if (!(column->flags & COLUMN_SPARE) || !listing__shows(listing, i))
+			continue;
+		column->flags |= COLUMN_NO_TABLE;
+		scols_column_set_flags(scols_table_get_column(table->scols, i), SCOLS_FL_HIDDEN);
+		return column->name;
+	}
+	return NULL;
+}
+
+static void append_table(struct listing *listing)
+{
+	g_autoptr(GString) dropped = g_string_new(NULL);
+	struct table *table = listing->state;
+	g_autofree char *names = NULL;
+	const char *name;
+	char *text = NULL;
+
+	scols_print_table_to_string(table->scols, &text);
+	while (text && overflows(listing->out, text) && (name = drop_spare_column(listing))) {
+		g_string_prepend(g_string_prepend(dropped, name), " ");
+		g_clear_pointer(&text, free);
+		scols_print_table_to_string(table->scols, &text);
+	}
+	append_lines(listing->pending, text);
+	free(text);
+
+	names = text__printable(dropped->str);
+	if (*names)
+		g_string_append_printf(listing->pending, "no room for%s; -M shows one\n", names);
+}
+
 static void print_piece(struct listing *listing)
 {
 	struct table *table = listing->state;
-	char *text = NULL;
 
 	if (!scols_table_get_nlines(table->scols))
 		return;
@@ -146,9 +195,7 @@ static void print_piece(struct listing *listing)
 		table->used[i] = false;
 	}
 	separate(listing, BLOCK_ROWS);
-	scols_print_table_to_string(table->scols, &text);
-	append_lines(listing->pending, text);
-	free(text);
+	append_table(listing);
 	scols_table_remove_lines(table->scols);
 	g_ptr_array_set_size(table->ancestors, 0);
 }

@@ -59,9 +59,10 @@ static void add_derived(struct columns *columns, bool subtree, const char *objec
 
 	for (guint i = 0; all && i < all->len; i++) {
 		const struct derived *derived = all->pdata[i];
+		bool spare = derived->is_spare && g_strcmp0(derived->name, columns->opts->sort);
 
 		add(columns, FIELD(FIELD_DERIVED, subtree, .derived = derived), derived->name,
-		    derived->type, flags, derived->title, object);
+		    derived->type, flags | (spare ? COLUMN_SPARE : 0), derived->title, object);
 		for (int mark = 0; mark < NR_MARKS; mark++)
 			possible[mark] |= derived->can_have[mark];
 		if (is_table && (derived->can_have[MARK_ESTIMATE] || derived->can_have[MARK_THRESHOLD]))

@@ -53,6 +53,7 @@ static struct metric_column *column__new(struct gauge *gauge)
 		.name = gauge->label,
 		.title = *metric->unit ? g_strdup_printf("%s(%s)", gauge->label, metric->unit) : NULL,
 		.type = COLUMN_REAL,
+		.is_spare = gauge->is_spare && !gauge->can_be_estimate,
 		.compute = compute,
 		.expression = metric->expression,
 		.unit = *metric->unit ? metric->unit : NULL,

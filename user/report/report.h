@@ -13,6 +13,7 @@ struct derived {
 	const char *name;
 	const char *title;	/* in a table; by default the name */
 	enum column_type type;
+	bool is_spare;		/* as COLUMN_SPARE */
 	/* NaN if it is undefined. */
 	double (*compute)(const struct derived *derived, const struct tally *tally);
 
