@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <sys/prctl.h>
+
 #include "cli/verbs.h"
 #include "collect/readers.h"
 

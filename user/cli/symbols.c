@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "base/helper.h"
