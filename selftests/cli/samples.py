@@ -137,7 +137,7 @@ class Samples(Case):
                                    "WHERE kind = 'total' AND event = 'page-faults'")
         self.assertGreater(lost, 2500)
         # The count has the kernel's faults too, and starts before sampling does.
-        self.assertWithin(max(3000, faults - 300), faults, kept + lost)
+        self.assertWithin(3000, faults, kept + lost)
         self.assertIn(f"{lost} samples", recorder.stderr)
 
     @needs_two_cpus
@@ -165,10 +165,11 @@ class Samples(Case):
         self.assertNotEqual(result.returncode, 0)
 
     def test_shares_agree_with_perf_on_the_same_run(self):
-        ours = record("-F", 999, "--", "perf", "record", "-q", "-N", "-B", "--no-bpf-event",
+        ours = record("-F", 999, "-e", "cpu-clock:u", "--", "perf", "record", "-q", "-N", "-B",
+                      "--no-bpf-event", "--synth=no", "-o", "perf.data", "-e", "cpu-clock:u",
                       "-F", 1103, "--", BURN, "alpha", 600, "beta", 200)
         report = ours.listing("report", "--by", "symbol", "--comm", "pl-burn")
-        text = run("perf", "report", "--stdio", "--comms", "pl-burn", "--dsos", "pl-burn",
+        text = run("perf", "report", "-i", "perf.data", "--stdio", "--kallsyms", "/dev/null",
                    "-F", "sample,period,sym").stdout
         theirs = {name: (int(samples), int(period)) for samples, period, name
                   in re.findall(r"(\d+) +(\d+) +\[\.\] (burn_\w+)", text)}

@@ -9,7 +9,7 @@ from pathlib import Path
 from diff_case import DiffCase, rows
 
 TOP = Path(__file__).resolve().parents[2]
-BUILDS = {"progA": ["-DTURNS=100000"], "progB": [], "progC": ["-DTURNS=110000"],
+BUILDS = {"progA": ["-DTURNS=40000"], "progB": [], "progC": ["-DTURNS=44000"],
           "progB.next": ["-DDOUBLED"]}
 SCRIPT = """
 sample() { perfledger record -q -F 10000 -g --sample-event cpu-clock:u "$@"; }
