@@ -33,15 +33,10 @@
 #define pl_event_type(event)	((event)->attr.type)
 #endif
 
-/* sparse lacks it. */
-#ifndef __has_include
-#define __has_include(header)	0
-#endif
-
-#if __has_include(<trace/events/exceptions.h>)
-#define PL_FAULT_TRACEPOINTS	<trace/events/exceptions.h>
-#else
-#define PL_FAULT_TRACEPOINTS	<asm/trace/exceptions.h>
+#ifdef PL_HAVE_GENERIC_FAULT_TRACEPOINTS
+#include <trace/events/exceptions.h>
+#elif defined(CONFIG_X86)
+#include <asm/trace/exceptions.h>
 #endif
 
 /* PL_FTRACE_FLAGS is defined where an ftrace callback can see its function's arguments. */

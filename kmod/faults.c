@@ -11,8 +11,6 @@
 #include "faults.h"
 #include "tracepoints.h"
 
-#include PL_FAULT_TRACEPOINTS
-
 static DEFINE_PER_CPU(u64, faults);
 
 /* These are the faults that do_user_addr_fault() gets to tell perf of. */

@@ -67,3 +67,7 @@ static __maybe_unused u32 probe(struct perf_event *event)
 	return event->orig_type;
 }
 #endif
+
+#ifdef PROBE_GENERIC_FAULT_TRACEPOINTS
+#include <trace/events/exceptions.h>
+#endif

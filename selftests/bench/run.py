@@ -159,8 +159,10 @@ def bench_compile(rig: Rig) -> None:
     sources = sorted(top.glob("user/*/*.c"))[:int(8 * rig.scale)]
     make = ["make", "-s", f"-j{os.cpu_count()}", "-C", str(top / "user"), f"BUILD={build}",
             *(str(build / source.relative_to(top).with_suffix(".o")) for source in sources)]
-    cases = {"nothing running": [], "perfledger record": perfledger(rig),
-             "perf doing the whole job": perf_whole_job(rig)}
+    cases: dict[str, list[str]] = {
+        "nothing running": [], "perfledger record": perfledger(rig),
+        "perf doing the whole job": perf_whole_job(rig),
+    }
     times: dict[str, list[float]] = {name: [] for name in cases}
 
     for _ in range(1 + rig.runs):
