@@ -2,7 +2,7 @@
 /* MMAP records. Making one never sleeps and never starts I/O. */
 #include <linux/delay.h>
 #include <linux/highmem.h>
-#include <linux/hugetlb.h>
+#include <linux/magic.h>
 #include <linux/mman.h>
 #include <linux/pagemap.h>
 #include <linux/sched/mm.h>
@@ -127,7 +127,8 @@ static u64 read_digest(struct file *mapped, u64 size)
 	struct cached_file file = { .pages = mapped->f_mapping };
 	u64 head = min_t(u64, size, PERFLEDGER_DIGEST_SIZE), hash = FNV_BASIS;
 
-	if (is_file_hugepages(mapped) || hash_range(&file, 0, head, &hash) ||
+	if (file_inode(mapped)->i_sb->s_magic == HUGETLBFS_MAGIC ||
+	    hash_range(&file, 0, head, &hash) ||
 	    hash_range(&file, max(head, size - head), size, &hash))
 		hash = 0;
 	if (file.folio)

@@ -68,7 +68,8 @@ class Reports(Known):
         self.assertEqual(child["metrics"], child["subtree_metrics"])
 
     def test_a_narrow_terminal_loses_only_the_rates_not_asked_for(self):
-        for width, args, missing in (300, [], ""), (120, [], "page_faults_per_sec sched_a_b_per_sec"), \
+        for width, args, missing in (300, [], ""), \
+                (120, [], "page_faults_per_sec sched_a_b_per_sec"), \
                 (120, ["-M", "page_faults_per_sec"], "sched_a_b_per_sec"):
             with Terminal(PERFLEDGER, "report", Path("perfledger.db").resolve(), *args,
                           width=width) as terminal:

@@ -254,7 +254,7 @@ TEST_F(hybrid, a_group_stays_on_one_type)
 	g_autoptr(GError) err = NULL;
 
 	ASSERT_EQ(PROBE_FAILS, events__probe(events, 2, &err));
-	EXPECT_TRUE(strstr(err->message, "count on different cores"));
+	EXPECT_NE(NULL, strstr(err->message, "count on different cores"));
 	event__free(events[0]);
 	event__free(events[1]);
 }

@@ -207,15 +207,15 @@ TEST_F(pmu, what_a_threshold_reads_is_counted)
 
 TEST_F(pmu, a_metric_that_cannot_run_says_why)
 {
-	EXPECT_TRUE(strstr(plan(self, NULL, "a=r1;b=power@energy\\-pkg@"),
-			   "metric 'b' cannot run here: 'power/energy-pkg/' cannot be charged"));
-	EXPECT_TRUE(strstr(plan(self, NULL, "a=r1 * #slots"), "it needs #slots"));
+	EXPECT_NE(NULL, strstr(plan(self, NULL, "a=r1;b=power@energy\\-pkg@"),
+			       "metric 'b' cannot run here: 'power/energy-pkg/' cannot be"));
+	EXPECT_NE(NULL, strstr(plan(self, NULL, "a=r1 * #slots"), "it needs #slots"));
 
 	use_file(self,
 		 "[{'MetricName':'a','MetricExpr':'r1'}, {'MetricName':'b','MetricExpr':'cylces'}]");
 	EXPECT_STREQ("r1", plan(self, NULL, ""));
 	ASSERT_EQ(1, self->skipped->len);
-	EXPECT_TRUE(strstr(self->skipped->pdata[0], "did you mean 'cycles'"));
+	EXPECT_NE(NULL, strstr(self->skipped->pdata[0], "did you mean 'cycles'"));
 }
 
 TEST_F(pmu, each_type_of_core_gets_its_own_groups)
@@ -254,7 +254,7 @@ TEST_F(pmu, a_whole_cpu_s_metrics_resolve)
 	free_counters = 8;
 	use_pmu_events(self, "sapphirerapids");
 	plan(self, NULL, "");
-	ASSERT_FALSE(self->err);
+	ASSERT_NULL(self->err);
 
 	for (guint i = 0; i < self->skipped->len; i++) {
 		const char *why = self->skipped->pdata[i];

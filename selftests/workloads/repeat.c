@@ -21,7 +21,7 @@ static void enter(const char *cgroup)
 	int procs = openat(dir, "cgroup.procs", O_WRONLY);
 
 	if (write(procs, "0", 1) < 0)
-		err(1, "cannot enter %s", cgroup);
+		err(1, "cannot move to %s", cgroup);
 	close(procs);
 	close(dir);
 }
@@ -174,6 +174,9 @@ int main(int argc, char **argv)
 		{ "thread", one_thread }, { "nap", one_nap },
 	};
 	long count = argc > 2 ? strtol(argv[2], NULL, 10) : -1;
+
+	/* perf stat leaks a descriptor for each cgroup, which every child would copy. */
+	closefrom(STDERR_FILENO + 1);
 
 	if (count >= 0 && argc > 4 && !strcmp(argv[1], "switch")) {
 		switches(count, argv + 3, argc - 3);

@@ -118,16 +118,16 @@ static struct moment moment_of(const struct recording *rec, struct span span)
 static void print_balance(struct report *report, const struct balance *balance)
 {
 	static const struct {
-		int line;
 		const char *label;
+		int line;
 		bool even_if_zero;
 	} lines[] = {
-		{ BALANCE_ROWS, "[all rows]", true },
-		{ BALANCE_FILTERED, "[filtered out]", false },
-		{ BALANCE_OTHER, "[other tasks]", false },
-		{ BALANCE_IDLE, "[idle]", true },
-		{ BALANCE_UNATTRIBUTED, "[unattributed]", true },
-		{ BALANCE_TOTAL, "[total]", true },
+		{ "[all rows]", BALANCE_ROWS, true },
+		{ "[filtered out]", BALANCE_FILTERED, false },
+		{ "[other tasks]", BALANCE_OTHER, false },
+		{ "[idle]", BALANCE_IDLE, true },
+		{ "[unattributed]", BALANCE_UNATTRIBUTED, true },
+		{ "[total]", BALANCE_TOTAL, true },
 	};
 
 	listing__footer(report->listing);

@@ -51,7 +51,7 @@ static uint32_t *order_by_rank(struct ranking *ranking)
 	}
 	qsort_r(ranked, nr, sizeof(*ranked), compare_ranked, ranking);
 
-	order = g_new(uint32_t, nr + 1);
+	order = g_new0(uint32_t, nr + 1);
 	for (uint32_t i = 0; i < nr; i++)
 		order[i] = ranked[i].row;
 	return order;

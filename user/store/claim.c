@@ -16,7 +16,7 @@
 #define BASENAME_MAX	(NAME_MAX - (int)strlen(OLD "-journal"))
 
 /* On a byte that SQLite never locks. */
-#define CLAIM_LOCK(type) ((struct flock){ .l_type = type, .l_whence = SEEK_SET, .l_len = 1 })
+#define CLAIM_LOCK(type) ((struct flock){ .l_type = (type), .l_whence = SEEK_SET, .l_len = 1 })
 
 /* SQLite applies these files to whatever database has their name. */
 static const char *const companions[] = { "-wal", "-shm", "-journal" };
