@@ -193,4 +193,4 @@ class EveryKernel(Case):
         self.assertEqual(only(report["rows"], symbol="burn_alpha")["callers"][0]["symbol"],
                          "via_alpha")
         self.assertTrue(ours.sql("SELECT 1 FROM stacks WHERE binary = '[kernel]' "
-                                 "AND symbol = 'read_zero' AND build_id IS NOT NULL"))
+                                 "AND symbol = 'vfs_read' AND build_id IS NOT NULL"))
