@@ -130,6 +130,7 @@ class Formats(Recorded):
             run(GOFMT, input="")
 
     @x86_only
+    @unittest.skipUnless(GOFMT, "needs gofmt, as a program that Go's linker made")
     def test_go(self):
         self.assertIdsAreReadelfs([Path(GOFMT).resolve()])
 
