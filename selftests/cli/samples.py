@@ -96,8 +96,11 @@ class Samples(Case):
                                        "WHERE symbol = 'touch_pages' GROUP BY 1"), [("/plain", 60)])
 
     def test_a_process_that_enters_the_cgroup_is_named_from_its_first_sample(self):
-        for change in "+pids", "-pids":
-            Path("/sys/fs/cgroup/cgroup.subtree_control").write_text(change)
+        # perf tells a sample's cgroup only once some controller has been enabled.
+        controllers = Path("/sys/fs/cgroup/cgroup.subtree_control")
+        if not controllers.read_text().strip():
+            controllers.write_text("+pids")
+            controllers.write_text("-pids")
         with cgroup("sampled") as path, Burn("wait", "faults", 50, "cgroup", path, "faults", 200,
                                              "wait") as burn:
             with Recorder(*EVERY_FAULT, "-G", path) as recorder:

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """make install and make -C selftests install, from a clone."""
 
+import re
 import shutil
 
 from system import STEPS, WORK, SystemCase, sh, traces
@@ -27,7 +28,6 @@ class Clone(SystemCase):
         self.assertEqual(sh("tree/run", check=False).returncode, 2)
         # With the checkout and the host's files out of sight.
         output = sh("unshare --mount sh -ec 'umount -l /perfledger /mnt/work /.host; tree/run "
-                    "--this-is-a-test-machine netlink/open netlink/counts cli/threads cli/refusals "
-                    "cli/build_ids cli/ynl_client'", check=False).stdout
-        self.assertRegex(output, r"\n[1-9]\d+ passed, 0 failed")
+                    "--this-is-a-test-machine'", check=False).stdout
+        self.assertTrue(re.search(r"\n[1-9]\d+ passed, 0 failed", output), output)
         print("#", output.splitlines()[-1])
