@@ -6,6 +6,8 @@ import shutil
 
 from system import STEPS, WORK, SystemCase, sh, traces
 
+TREE = "/var/tmp/perfledger-tests"
+
 
 class Clone(SystemCase):
     def test_make_install(self):
@@ -24,10 +26,13 @@ class Clone(SystemCase):
 
     def test_installed_selftests(self):
         self.addCleanup(self.unload)
-        shutil.copytree(WORK / "selftests", "tree")
-        self.assertEqual(sh("tree/run", check=False).returncode, 2)
-        # With the checkout and the host's files out of sight.
-        output = sh("unshare --mount sh -ec 'umount -l /perfledger /mnt/work /.host; tree/run "
-                    "--this-is-a-test-machine'", check=False).stdout
+        shutil.copytree(WORK / "selftests", TREE)
+        self.addCleanup(shutil.rmtree, TREE)
+        self.assertEqual(sh(f"{TREE}/run", check=False).returncode, 2)
+        # Not in a mount namespace: the kernel's modprobe must see what the tests mount.
+        for hidden in "/perfledger", WORK, "/.host":
+            sh(f"mount -t tmpfs none {hidden}")
+            self.addCleanup(sh, f"umount {hidden}")
+        output = sh(f"{TREE}/run --this-is-a-test-machine", check=False).stdout
         self.assertTrue(re.search(r"\n[1-9]\d+ passed, 0 failed", output), output)
         print("#", output.splitlines()[-1])
