@@ -135,6 +135,17 @@ static struct process *process__new(struct tasks *tasks, const struct record *re
 	return process;
 }
 
+/* A thread that execs swaps tids with its dying leader, which may yet run under the other's. */
+static bool is_deposed_leader(const struct process *process, const struct thread_key *key)
+{
+	if (!process->leader->key.tid || process->leader->key.start_time != key->start_time)
+		return false;
+	for (const GList *link = process->threads.head; link; link = link->next)
+		if (((struct task *)link->data)->key.tid == key->tid)
+			return true;
+	return false;
+}
+
 struct task *tasks__thread(struct tasks *tasks, const struct record *rec)
 {
 	struct thread_key key = {
@@ -151,6 +162,8 @@ struct task *tasks__thread(struct tasks *tasks, const struct record *rec)
 
 	/* If we have met a leader with this pid, and it was another, the pid was reused. */
 	process = tasks__process(tasks, record__u32(rec, PID), key.exec_id);
+	if (process && !leads && is_deposed_leader(process, &key))
+		return process->leader;
 	if (!process || (leads && (process->leader->key.tid || rec->type == PERFLEDGER_A_FORK)))
 		process = process__new(tasks, rec);
 
