@@ -207,8 +207,9 @@ TEST_F(pmu, what_a_threshold_reads_is_counted)
 
 TEST_F(pmu, a_metric_that_cannot_run_says_why)
 {
-	EXPECT_NE(NULL, strstr(plan(self, NULL, "a=r1;b=power@energy\\-pkg@"),
-			       "metric 'b' cannot run here: 'power/energy-pkg/' cannot be"));
+	const char *why = "metric 'b' cannot run here: 'power/energy-pkg/' cannot be charged";
+
+	EXPECT_NE(NULL, strstr(plan(self, NULL, "a=r1;b=power@energy\\-pkg@"), why));
 	EXPECT_NE(NULL, strstr(plan(self, NULL, "a=r1 * #slots"), "it needs #slots"));
 
 	use_file(self,
