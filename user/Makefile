@@ -7,8 +7,8 @@ include flags.mk
 PL_CFLAGS := $(PL_CFLAGS)
 
 cli := $(patsubst %.c,$(BUILD)/user/%.o,$(wildcard cli/*.c))
-lib := $(patsubst %.c,$(BUILD)/user/%.o,$(filter-out cli/%,$(wildcard */*.c)))
-pprof := $(BUILD)/user/export/pprof
+lib := $(patsubst %.c,$(BUILD)/user/%.o,$(filter-out cli/%,$(wildcard */*.c views/*/*.c)))
+pprof := $(BUILD)/user/views/export/pprof
 
 $(BUILD)/perfledger: $(cli) $(BUILD)/libperfledger.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PL_LIBS)
@@ -21,7 +21,7 @@ $(BUILD)/user/%.o: %.c flags.mk
 	@mkdir -p $(@D)
 	$(CC) $(PL_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/user/html/assets.o: $(wildcard html/*.css html/*.js)
+$(BUILD)/user/views/html/assets.o: $(wildcard views/html/*.css views/html/*.js)
 $(pprof).o: $(pprof).pb-c.h
 
 .PHONY: generated

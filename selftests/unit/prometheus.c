@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "kselftest_harness.h"
-#include "prometheus/labels.h"
-#include "prometheus/series.h"
+#include "views/prometheus/labels.h"
+#include "views/prometheus/series.h"
 
 #define ID	"0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
 #define POD	"1b2c3d4e-0000-1111-2222-333344445555"

@@ -2,9 +2,9 @@
 #include <glib/gstdio.h>
 
 #include "kselftest_harness.h"
-#include "report/maps.h"
-#include "report/report.h"
 #include "store/writer.h"
+#include "views/report/maps.h"
+#include "views/report/report.h"
 
 /* The harness defines a fixture's functions without declaring them. */
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"

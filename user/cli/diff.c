@@ -7,10 +7,10 @@
 #include "cli/metric_options.h"
 #include "cli/reading.h"
 #include "cli/verbs.h"
-#include "diff/print.h"
-#include "html/diff.h"
 #include "output/stream.h"
 #include "store/writer.h"
+#include "views/diff/print.h"
+#include "views/html/diff.h"
 
 #define FAILURES_SHOWN 10
 

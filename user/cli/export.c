@@ -5,8 +5,8 @@
 #include "cli/metric_options.h"
 #include "cli/reading.h"
 #include "cli/verbs.h"
-#include "export/export.h"
-#include "report/metrics.h"
+#include "views/export/export.h"
+#include "views/report/metrics.h"
 
 static const char about[] =
 	"Writes a recording to standard output for another tool: stacks for pprof or a\n"

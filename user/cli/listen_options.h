@@ -5,7 +5,7 @@
 
 #include "cli/options.h"
 #include "collect/collector.h"
-#include "prometheus/server.h"
+#include "views/prometheus/server.h"
 
 struct listen_options {
 	const char *where;	/* NULL if not asked for */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cli/reading.h"
 #include "cli/verbs.h"
-#include "report/maps.h"
+#include "views/report/maps.h"
 
 static const char about[] =
 	"Lists the mappings in a recording, each with the build id that its file had then.";

@@ -4,7 +4,7 @@
 #include "collect/counters.h"
 #include "events/names.h"
 #include "metrics/plan.h"
-#include "report/metrics.h"
+#include "views/report/metrics.h"
 
 void metric_options__init(struct metric_options *metrics, struct options *opts)
 {

@@ -4,8 +4,8 @@
 #include "base/units.h"
 #include "cli/reading.h"
 #include "output/progress.h"
-#include "report/hotspots.h"
 #include "store/writer.h"
+#include "views/report/hotspots.h"
 
 static int add_pids(void *filter, const char *text, GError **err)
 {

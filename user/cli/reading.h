@@ -4,7 +4,7 @@
 #define PL_CLI_READING_H
 
 #include "cli/options.h"
-#include "report/report.h"
+#include "views/report/report.h"
 
 /* --pid, --tid and --comm. */
 void options__thread_filter(struct options *opts, struct filter *filter);

@@ -10,9 +10,9 @@
 #include "cli/collect_options.h"
 #include "cli/listen_options.h"
 #include "cli/verbs.h"
-#include "diff/runs.h"
 #include "output/progress.h"
 #include "output/stream.h"
+#include "views/diff/runs.h"
 
 /* As in perf's --switch-output, "m" is minutes and "M" is mebibytes. */
 static int parse_rotate(void *data, const char *text, GError **err)

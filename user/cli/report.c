@@ -2,8 +2,8 @@
 #include "cli/metric_options.h"
 #include "cli/reading.h"
 #include "cli/verbs.h"
-#include "html/report.h"
-#include "report/metrics.h"
+#include "views/html/report.h"
+#include "views/report/metrics.h"
 
 static const char about[] =
 	"Shows the counts in a recording, or in the rotated files of one run, and ends with\n"

@@ -3,7 +3,7 @@
 #include "cli/collect_options.h"
 #include "cli/reading.h"
 #include "cli/verbs.h"
-#include "report/metrics.h"
+#include "views/report/metrics.h"
 
 /* Without -I only totals are shown, so intervals need just keep the collector's memory small. */
 #define TOTALS_INTERVAL (60 * NSEC_PER_SEC)

@@ -5,8 +5,8 @@
 #include "cli/metric_options.h"
 #include "cli/reading.h"
 #include "cli/verbs.h"
-#include "top/top.h"
-#include "top/view.h"
+#include "views/top/top.h"
+#include "views/top/view.h"
 
 static const char about[] =
 	"Shows the cgroups, processes or threads of the whole machine as they run, or steps\n"

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "query/balance.h"
+
+struct balance *balance__new(const struct counter_set *counters)
+{
+	size_t size = sizeof(uint64_t) * NR_BALANCE_LINES * counters->nr_values;
+	struct balance *balance = g_malloc0(sizeof(*balance) + size);
+
+	balance->nr_values = counters->nr_values;
+	return balance;
+}
+
+void balance__add(struct balance *sum, const struct balance *more)
+{
+	values__add(sum->values, more->values, NR_BALANCE_LINES * sum->nr_values);
+}
+
+const char *balance__line_name(int line)
+{
+	if (line < NR_BALANCE_KINDS)
+		return balance_kind_names[line];
+	return line == BALANCE_ROWS ? "rows" : "filtered";
+}
+
+bool balance__line_is_zero(const struct balance *balance, int line)
+{
+	for (unsigned int i = 0; i < balance->nr_values; i++)
+		if (balance__line(balance, line)[i])
+			return false;
+	return true;
+}
+
+bool balance__is_exact(const struct balance *balance)
+{
+	for (unsigned int i = 0; i < balance->nr_values; i++) {
+		uint64_t sum = 0;
+
+		for (int line = BALANCE_TOTAL + 1; line < NR_BALANCE_LINES; line++)
+			sum += balance__line(balance, line)[i];
+		if (sum != balance__line(balance, BALANCE_TOTAL)[i])
+			return false;
+	}
+	return true;
+}
+
+static struct json_object *raw_counts(const struct counter_set *counters, const uint64_t *values)
+{
+	struct json_object *counts = json_object_new_object();
+
+	for (unsigned int i = 0; i < counters->nr_events; i++) {
+		const struct recorded_event *event = &counters->events[i];
+		uint64_t raw = recorded_event__estimate(event, values).raw;
+
+		json_object_object_add(counts, event->name, json_object_new_uint64(raw));
+	}
+	return counts;
+}
+
+struct json_object *balance__to_json(const struct balance *balance,
+				     const struct counter_set *counters)
+{
+	struct json_object *json = json_object_new_object(), *times = json_object_new_object();
+
+	json_object_object_add(json, "exact", json_object_new_boolean(balance__is_exact(balance)));
+	for (int line = 0; line < NR_BALANCE_LINES; line++) {
+		const uint64_t *values = balance__line(balance, line);
+
+		json_object_object_add(json, balance__line_name(line),
+				       raw_counts(counters, values));
+		json_object_object_add(times, balance__line_name(line),
+				       json_object_new_uint64(values[VALUE_ON_CPU]));
+	}
+	json_object_object_add(json, "on_cpu_ns", times);
+	return json;
+}

@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Counters and metrics, by cgroup or comm. */
+#include <math.h>
+#include <string.h>
+
+#include "events/names.h"
+#include "metrics/gauge.h"
+#include "query/aggregate.h"
+#include "views/diff/events.h"
+#include "views/diff/internal.h"
+
+/* One run's raw values for each key, and the metrics that it can compute from them. */
+struct sums {
+	GHashTable *by_key;	/* NULL is the total's */
+	struct selection *selection;
+	GPtrArray *gauges;
+};
+
+static void add_values(struct sums *sums, const struct diff_key *key, const uint64_t *values,
+		       unsigned int nr)
+{
+	uint64_t *sum = g_hash_table_lookup(sums->by_key, key);
+
+	if (sum)
+		values__add(sum, values, nr);
+	else
+		g_hash_table_insert(sums->by_key, (void *)key, g_memdup2(values, nr * sizeof(*values)));
+}
+
+/* Ids mean nothing in another run, so cgroups that had one path in turn are summed. */
+static int load_values(struct diff *diff, struct run *run, struct sums *sums, GError **err)
+{
+	bool by_cgroup = diff->by == DIFF_CGROUP;
+	unsigned int nr = recording__counters(run->rec)->nr_values;
+	struct aggregate *agg __free_aggregate =
+		aggregate__new(run->rec, by_cgroup ? BY_CGROUP : BY_COMM, run->span,
+			       diff->opts->filter, err);
+
+	if (!agg)
+		return -1;
+	for (size_t i = 0; i < aggregate__nr_rows(agg); i++) {
+		const struct row *row = aggregate__row(agg, i);
+
+		add_values(sums, diff__named_key(diff, by_cgroup ? row->cgroup->path : row->comm),
+			   aggregate__subtree(agg, row).values, nr);
+	}
+	run->balance = balance__new(recording__counters(run->rec));
+	balance__add(run->balance, aggregate__balance(agg));
+	add_values(sums, NULL, balance__line(run->balance, BALANCE_ROWS), nr);
+	return 0;
+}
+
+static int load_gauges(struct diff *diff, const struct run *run, struct sums *sums, GError **err)
+{
+	g_autoptr(GPtrArray) skipped = g_ptr_array_new_with_free_func(g_free);
+
+	sums->selection = selection__restore(recording__meta(run->rec, META_METRICS),
+					     diff->opts->metrics, err);
+	if (sums->selection)
+		sums->gauges = gauges__new(sums->selection, recording__counters(run->rec), skipped,
+					   err);
+	if (!sums->gauges) {
+		g_prefix_error(err, "%s: ", recording__name(run->rec));
+		return -1;
+	}
+	if (skipped->len)
+		add_sentence(diff->notes, "%s: metrics left out: %u; the first: %s",
+			     recording__name(run->rec), skipped->len, (char *)skipped->pdata[0]);
+	return 0;
+}
+
+/* Exactly one of @event and @gauge is given. */
+static void fill(struct diff *diff, struct diff_measure *measure, const struct run *run,
+		 const struct sums *sums, const struct recorded_event *event, struct gauge *gauge)
+{
+	uint64_t duration = recording__duration(run->rec, run->span), *values;
+	const struct diff_key *key;
+	GHashTableIter iter;
+
+	g_hash_table_iter_init(&iter, sums->by_key);
+	while (g_hash_table_iter_next(&iter, (void **)&key, (void **)&values)) {
+		struct diff_row *row = diff__row(diff, measure, key);
+		struct estimate count;
+		struct reading reading;
+
+		if (gauge) {
+			reading = gauge__read(gauge, values, duration);
+		} else {
+			count = recorded_event__estimate(event, values);
+			reading.value = count.counted ? (double)count.count : NAN;
+			reading.estimate = count.counted && count.coverage < 1;
+		}
+		row->values[run->index] = reading.value;
+		row->estimated |= reading.estimate;
+		row->side[run->side].present = true;
+		row->side[run->side].weight += values[VALUE_ON_CPU];
+	}
+}
+
+static void add_event(struct diff *diff, const struct sums *sums, const struct recorded_event *event)
+{
+	const struct run *lacking = runs__lacking(&diff->runs, event->name);
+	struct diff_measure *measure;
+
+	if (lacking) {
+		add_sentence(diff->notes, "%s is not compared: %s did not count it", event->name,
+			     recording__name(lacking->rec));
+		return;
+	}
+	measure = diff__add_measure(diff, MEASURE_COUNTER, event->name);
+	measure->is_time = event->is_time;
+	for_each_run(run, &diff->runs)
+		fill(diff, measure, run, &sums[run->index], run__event(run, event->name), NULL);
+}
+
+static struct gauge *find_gauge(const struct sums *sums, const char *label)
+{
+	for (guint i = 0; i < sums->gauges->len; i++)
+		if (!g_ascii_strcasecmp(((struct gauge *)sums->gauges->pdata[i])->label, label))
+			return sums->gauges->pdata[i];
+	return NULL;
+}
+
+static bool can_compare(struct diff *diff, const struct sums *sums, const struct gauge *gauge)
+{
+	const struct metric *metric = gauge->metric;
+
+	for_each_run(run, &diff->runs) {
+		const struct gauge *other = find_gauge(&sums[run->index], gauge->label);
+
+		if (other && other->metric->scale == metric->scale &&
+		    (!strcmp(other->metric->expression, metric->expression) ||
+		     (other->metric->origin == METRIC_BUILT_IN && metric->origin == METRIC_BUILT_IN)))
+			continue;
+		/* A built-in one goes with its events, whose absence is noted. */
+		if (other || metric->origin != METRIC_BUILT_IN)
+			add_sentence(diff->notes, "%s is not compared: %s %s; define it with --metric",
+				     gauge->label, recording__name(run->rec),
+				     other ? "has another formula for it" : "does not have it");
+		return false;
+	}
+	return true;
+}
+
+static void add_metric(struct diff *diff, const struct sums *sums, const struct gauge *gauge)
+{
+	struct diff_measure *measure;
+
+	if (!can_compare(diff, sums, gauge))
+		return;
+	measure = diff__add_measure(diff, MEASURE_METRIC, gauge->label);
+	measure->unit = *gauge->metric->unit ? diff__intern(diff, gauge->metric->unit) : NULL;
+	for_each_run(run, &diff->runs)
+		fill(diff, measure, run, &sums[run->index], NULL,
+		     find_gauge(&sums[run->index], gauge->label));
+}
+
+static void add_measures(struct diff *diff, const struct sums *sums)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	for_each_run(run, &diff->runs) {
+		const struct counter_set *counters = recording__counters(run->rec);
+
+		for (unsigned int i = 0; i < counters->nr_events; i++) {
+			const struct recorded_event *event = &counters->events[i];
+
+			if (g_hash_table_add(seen, event_name__key(event->name)) &&
+			    diff__wants(diff, event->name))
+				add_event(diff, sums, event);
+		}
+	}
+	g_hash_table_remove_all(seen);
+	for_each_run(run, &diff->runs) {
+		const GPtrArray *gauges = sums[run->index].gauges;
+
+		for (guint i = 0; i < gauges->len; i++) {
+			const struct gauge *gauge = gauges->pdata[i];
+
+			if (g_hash_table_add(seen, g_ascii_strdown(gauge->label, -1)) &&
+			    diff__wants(diff, gauge->label))
+				add_metric(diff, sums, gauge);
+		}
+	}
+}
+
+int diff__add_counts(struct diff *diff, GError **err)
+{
+	g_autofree struct sums *all = g_new0(struct sums, diff->runs.nr);
+	int ret = 0;
+
+	for_each_run(run, &diff->runs) {
+		struct sums *sums = &all[run->index];
+
+		sums->by_key = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+		ret = ret ?: load_gauges(diff, run, sums, err) ?: load_values(diff, run, sums, err);
+	}
+	if (!ret)
+		add_measures(diff, all);
+
+	for (unsigned int i = 0; i < diff->runs.nr; i++) {
+		g_clear_pointer(&all[i].gauges, g_ptr_array_unref);
+		selection__free(all[i].selection);
+		g_hash_table_unref(all[i].by_key);
+	}
+	return ret;
+}

@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+
+#include "base/error.h"
+#include "base/tuples.h"
+#include "views/diff/events.h"
+#include "views/diff/internal.h"
+
+static bool asks_for_counts(const struct diff_options *opts)
+{
+	const struct metric_options *metrics = opts->metrics;
+
+	for (guint i = 0; i < opts->measures->len; i++)
+		if (!is_same_event(opts->measures->pdata[i], SAMPLES_MEASURE))
+			return true;
+	return metrics->names->len || metrics->definitions->len || metrics->files->len;
+}
+
+enum diff_by diff__key_of_counts(const struct diff *diff)
+{
+	bool of_cgroups = true;
+
+	for_each_run(run, &diff->runs) {
+		if (recording__meta_is(run->rec, "mode", "cgroups"))
+			return DIFF_CGROUP;
+		of_cgroups &= recording__meta_is(run->rec, "scope", "all") ||
+			      recording__meta_is(run->rec, "scope", "cgroup");
+	}
+	return of_cgroups && !filter__has_threads(diff->opts->filter) ? DIFF_CGROUP : DIFF_COMM;
+}
+
+static enum diff_by default_key(const struct diff *diff)
+{
+	if (runs__sampled_event(&diff->runs) && !asks_for_counts(diff->opts))
+		return DIFF_SYMBOL;
+	return diff__key_of_counts(diff);
+}
+
+static bool has_measure(const struct diff *diff, const char *name)
+{
+	for (guint i = 0; i < diff->measures->len; i++)
+		if (is_same_event(((struct diff_measure *)diff->measures->pdata[i])->name, name))
+			return true;
+	return false;
+}
+
+static bool any_has_samples(const struct runs *runs)
+{
+	for_each_run(run, runs)
+		if (recording__has_samples(run->rec))
+			return true;
+	return false;
+}
+
+static int add_measures(struct diff *diff, GError **err)
+{
+	g_autofree char *events = runs__describe_events(&diff->runs);
+	bool sampled = runs__sampled_event(&diff->runs), of_code = diff->by >= DIFF_BINARY;
+	const GPtrArray *names = diff->opts->measures;
+
+	if (!sampled && !runs__share_counter(&diff->runs))
+		return fail(err, "no events in common: %s; record them with the same -e", events);
+	if (of_code && !sampled)
+		return fail(err, "no samples of one event in common: %s; record them alike with -F, or use --by comm",
+			    events);
+	if (of_code && asks_for_counts(diff->opts))
+		return fail_usage(err, "only samples know their code; compare counters and metrics --by cgroup or comm");
+
+	if (!of_code && diff__add_counts(diff, err))
+		return -1;
+	if (diff__wants(diff, SAMPLES_MEASURE)) {
+		if (sampled && diff__add_samples(diff, err))
+			return -1;
+		if (!sampled && any_has_samples(&diff->runs))
+			add_sentence(diff->notes, "samples are not compared: %s", events);
+	}
+
+	for (guint i = 0; i < names->len; i++)
+		if (!has_measure(diff, names->pdata[i]))
+			return fail(err, "-e: '%s' is not an event or a metric that all have: %s",
+				    (char *)names->pdata[i], events);
+	return 0;
+}
+
+/* The larger comes first, and NaN last. */
+static double rank(const struct diff_row *row, enum diff_sort sort)
+{
+	switch (sort) {
+	case SORT_CHANGE:
+		return fabs(row->change);
+	case SORT_PERCENT:
+		return isnan(row->ratio) ? fabs(row->change) * INFINITY : fabs(row->ratio);
+	case SORT_OLD:
+		return row->side[OLD].value;
+	case SORT_NEW:
+		return row->side[NEW].value;
+	case SORT_NAME:
+		return 0;
+	default:
+		return fmax(row->side[OLD].weight, row->side[NEW].weight);
+	}
+}
+
+static int compare_ranks(const struct diff_row *a, const struct diff_row *b, enum diff_sort sort)
+{
+	double x = fmax(rank(a, sort), -INFINITY), y = fmax(rank(b, sort), -INFINITY);
+
+	return (x < y) - (x > y);
+}
+
+static int compare_keys(const struct diff_key *a, const struct diff_key *b)
+{
+	return g_strcmp0(a->symbol ?: a->name, b->symbol ?: b->name) ?:
+	       (a->binary ? g_strcmp0(a->binary->label, b->binary->label) : 0) ?:
+	       (a->offset > b->offset) - (a->offset < b->offset);
+}
+
+static int compare_rows(const void *left, const void *right, void *how)
+{
+	const struct diff_row *a = *(struct diff_row **)left, *b = *(struct diff_row **)right;
+	enum diff_sort sort = *(enum diff_sort *)how;
+
+	return compare_ranks(a, b, sort) ?:
+	       (sort == SORT_NAME ? 0 : compare_ranks(a, b, SORT_DEFAULT)) ?:
+	       compare_keys(a->key, b->key);
+}
+
+/* The metrics of what hardly ran change the most and mean the least, so they go by weight. */
+static void sort_rows(struct diff_measure *measure, enum diff_sort sort)
+{
+	if (sort == SORT_DEFAULT && measure->kind != MEASURE_METRIC)
+		sort = SORT_CHANGE;
+	g_ptr_array_sort_with_data(measure->rows, compare_rows, &sort);
+}
+
+static void diff_measure__free(void *data)
+{
+	struct diff_measure *measure = data;
+
+	g_ptr_array_unref(measure->rows);
+	g_hash_table_unref(measure->by_key);
+	g_free(measure);
+}
+
+struct diff *diff__new(const struct diff_options *opts, GError **err)
+{
+	struct diff *diff __free_diff = g_new0(struct diff, 1);
+
+	diff->opts = opts;
+	diff->measures = g_ptr_array_new_with_free_func(diff_measure__free);
+	diff->warnings = g_ptr_array_new_with_free_func(g_free);
+	diff->notes = g_ptr_array_new_with_free_func(g_free);
+	diff->failures = g_ptr_array_new_with_free_func(g_free);
+	diff->keys = tuples__new();
+	diff->strings = g_string_chunk_new(16384);
+
+	for (int side = 0; side < NR_SIDES; side++)
+		if (runs__open(&diff->runs, side, opts->paths[side], opts->from, opts->to, err))
+			return NULL;
+	diff->by = opts->by == DIFF_DEFAULT ? default_key(diff) : opts->by;
+	if (add_measures(diff, err))
+		return NULL;
+	for (guint i = 0; i < diff->measures->len; i++) {
+		diff_measure__judge(diff->measures->pdata[i], &diff->runs);
+		sort_rows(diff->measures->pdata[i], opts->sort);
+	}
+	if (diff__note_conditions(diff, err) || diff__apply_limit(diff, err))
+		return NULL;
+	return g_steal_pointer(&diff);
+}
+
+void diff__free(struct diff *diff)
+{
+	if (!diff)
+		return;
+	g_ptr_array_unref(diff->measures);
+	g_ptr_array_unref(diff->warnings);
+	g_ptr_array_unref(diff->notes);
+	g_ptr_array_unref(diff->failures);
+	g_hash_table_unref(diff->keys);
+	g_string_chunk_free(diff->strings);
+	pairing__free(diff->pairing);
+	runs__close(&diff->runs);
+	g_free(diff);
+}

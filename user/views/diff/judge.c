@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From each run's values to means, intervals and verdicts. */
+#include <math.h>
+
+#include "views/diff/internal.h"
+#include "views/diff/stats.h"
+
+/* The variance of rounding to a whole number. */
+#define ROUNDING	(1.0 / 12)
+/* Over all runs. Rows with fewer could show nothing, and would raise the bar for the rest. */
+#define SAMPLES_MIN	10
+/* Smaller differences, relative to the value, come from the order of additions. */
+#define NEGLIGIBLE	1e-14
+
+/* However well a few runs agree, a count is rounded and a sample is a draw. */
+static double least_variance(const struct diff_measure *measure, const struct diff_row *row,
+			     enum side side)
+{
+	const struct diff_amount *own = &row->side[side], *all = &measure->total->side[side];
+	double period, share;
+
+	if (measure->kind != MEASURE_SAMPLES || !all->samples)
+		return measure->kind == MEASURE_METRIC ? 0 : ROUNDING;
+	period = all->value / all->samples;
+	share = own->samples / all->samples;
+	return own->sampling_variance * (1 - share) + period * period * ROUNDING;
+}
+
+static struct summary summarize(const struct diff_measure *measure, struct diff_row *row,
+				const struct runs *runs, enum side side)
+{
+	struct diff_amount *amount = &row->side[side];
+	double values[RUNS_MAX];
+
+	for_each_run(run, runs)
+		if (run->side == side && !isnan(row->values[run->index]))
+			values[amount->runs++] = row->values[run->index];
+	amount->value = stats__summarize(values, amount->runs, 0).mean;
+	amount->samples /= runs->nr_on[side];
+	amount->sampling_variance /= runs->nr_on[side];
+	if (measure->kind == MEASURE_METRIC)
+		amount->weight /= runs->nr_on[side];
+	else
+		amount->weight = amount->value;
+	return stats__summarize(values, amount->runs, least_variance(measure, row, side));
+}
+
+static bool is_constant(const struct diff_row *row, const struct runs *runs)
+{
+	for (unsigned int i = 0; i < runs->nr; i++)
+		if (!isnan(row->values[i]) && row->values[i] != row->side[OLD].value)
+			return false;
+	return true;
+}
+
+static void compare(const struct diff_measure *measure, struct diff_row *row, const struct runs *runs)
+{
+	struct summary old = summarize(measure, row, runs, OLD);
+	struct summary new = summarize(measure, row, runs, NEW);
+	struct inference inference = { NAN, NAN, NAN };
+
+	if (fabs(new.mean - old.mean) < NEGLIGIBLE * fabs(old.mean) && runs->nr > NR_SIDES)
+		new.mean = old.mean;
+	row->change = new.mean - old.mean;
+	row->ratio = old.mean ? row->change / fabs(old.mean) : row->change ? NAN : 0;
+
+	if (old.runs && new.runs && old.runs + new.runs > NR_SIDES) {
+		inference = stats__compare(&old, &new);
+		row->verdict = is_constant(row, runs) ? VERDICT_SAME : VERDICT_UNCLEAR;
+	}
+	row->low = inference.low;
+	row->high = inference.high;
+	row->p = inference.p;
+}
+
+/* This must not look at which side has more, or the tests that follow would be biased. */
+static bool is_tested(const struct diff_measure *measure, const struct diff_row *row,
+		      const struct runs *runs)
+{
+	double samples = row->side[OLD].samples * runs->nr_on[OLD] +
+			 row->side[NEW].samples * runs->nr_on[NEW];
+
+	return row->verdict == VERDICT_UNCLEAR &&
+	       (measure->kind != MEASURE_SAMPLES || round(samples) >= SAMPLES_MIN);
+}
+
+static void decide(const struct diff_measure *measure, struct diff_row *const *rows, size_t nr,
+		   const struct runs *runs)
+{
+	g_autofree double *p = g_new(double, nr);
+	size_t nr_tested = 0;
+	double threshold;
+
+	for (size_t i = 0; i < nr; i++) {
+		compare(measure, rows[i], runs);
+		if (is_tested(measure, rows[i], runs))
+			p[nr_tested++] = rows[i]->p;
+	}
+	threshold = stats__threshold(p, nr_tested);
+	for (size_t i = 0; i < nr; i++)
+		if (is_tested(measure, rows[i], runs) && rows[i]->p <= threshold)
+			rows[i]->verdict = rows[i]->change > 0 ? VERDICT_MORE : VERDICT_LESS;
+}
+
+void diff_measure__judge(struct diff_measure *measure, const struct runs *runs)
+{
+	decide(measure, &measure->total, 1, runs);
+	decide(measure, (struct diff_row **)measure->rows->pdata, measure->rows->len, runs);
+}

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A line for each stack: its frames between semicolons, a space, and its weight. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "query/labels.h"
+#include "views/export/stacks.h"
+
+struct folder {
+	enum aggregate_key key;
+	unsigned int weight;
+	GTree *lines;		/* frames -> uint64_t */
+};
+
+static void add_frame(GString *line, const char *name)
+{
+	g_autofree char *safe = text__printable(name);
+
+	if (line->len)
+		g_string_append_c(line, ';');
+	g_string_append(line, *safe ? g_strdelimit(safe, ";", ':') : "[empty]");
+}
+
+static void add_cgroup(GString *line, const struct cgroup *cgroup)
+{
+	g_autofree char *path = label__cgroup(cgroup);
+	g_auto(GStrv) names = g_strsplit(path, "/", -1);
+
+	if (*path == '/')
+		add_frame(line, "/");
+	for (char **name = names; *name; name++)
+		if (**name)
+			add_frame(line, *name);
+}
+
+static void add_thread(GString *line, const struct thread *thread, enum aggregate_key key)
+{
+	add_frame(line, label__comm(thread));
+	if (key == BY_PROCESS || key == BY_THREAD)
+		g_string_append_printf(line, "-%u", thread->pid);
+	if (key == BY_THREAD)
+		g_string_append_printf(line, "/%u", thread->tid);
+}
+
+static void add_functions(GString *line, const struct profile_frame *frame)
+{
+	g_autofree const struct profile_location **stack = profile_frame__stack(frame);
+
+	for (unsigned int i = 0; i < frame->depth; i++) {
+		g_autofree char *name = label__function(stack[i]);
+
+		add_frame(line, name);
+	}
+}
+
+static void fold(const struct stack *stack, void *arg)
+{
+	struct folder *folder = arg;
+	const struct estimate *weight = &stack->values[folder->weight];
+	g_autoptr(GString) line = g_string_new(NULL);
+	uint64_t *sum;
+
+	if (!weight->counted || !weight->count)
+		return;
+	if (folder->key == BY_CGROUP)
+		add_cgroup(line, stack->cgroup);
+	if (stack->thread.id || folder->key != BY_CGROUP)
+		add_thread(line, &stack->thread, folder->key);
+	if (stack->frame)
+		add_functions(line, stack->frame);
+
+	sum = g_tree_lookup(folder->lines, line->str);
+	if (!sum) {
+		sum = g_new0(uint64_t, 1);
+		g_tree_insert(folder->lines, g_strdup(line->str), sum);
+	}
+	*sum += weight->count;
+}
+
+static int compare_lines(const void *a, const void *b, void *unused)
+{
+	return strcmp(a, b);
+}
+
+static gboolean print_line(void *frames, void *sum, void *out)
+{
+	return fprintf(out, "%s %" PRIu64 "\n", (char *)frames, *(uint64_t *)sum) < 0;
+}
+
+/* The format has no comments, but a stack that weighs nothing changes no graph. */
+static void print_caveats(const struct export *export)
+{
+	for (guint i = 0; i < export->caveats.lines->len; i++) {
+		g_autoptr(GString) line = g_string_new("[perfledger]");
+
+		add_frame(line, export->caveats.lines->pdata[i]);
+		/* A number at the end would be taken for the first weight of a differential line. */
+		fprintf(export->out, "%s. 0\n", line->str);
+	}
+}
+
+int export__folded(struct export *export, GError **err)
+{
+	g_autoptr(GTree) lines = g_tree_new_full(compare_lines, NULL, g_free, g_free);
+	enum aggregate_key key = export->opts->report.by;
+	struct stacks stacks __release_stacks = {};
+
+	if (stacks__init(&stacks, export, err))
+		return -1;
+	if (key == BY_DEFAULT)
+		key = stacks.profile ? BY_COMM : BY_CGROUP;
+	stacks__each(&stacks, fold, &(struct folder){ key, stacks.weight, lines });
+	print_caveats(export);
+	g_tree_foreach(lines, print_line, export->out);
+	return 0;
+}

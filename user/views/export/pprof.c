@@ -1,0 +1,321 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Messages that follow one another merge into one, so each part is written as a profile at once. */
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/tuples.h"
+#include "base/units.h"
+#include "query/labels.h"
+#include "views/export/pprof.pb-c.h"
+#include "views/export/stacks.h"
+
+/* Processes map a file at many addresses. Here each file has one, this far from the next. */
+#define FILE_SPACING (1ULL << 36)
+
+struct mapping {
+	Pprof__Mapping message;
+	uint64_t base;		/* added to an offset */
+	uint64_t weight;	/* of a program's own code */
+};
+
+struct pprof {
+	ProtobufCBuffer buffer;
+	gzFile file;
+	const struct stacks *stacks;
+	GHashTable *strings;	/* text -> index */
+	GHashTable *functions, *locations, *binaries;
+	GPtrArray *mappings;
+};
+
+static void append(ProtobufCBuffer *buffer, size_t len, const uint8_t *bytes)
+{
+	gzfwrite(bytes, 1, len, ((struct pprof *)buffer)->file);
+}
+
+#define MESSAGE(type, ...) { PROTOBUF_C_MESSAGE_INIT(&pprof__##type##__descriptor), __VA_ARGS__ }
+
+#define write_fields(pprof, ...) \
+	pprof__profile__pack_to_buffer(&(Pprof__Profile)MESSAGE(profile, __VA_ARGS__), \
+				       &(pprof)->buffer)
+
+#define write_element(pprof, field, element) \
+	write_fields(pprof, .n_##field = 1, .field = (typeof(element)[]){ element })
+
+static int64_t string_of(struct pprof *pprof, const char *text)
+{
+	char *safe = text__printable(text ?: "");
+	void *index;
+
+	if (g_hash_table_lookup_extended(pprof->strings, safe, NULL, &index)) {
+		g_free(safe);
+		return GPOINTER_TO_SIZE(index);
+	}
+	index = GSIZE_TO_POINTER(g_hash_table_size(pprof->strings));
+	g_hash_table_insert(pprof->strings, safe, index);
+	write_element(pprof, strings, safe);
+	return GPOINTER_TO_SIZE(index);
+}
+
+/* Numbers the keys of @table from 1. */
+static uint64_t id_of(GHashTable *table, const struct tuple *key, bool *is_new)
+{
+	uint64_t *id = tuples__get(table, key, sizeof(*id), is_new);
+
+	if (*is_new)
+		*id = g_hash_table_size(table);
+	return *id;
+}
+
+static uint64_t function_of(struct pprof *pprof, const char *name, const char *linkage_name,
+			    const char *source)
+{
+	Pprof__Function function = PPROF__FUNCTION__INIT;
+	bool is_new;
+
+	function.name = string_of(pprof, name);
+	/* pprof takes a name that equals its linkage name for C++, and cuts what is in brackets. */
+	if (g_strcmp0(name, linkage_name))
+		function.linkage_name = string_of(pprof, linkage_name);
+	function.source = string_of(pprof, source);
+	function.id = id_of(pprof->functions,
+			    TUPLE(function.name, function.linkage_name, function.source), &is_new);
+	if (is_new)
+		write_element(pprof, functions, &function);
+	return function.id;
+}
+
+static struct mapping *mapping_of(struct pprof *pprof, const struct profile_binary *binary)
+{
+	bool is_new, has_offsets = binary->kind == BINARY_FILE || binary->kind == BINARY_VDSO;
+	struct mapping *mapping =
+		tuples__get(pprof->binaries, TUPLE(WORD(binary)), sizeof(*mapping), &is_new);
+
+	if (!is_new)
+		return mapping;
+	g_ptr_array_add(pprof->mappings, mapping);
+	pprof__mapping__init(&mapping->message);
+	mapping->message.id = pprof->mappings->len;
+	mapping->base = has_offsets ? mapping->message.id * FILE_SPACING : 0;
+	mapping->message.start = mapping->base ?: UINT64_MAX;
+	mapping->message.path = string_of(pprof, binary->path);
+	mapping->message.build_id = string_of(pprof, binary->build_id);
+	/* Or pprof would name the addresses again, from whichever file has that path now. */
+	mapping->message.has_functions = true;
+	return mapping;
+}
+
+static void place_code(struct pprof *pprof, const struct profile_location *code,
+		       Pprof__Location *location)
+{
+	struct mapping *mapping = mapping_of(pprof, code->binary);
+	g_autofree char *name = label__function(code);
+	Pprof__Mapping *range = &mapping->message;
+
+	location->mapping = range->id;
+	location->address = mapping->base + code->offset;
+	location->lines[0]->number = code->line;
+	location->lines[0]->function =
+		function_of(pprof, name, code->symbol ? code->symbol->linkage_name : NULL, code->source);
+	range->start = MIN(range->start, location->address);
+	range->end = MAX(range->end, location->address + 1);
+	range->has_sources |= code->source != NULL;
+	range->has_lines |= code->line != 0;
+}
+
+/* Of @code, or else of a frame that is only a @name. */
+static uint64_t location_of(struct pprof *pprof, const struct profile_location *code,
+			    const char *name)
+{
+	Pprof__Line line = PPROF__LINE__INIT, *lines = &line;
+	Pprof__Location location = MESSAGE(location, .n_lines = 1, .lines = &lines);
+	bool is_new;
+
+	if (!code)
+		line.function = function_of(pprof, name, NULL, NULL);
+	location.id = id_of(pprof->locations, TUPLE(WORD(code), line.function), &is_new);
+	if (is_new && code)
+		place_code(pprof, code, &location);
+	if (is_new)
+		write_element(pprof, locations, &location);
+	return location.id;
+}
+
+static void add_location(GArray *ids, uint64_t id)
+{
+	g_array_append_val(ids, id);
+}
+
+/* Counts have no code: their callers are their cgroups. */
+static GArray *locations_of(struct pprof *pprof, const struct stack *stack)
+{
+	GArray *ids = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+
+	for (const struct profile_frame *frame = stack->frame; frame; frame = frame->caller)
+		add_location(ids, location_of(pprof, frame->location, NULL));
+	if (stack->frame)
+		return ids;
+	if (stack->thread.id)
+		add_location(ids, location_of(pprof, NULL, label__comm(&stack->thread)));
+	for (const struct cgroup *cgroup = stack->cgroup; cgroup; cgroup = cgroup->parent) {
+		g_autofree char *path = label__cgroup(cgroup);
+
+		add_location(ids, location_of(pprof, NULL, path));
+	}
+	return ids;
+}
+
+static void add_label(struct pprof *pprof, GPtrArray *labels, const char *key, const char *text,
+		      int64_t number)
+{
+	Pprof__Label *label;
+
+	if (!text && !number)
+		return;
+	label = g_new(Pprof__Label, 1);
+	pprof__label__init(label);
+	label->key = string_of(pprof, key);
+	label->text = string_of(pprof, text);
+	label->number = number;
+	g_ptr_array_add(labels, label);
+}
+
+static GPtrArray *labels_of(struct pprof *pprof, const struct stack *stack)
+{
+	GPtrArray *labels = g_ptr_array_new_with_free_func(g_free);
+	const GPtrArray *quantities = pprof->stacks->quantities;
+	g_autofree char *cgroup = label__cgroup(stack->cgroup);
+
+	add_label(pprof, labels, "cgroup", cgroup, 0);
+	add_label(pprof, labels, "comm", stack->thread.comm, 0);
+	add_label(pprof, labels, "pid", NULL, stack->thread.pid);
+	add_label(pprof, labels, "tid", NULL, stack->thread.tid);
+	for (guint i = 0; i < quantities->len; i++)
+		if (!stack->values[i].counted || stack->values[i].coverage < 1)
+			add_label(pprof, labels, stack->values[i].counted ? "estimated" : "not_counted",
+				  quantities->pdata[i], 0);
+	return labels;
+}
+
+static void write_sample(const struct stack *stack, void *arg)
+{
+	struct pprof *pprof = arg;
+	const struct profile_binary *binary = stack->frame ? stack->frame->location->binary : NULL;
+	unsigned int nr_values = pprof->stacks->quantities->len;
+	g_autoptr(GArray) locations = locations_of(pprof, stack);
+	g_autoptr(GPtrArray) labels = labels_of(pprof, stack);
+	g_autofree int64_t *values = g_new(int64_t, nr_values);
+	Pprof__Sample sample = MESSAGE(sample,
+		.n_locations = locations->len, .locations = (uint64_t *)locations->data,
+		.n_values = nr_values, .values = values,
+		.n_labels = labels->len, .labels = (Pprof__Label **)labels->pdata);
+
+	for (unsigned int i = 0; i < nr_values; i++)
+		values[i] = stack->values[i].counted ? stack->values[i].count : 0;
+	write_element(pprof, samples, &sample);
+	if (binary && binary->kind == BINARY_FILE && !strstr(binary->name, ".so"))
+		mapping_of(pprof, binary)->weight += values[0];
+}
+
+static int heaviest_first(const void *a, const void *b)
+{
+	const struct mapping *x = *(struct mapping **)a, *y = *(struct mapping **)b;
+
+	return (x->weight < y->weight) - (x->weight > y->weight);
+}
+
+/* pprof takes the first for the main program. */
+static void write_mappings(struct pprof *pprof)
+{
+	g_ptr_array_sort(pprof->mappings, heaviest_first);
+	for (guint i = 0; i < pprof->mappings->len; i++) {
+		struct mapping *mapping = pprof->mappings->pdata[i];
+
+		write_element(pprof, mappings, &mapping->message);
+	}
+}
+
+static Pprof__Quantity quantity_of(struct pprof *pprof, const char *name)
+{
+	Pprof__Quantity quantity = PPROF__QUANTITY__INIT;
+
+	quantity.name = string_of(pprof, name);
+	quantity.unit = string_of(pprof, event_name__is_time(name) ? "nanoseconds" : "count");
+	return quantity;
+}
+
+static uint64_t meta_number(const struct recording *rec, const char *key)
+{
+	return g_ascii_strtoull(recording__meta(rec, key) ?: "", NULL, 10);
+}
+
+static void write_period(struct pprof *pprof, const struct recording *rec)
+{
+	const struct profile *profile = pprof->stacks->profile;
+	Pprof__Quantity quantity = quantity_of(pprof, profile->event);
+	bool is_timer = profile->is_time && profile->frequency;
+
+	write_fields(pprof, .period_quantity = &quantity,
+		     .period = is_timer ? NSEC_PER_SEC / profile->frequency :
+					  meta_number(rec, META_SAMPLE_PERIOD));
+}
+
+static void write_header(struct pprof *pprof, const struct export *export)
+{
+	const struct stacks *stacks = pprof->stacks;
+	const struct recording *rec = export->rec;
+	uint64_t start = meta_number(rec, "start_realtime_ns");
+	int64_t chosen;
+
+	string_of(pprof, "");
+	for (guint i = 0; i < stacks->quantities->len; i++) {
+		Pprof__Quantity quantity = quantity_of(pprof, stacks->quantities->pdata[i]);
+
+		write_element(pprof, quantities, &quantity);
+	}
+	for (guint i = 0; i < export->caveats.lines->len; i++) {
+		int64_t comment = string_of(pprof, export->caveats.lines->pdata[i]);
+
+		write_element(pprof, comments, comment);
+	}
+	if (stacks->profile)
+		write_period(pprof, rec);
+	if (start && export->span.first < export->span.end)
+		start += recording__interval(rec, export->span.first).start - recording__start(rec);
+	chosen = string_of(pprof, stacks->quantities->pdata[stacks->weight]);
+	write_fields(pprof, .start_ns = start, .duration_ns = recording__duration(rec, export->span),
+		     .default_quantity = chosen);
+}
+
+static void write_profile(gzFile file, const struct stacks *stacks)
+{
+	g_autoptr(GHashTable) strings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) functions = tuples__new(), locations = tuples__new();
+	g_autoptr(GHashTable) binaries = tuples__new();
+	g_autoptr(GPtrArray) mappings = g_ptr_array_new();
+	struct pprof pprof = {
+		{ append }, file, stacks, strings, functions, locations, binaries, mappings
+	};
+
+	write_header(&pprof, stacks->export);
+	stacks__each(stacks, write_sample, &pprof);
+	write_mappings(&pprof);
+}
+
+int export__pprof(struct export *export, GError **err)
+{
+	struct stacks stacks __release_stacks = {};
+	gzFile file;
+
+	if (stacks__init(&stacks, export, err))
+		return -1;
+	file = gzdopen(dup(fileno(export->out)), "w");
+	if (file)
+		write_profile(file, &stacks);
+	if (!file || gzclose(file) != Z_OK)
+		return fail(err, "cannot write the output: %s", g_strerror(errno ?: EIO));
+	return 0;
+}

@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The JSON of trace events. Each row is a process with a counter for each measure. A counter can
+ * have no gap, so slices below it say when it was estimated or had no value.
+ */
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/text.h"
+#include "query/labels.h"
+#include "views/export/export.h"
+#include "views/report/measures.h"
+#include "views/report/order.h"
+
+/* Pids and tids are reused, so the trace numbers its processes itself. */
+#define CAVEATS_PID	1
+#define ROW_PID(row)	((row) + 2)
+
+struct trace {
+	struct export *export;
+	FILE *out;
+	enum aggregate_key key;
+	GArray *measures;
+	size_t nr_rows;
+	double *latest;		/* for each row and measure */
+};
+
+static void print_text(FILE *out, const char *text)
+{
+	g_autofree char *safe = text__printable(text);
+	struct json_object *json = json_object_new_string(safe);
+
+	fputs(json_object_to_json_string_ext(json, JSON_C_TO_STRING_NOSLASHESCAPE), out);
+	json_object_put(json);
+}
+
+static void print_time(FILE *out, const char *key, uint64_t ns)
+{
+	fprintf(out, ",\"%s\":%" PRIu64 ".%03u", key, ns / 1000, (unsigned int)(ns % 1000));
+}
+
+static void open_event(FILE *out, char phase, size_t pid, const char *name)
+{
+	fprintf(out, ",\n{\"ph\":\"%c\",\"pid\":%zu,\"tid\":%zu,\"name\":", phase, pid, pid);
+	print_text(out, name);
+}
+
+static void print_name(FILE *out, size_t pid, const char *what, const char *name)
+{
+	open_event(out, 'M', pid, what);
+	fputs(",\"args\":{\"name\":", out);
+	print_text(out, name);
+	fputs("}}", out);
+}
+
+static void print_slice(FILE *out, size_t pid, const char *name, struct interval time)
+{
+	open_event(out, 'X', pid, name);
+	print_time(out, "ts", time.start);
+	print_time(out, "dur", time.end - time.start);
+	fputc('}', out);
+}
+
+static char *name_of(const struct row *row, enum aggregate_key key)
+{
+	const char *comm = label__comm(&(struct thread){ .comm = row->comm });
+	g_autofree char *cgroup = NULL;
+
+	switch (key) {
+	case BY_CGROUP:
+		cgroup = label__cgroup(row->cgroup);
+		return g_strconcat(cgroup, row->cgroup->removed ? " (removed)" : "", NULL);
+	case BY_THREAD:
+		cgroup = label__cgroup(row->cgroup);
+		return g_strdup_printf("%s (tid %u in %s)", comm, row->tid, cgroup);
+	case BY_PROCESS:
+		return g_strdup_printf("%s (pid %u)", comm, row->pid);
+	default:
+		return g_strdup(comm);
+	}
+}
+
+static void print_processes(const struct trace *trace)
+{
+	for (size_t i = 0; i < trace->nr_rows; i++) {
+		g_autofree char *name = name_of(aggregate__row(trace->export->rows, i), trace->key);
+
+		print_name(trace->out, ROW_PID(i), "process_name", name);
+		print_name(trace->out, ROW_PID(i), "thread_name", "caveats");
+	}
+}
+
+static void set_counter(struct trace *trace, size_t row, guint measure, uint64_t time, double value)
+{
+	double *latest = &trace->latest[row * trace->measures->len + measure];
+
+	if (*latest == value)
+		return;
+	*latest = value;
+	open_event(trace->out, 'C', ROW_PID(row), measure_at(trace->measures, measure)->name);
+	print_time(trace->out, "ts", time);
+	fprintf(trace->out, ",\"args\":{\"value\":%.12g}}", value);
+}
+
+static void zero_counters(struct trace *trace, uint64_t time)
+{
+	for (size_t row = 0; row < trace->nr_rows; row++)
+		for (guint i = 0; i < trace->measures->len; i++)
+			set_counter(trace, row, i, time, 0);
+}
+
+static void list_name(GString *list, const char *heading, const char *name)
+{
+	g_string_append_printf(list, "%s%s", list->len ? ", " : heading, name);
+}
+
+static void print_row(struct trace *trace, size_t row, const struct reading *readings,
+		      struct interval time)
+{
+	g_autoptr(GString) estimated = g_string_new(NULL), missing = g_string_new(NULL);
+
+	for (guint i = 0; i < trace->measures->len; i++) {
+		const char *name = measure_at(trace->measures, i)->name;
+		bool has_value = isfinite(readings[i].value);
+
+		set_counter(trace, row, i, time.start, has_value ? readings[i].value : 0);
+		if (!has_value && readings[MEASURE_CPUS].value > 0)
+			list_name(missing, "not counted or undefined: ", name);
+		if (has_value && readings[i].estimated)
+			list_name(estimated, "estimated: ", name);
+	}
+	if (estimated->len)
+		print_slice(trace->out, ROW_PID(row), estimated->str, time);
+	if (missing->len)
+		print_slice(trace->out, ROW_PID(row), missing->str, time);
+}
+
+static int print_interval(struct trace *trace, size_t index, GError **err)
+{
+	const struct export *export = trace->export;
+	struct interval time = recording__interval(export->rec, index);
+	struct span span = { index, index + 1 };
+	struct aggregate *agg __free_aggregate =
+		aggregate__new(export->rec, trace->key, span, &export->opts->report.filter, err);
+	struct caveats caveats __release_caveats = {};
+	g_autofree struct reading *readings = NULL;
+
+	if (!agg || caveats__init(&caveats, export->rec, span, aggregate__balance(agg), err))
+		return -1;
+	readings = measures__read(trace->measures, export->rows, agg);
+	for (size_t row = 0; row < trace->nr_rows; row++)
+		print_row(trace, row, readings + row * trace->measures->len, time);
+	for (guint i = 0; caveats.in_span && i < caveats.lines->len; i++)
+		print_slice(trace->out, CAVEATS_PID, caveats.lines->pdata[i], time);
+
+	if (span.end == export->span.end || recording__interval(export->rec, span.end).start != time.end)
+		zero_counters(trace, time.end);
+	return 0;
+}
+
+static void print_caveats(const struct export *export)
+{
+	struct span span = export->span;
+	struct interval time = { recording__start(export->rec), recording__start(export->rec) };
+
+	if (span.first < span.end)
+		time = (struct interval){ recording__interval(export->rec, span.first).start,
+					  recording__interval(export->rec, span.end - 1).end };
+	print_name(export->out, CAVEATS_PID, "thread_name", "caveats");
+	if (!export->caveats.lines->len)
+		print_slice(export->out, CAVEATS_PID, "lost: nothing", time);
+	for (guint i = 0; i < export->caveats.lines->len; i++)
+		print_slice(export->out, CAVEATS_PID, export->caveats.lines->pdata[i], time);
+}
+
+int export__trace(struct export *export, GError **err)
+{
+	const struct report_options *opts = &export->opts->report;
+	g_autoptr(GArray) measures = measures__new(recording__counters(export->rec), opts->derived);
+	size_t left_out = order__apply(&(struct order){ .kind = ORDER_TIME }, export->rows,
+				       opts->listing.limit ?: TRACE_ROWS);
+	size_t nr_rows = aggregate__nr_rows(export->rows);
+	g_autofree double *latest = g_new0(double, nr_rows * measures->len);
+	struct trace trace = {
+		export, export->out, report_options__key(opts, export->rec), measures, nr_rows, latest
+	};
+
+	for (size_t i = 0; i < nr_rows * measures->len; i++)
+		latest[i] = NAN;
+	if (left_out)
+		export__remark(export, "%s left out: %zu; --limit all keeps them",
+			       aggregate_key_plurals[trace.key], left_out);
+
+	fprintf(trace.out, "{\"traceEvents\":[\n{\"ph\":\"M\",\"pid\":%d,\"name\":\"process_name\",%s",
+		CAVEATS_PID, "\"args\":{\"name\":\"perfledger\"}}");
+	print_processes(&trace);
+	print_caveats(export);
+	recording__expect_counts(export->rec, export->span);
+	for (size_t i = export->span.first; i < export->span.end && !ferror(trace.out); i++)
+		if (print_interval(&trace, i, err))
+			return -1;
+	fputs("\n]}\n", trace.out);
+	return 0;
+}

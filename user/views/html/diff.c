@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+
+#include "views/diff/print.h"
+#include "views/diff/words.h"
+#include "views/html/diff.h"
+#include "views/html/flame.h"
+
+static void add_flame(struct page *page, const struct diff *diff)
+{
+	struct flame *flame __free_flame = flame__new(diff->samples->event);
+	const struct diff_amount *total = diff->samples->total->side;
+	unsigned int with_callers = 0;
+
+	for_each_run(run, &diff->runs) {
+		for (guint i = 0; i < run->profile->samples->len; i++) {
+			const struct profile_sample *sample = run->profile->samples->pdata[i];
+
+			if (diff__passes(diff, sample))
+				flame__add(flame, run->side == OLD ? FLAME_OLD : FLAME_NEW, sample,
+					   (double)sample->period / diff->runs.nr_on[run->side]);
+		}
+		with_callers += run->profile->has_callers;
+	}
+	flame__note(flame, "%.0f old and %.0f new samples of %s a run; colours show change, not significance",
+		    total[OLD].samples, total[NEW].samples, diff->samples->event);
+	if (with_callers < diff->runs.nr)
+		flame__note(flame, "%s have no callers; record those with -g",
+			    with_callers ? "some runs" : "they");
+	page__add_flame(page, "Stacks", flame);
+}
+
+static int add_tables(struct page *page, const struct diff *diff, const struct listing_options *given,
+		      GError **err)
+{
+	g_autofree char *heading = g_strconcat("By ", diff_by_names[diff->by], NULL);
+
+	for (guint i = 0; i < diff->measures->len; i++) {
+		g_autofree char *title = diff_measure__title(diff->measures->pdata[i]);
+		struct sheet *sheet __free_sheet = sheet__new();
+		struct listing_options opts = page__listing(sheet, given);
+
+		if (diff__print_table(diff, diff->measures->pdata[i], &opts, stdout, err))
+			return -1;
+		diff__explain(diff, sheet->remarks);
+		page__add_sheet(page, heading, title, sheet);
+	}
+	return 0;
+}
+
+/* Each sentence once, though both comparisons of a page have it. */
+static void warn(struct page *page, GHashTable *said, const char *prefix, const GPtrArray *sentences)
+{
+	for (guint i = 0; i < sentences->len; i++) {
+		char *line = g_strconcat(prefix, sentences->pdata[i], NULL);
+
+		if (g_hash_table_add(said, line))
+			page__warn(page, line);
+	}
+}
+
+/* A page has room for the counters and metrics too, which a comparison of code leaves out. */
+static int add_counts(struct page *page, GHashTable *said, const struct diff *of_code,
+		      const struct listing_options *listing, GError **err)
+{
+	struct diff_options opts = *of_code->opts;
+	struct diff *diff __free_diff = NULL;
+
+	opts.by = diff__key_of_counts(of_code);
+	opts.fail_above = NAN;
+	diff = diff__new(&opts, err);
+	if (!diff)
+		return -1;
+	warn(page, said, "", diff->notes);
+	return add_tables(page, diff, listing, err);
+}
+
+int diff__print_html(const struct diff *diff, const struct listing_options *opts, FILE *out,
+		     GError **err)
+{
+	g_autoptr(GHashTable) said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	const struct recording *old = runs__first(&diff->runs, OLD), *new = runs__first(&diff->runs, NEW);
+	g_autofree char *title = g_strdup_printf("from %s to %s", recording__name(old),
+						 recording__name(new));
+	struct page *page __free_page = page__new(title);
+
+	page__describe(page, side_names[OLD], old);
+	page__describe(page, side_names[NEW], new);
+	warn(page, said, "failed: ", diff->failures);
+	warn(page, said, "", diff->warnings);
+	warn(page, said, "", diff->notes);
+	if (diff->samples)
+		add_flame(page, diff);
+	if (add_tables(page, diff, opts, err) ||
+	    (diff->by >= DIFF_BINARY && add_counts(page, said, diff, opts, err)))
+		return -1;
+	return page__print(page, out, err);
+}

@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "base/version.h"
+#include "output/stream.h"
+#include "views/html/assets.h"
+#include "views/html/page.h"
+
+struct page {
+	struct json_object *data, *facts, *warnings, *views;
+};
+
+struct json_object *page__text(const char *text)
+{
+	g_autofree char *safe = text ? text__printable(text) : NULL;
+
+	return safe ? json_object_new_string(safe) : NULL;
+}
+
+struct json_object *page__number(double value)
+{
+	char text[32];
+
+	snprintf(text, sizeof(text), "%.15g", value);
+	return isfinite(value) ? json_object_new_double_s(value, text) : NULL;
+}
+
+struct json_object *page__array(struct json_object *view, const char *key)
+{
+	struct json_object *array = json_object_new_array();
+
+	json_object_object_add(view, key, array);
+	return array;
+}
+
+struct page *page__new(const char *title)
+{
+	struct page *page = g_new(struct page, 1);
+
+	page->data = json_object_new_object();
+	json_object_object_add(page->data, "title", page__text(title));
+	page->facts = page__array(page->data, "facts");
+	page->warnings = page__array(page->data, "warnings");
+	page->views = page__array(page->data, "views");
+	return page;
+}
+
+void page__free(struct page *page)
+{
+	if (page)
+		json_object_put(page->data);
+	g_free(page);
+}
+
+static char *start_date(const struct recording *rec)
+{
+	const char *start = recording__meta(rec, "start_realtime_ns");
+	g_autoptr(GDateTime) date = NULL;
+
+	if (start)
+		date = g_date_time_new_from_unix_utc(g_ascii_strtoull(start, NULL, 10) / NSEC_PER_SEC);
+	return date ? g_date_time_format(date, "%F %T UTC") : NULL;
+}
+
+void page__describe(struct page *page, const char *label, const struct recording *rec)
+{
+	g_autofree char *date = start_date(rec);
+	const char *const facts[][2] = {
+		{ label ?: "file", recording__name(rec) },
+		{ "started", date },
+		{ "host", recording__meta(rec, "hostname") },
+		{ "kernel", recording__meta(rec, "kernel") },
+		{ "arch", recording__meta(rec, "arch") },
+		{ "CPUs", recording__meta(rec, "nr_cpus") },
+	};
+	struct json_object *line = json_object_new_object();
+
+	for (size_t i = 0; i < G_N_ELEMENTS(facts); i++)
+		if (facts[i][1])
+			json_object_object_add(line, facts[i][0], page__text(facts[i][1]));
+	json_object_array_add(page->facts, line);
+}
+
+void page__warn(struct page *page, const char *line)
+{
+	json_object_array_add(page->warnings, page__text(line));
+}
+
+struct json_object *page__add_view(struct page *page, const char *kind, const char *heading,
+				   const char *tab)
+{
+	struct json_object *view = json_object_new_object();
+
+	json_object_object_add(view, "kind", page__text(kind));
+	json_object_object_add(view, "heading", page__text(heading));
+	json_object_object_add(view, "tab", page__text(tab));
+	json_object_array_add(page->views, view);
+	return view;
+}
+
+static void print_hash(FILE *out, const char *directive, const char *text)
+{
+	g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+	g_autofree char *base64 = NULL;
+	guint8 digest[32];
+	gsize len = sizeof(digest);
+
+	g_checksum_update(sum, (const guchar *)text, -1);
+	g_checksum_get_digest(sum, digest, &len);
+	base64 = g_base64_encode(digest, len);
+	fprintf(out, "; %s 'sha256-%s'", directive, base64);
+}
+
+/* Only a '<' can end a script element, or change how it is read. */
+static void print_data(FILE *out, struct json_object *data)
+{
+	const char *json = json_object_to_json_string_ext(data, JSON_C_TO_STRING_PLAIN |
+							  JSON_C_TO_STRING_NOSLASHESCAPE);
+
+	for (const char *at; (at = strchr(json, '<')); json = at + 1) {
+		fwrite(json, 1, at - json, out);
+		fputs("\\u003c", out);
+	}
+	fputs(json, out);
+}
+
+int page__print(const struct page *page, FILE *out, GError **err)
+{
+	fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+	      "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'", out);
+	print_hash(out, "style-src", page_style);
+	print_hash(out, "script-src", page_script);
+	fprintf(out, "\">\n<meta name=\"viewport\" content=\"width=device-width\">\n"
+		"<meta name=\"generator\" content=\"perfledger " PERFLEDGER_VERSION "\">\n"
+		"<title>perfledger</title>\n<style>%s</style>\n"
+		"<body>\n<noscript>This page needs JavaScript.</noscript>\n"
+		"<script type=\"application/json\" id=\"data\">", page_style);
+	print_data(out, page->data);
+	fprintf(out, "</script>\n<script>%s</script>\n</html>\n", page_script);
+	return stream__flush(out, err);
+}

@@ -1,0 +1,390 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "views/report/columns.h"
+
+/* A table draws no branches deeper than this; the cgroups there show their whole path. */
+#define TREE_DEPTH_MAX 32
+
+enum field_kind {
+	FIELD_INTERVAL, FIELD_START, FIELD_END,
+	FIELD_ID, FIELD_TID, FIELD_PID, FIELD_COMM,
+	FIELD_CGROUP, FIELD_CGROUP_LABEL, FIELD_CGROUP_ID, FIELD_PARENT_ID, FIELD_REMOVED,
+	FIELD_ON_CPU, FIELD_COUNT, FIELD_RAW, FIELD_COVERAGE, FIELD_COVERAGE_IF_PARTIAL,
+	FIELD_DERIVED, FIELD_MARKS, FIELD_MARKED,
+};
+
+struct field {
+	enum field_kind kind;
+	bool subtree;
+	const struct recorded_event *event;
+	const struct derived *derived;
+	enum mark mark;
+};
+
+struct columns {
+	struct listing *listing;
+	const struct counter_set *counters;
+	enum aggregate_key key;
+	const struct report_options *opts;
+	GArray *fields;
+	bool marked[NR_MARKS];	/* in a table, so far */
+};
+
+static const struct {
+	char sign;
+	const char *key, *subtree_key, *legend;
+} marks[] = {
+	[MARK_ESTIMATE] = { '~', "estimates", "subtree_estimates",
+			    "an estimate, from counts that cover different times" },
+	[MARK_THRESHOLD] = { '!', "over_threshold", "subtree_over_threshold",
+			     "past the metric's threshold" },
+};
+
+static void add_field(struct columns *columns, struct field field, const struct column *column)
+{
+	g_array_append_val(columns->fields, field);
+	listing__add_column(columns->listing, column);
+}
+
+#define add(columns, field, ...) add_field(columns, field, &(struct column){ .name = __VA_ARGS__ })
+#define FIELD(...) ((struct field){ .kind = __VA_ARGS__ })
+
+static void add_derived(struct columns *columns, bool subtree, const char *object, int flags)
+{
+	const GPtrArray *all = columns->opts->derived;
+	bool is_table = !object, possible[NR_MARKS] = {};
+
+	for (guint i = 0; all && i < all->len; i++) {
+		const struct derived *derived = all->pdata[i];
+		bool spare = derived->is_spare && g_strcmp0(derived->name, columns->opts->sort);
+
+		add(columns, FIELD(FIELD_DERIVED, subtree, .derived = derived), derived->name,
+		    derived->type, flags | (spare ? COLUMN_SPARE : 0), derived->title, object);
+		for (int mark = 0; mark < NR_MARKS; mark++)
+			possible[mark] |= derived->can_have[mark];
+		if (is_table && (derived->can_have[MARK_ESTIMATE] || derived->can_have[MARK_THRESHOLD]))
+			add(columns, FIELD(FIELD_MARKS, subtree, .derived = derived), " ", COLUMN_TEXT,
+			    COLUMN_IF_USED);
+	}
+	for (int mark = 0; !is_table && mark < NR_MARKS; mark++)
+		if (possible[mark])
+			add(columns, FIELD(FIELD_MARKED, subtree, .mark = mark),
+			    subtree ? marks[mark].subtree_key : marks[mark].key, COLUMN_TEXT);
+}
+
+static void add_table_amount(struct columns *columns, struct field field, const char *name,
+			     bool is_time)
+{
+	g_autofree char *title = g_strconcat(name, is_time ? "(ms)" : "", NULL);
+	enum column_type type = is_time ? COLUMN_MSEC : COLUMN_COUNT;
+
+	field.subtree = true;
+	add(columns, field, title, type);
+	if (field.event && field.event->multiplexed)
+		add(columns, FIELD(FIELD_COVERAGE_IF_PARTIAL, true, field.event), "covered",
+		    COLUMN_PERCENT, COLUMN_IF_USED);
+	field.subtree = false;
+	if (columns->key == BY_CGROUP)
+		add(columns, field, "own", type);
+}
+
+/* Names come last, where their length disturbs nothing. */
+static void add_table_columns(struct columns *columns)
+{
+	const struct counter_set *counters = columns->counters;
+	enum aggregate_key key = columns->key;
+	bool has_clock = false;
+
+	if (columns->opts->intervals)
+		add(columns, FIELD(FIELD_END), "time", COLUMN_SECONDS);
+	for (unsigned int i = 0; i < counters->nr_events; i++)
+		has_clock |= counters->events[i].is_time;
+	if (!has_clock)
+		add_table_amount(columns, FIELD(FIELD_ON_CPU), "on-cpu", true);
+	for (const struct recorded_event *event = counters->events;
+	     event < counters->events + counters->nr_events; event++)
+		add_table_amount(columns, FIELD(FIELD_COUNT, .event = event), event->name,
+				 event->is_time);
+	add_derived(columns, true, NULL, 0);
+
+	if (key == BY_THREAD || key == BY_PROCESS)
+		add(columns, FIELD(FIELD_PID), "pid", COLUMN_ID);
+	if (key == BY_THREAD)
+		add(columns, FIELD(FIELD_TID), "tid", COLUMN_ID);
+	if (key != BY_CGROUP)
+		add(columns, FIELD(FIELD_COMM), "comm", COLUMN_TEXT);
+	add(columns, FIELD(FIELD_CGROUP_LABEL), "cgroup", COLUMN_TEXT,
+	    key == BY_CGROUP ? COLUMN_TREE : COLUMN_IF_USED);
+}
+
+static void add_events(struct columns *columns, struct field field, const char *object, int flags)
+{
+	for (unsigned int i = 0; i < columns->counters->nr_events; i++) {
+		field.event = &columns->counters->events[i];
+		add(columns, field, field.event->name, COLUMN_COUNT, flags, NULL, object);
+	}
+}
+
+static void add_amounts(struct columns *columns, bool subtree)
+{
+	int bare = subtree ? 0 : COLUMN_BARE;
+	bool multiplexed = false;
+
+	for (unsigned int i = 0; i < columns->counters->nr_events; i++)
+		multiplexed |= columns->counters->events[i].multiplexed;
+
+	add(columns, FIELD(FIELD_ON_CPU, subtree), subtree ? "subtree_on_cpu_ns" : "on_cpu_ns",
+	    COLUMN_COUNT);
+	add_events(columns, FIELD(FIELD_COUNT, subtree), subtree ? "subtree" : "counts", bare);
+	if (multiplexed) {
+		add_events(columns, FIELD(FIELD_RAW, subtree), subtree ? "subtree_raw" : "raw", 0);
+		add_events(columns, FIELD(FIELD_COVERAGE, subtree),
+			   subtree ? "subtree_coverage" : "coverage", 0);
+	}
+	add_derived(columns, subtree, subtree ? "subtree_metrics" : "metrics", bare);
+}
+
+static void add_data_columns(struct columns *columns)
+{
+	enum aggregate_key key = columns->key;
+
+	if (columns->opts->intervals) {
+		add(columns, FIELD(FIELD_INTERVAL), "interval", COLUMN_ID);
+		add(columns, FIELD(FIELD_START), "start", COLUMN_SECONDS);
+		add(columns, FIELD(FIELD_END), "end", COLUMN_SECONDS);
+	}
+	if (key == BY_THREAD)
+		add(columns, FIELD(FIELD_TID), "tid", COLUMN_ID);
+	if (key == BY_THREAD || key == BY_PROCESS) {
+		add(columns, FIELD(FIELD_PID), "pid", COLUMN_ID);
+		add(columns, FIELD(FIELD_ID), key == BY_THREAD ? "thread_id" : "process_id", COLUMN_ID);
+	}
+	if (key != BY_CGROUP)
+		add(columns, FIELD(FIELD_COMM), "comm", COLUMN_TEXT);
+	add(columns, FIELD(FIELD_CGROUP), "cgroup", COLUMN_TEXT);
+	add(columns, FIELD(FIELD_CGROUP_ID), "cgroup_id", COLUMN_ID);
+	if (key == BY_CGROUP) {
+		add(columns, FIELD(FIELD_PARENT_ID), "parent_id", COLUMN_ID);
+		add(columns, FIELD(FIELD_REMOVED), "removed", COLUMN_TEXT);
+	}
+	add_amounts(columns, false);
+	if (key == BY_CGROUP)
+		add_amounts(columns, true);
+}
+
+struct columns *columns__new(struct listing *listing, const struct counter_set *counters,
+			     enum aggregate_key key, const struct report_options *opts)
+{
+	struct columns *columns = g_new(struct columns, 1);
+
+	*columns = (struct columns){
+		listing, counters, key, opts, .fields = g_array_new(FALSE, FALSE, sizeof(struct field))
+	};
+	if (listing__format(listing) == FORMAT_TABLE)
+		add_table_columns(columns);
+	else
+		add_data_columns(columns);
+	return columns;
+}
+
+void columns__free(struct columns *columns)
+{
+	g_array_unref(columns->fields);
+	g_free(columns);
+}
+
+static void print_id(struct listing *listing, uint64_t id)
+{
+	if (id)
+		listing__uint(listing, id);
+	else
+		listing__null(listing, "?");
+}
+
+static void print_cgroup_label(const struct columns *columns, const struct row *row)
+{
+	const struct cgroup *cgroup = row->cgroup;
+	const char *name = cgroup->path, *slash = name ? strrchr(name, '/') : NULL;
+	g_autofree char *unnamed = NULL, *label = NULL;
+
+	if (!name)
+		name = unnamed = g_strdup_printf("[cgroup %" PRIu64 "]", cgroup->id);
+	else if (columns->key == BY_CGROUP && row->depth && row->depth < TREE_DEPTH_MAX && slash)
+		name = slash + 1;
+	label = g_strconcat(name, columns->key == BY_CGROUP && cgroup->removed ? " (removed)" : "",
+			    NULL);
+	listing__text(columns->listing, label);
+}
+
+static void print_cgroup_field(const struct columns *columns, enum field_kind kind,
+			       const struct row *row)
+{
+	const struct cgroup *cgroup = row->cgroup;
+
+	if (!cgroup)
+		listing__absent(columns->listing);
+	else if (kind == FIELD_CGROUP)
+		listing__text(columns->listing, cgroup->path);
+	else if (kind == FIELD_CGROUP_LABEL)
+		print_cgroup_label(columns, row);
+	else if (kind == FIELD_CGROUP_ID)
+		print_id(columns->listing, cgroup->id);
+	else if (kind == FIELD_PARENT_ID)
+		print_id(columns->listing, cgroup->parent ? cgroup->parent->id : 0);
+	else
+		listing__bool(columns->listing, cgroup->removed);
+}
+
+static void print_event_field(struct listing *listing, const struct field *field,
+			      const uint64_t *values)
+{
+	struct estimate estimate = recorded_event__estimate(field->event, values);
+
+	if (field->kind == FIELD_RAW)
+		listing__uint(listing, estimate.raw);
+	else if (field->kind == FIELD_COUNT && estimate.counted)
+		listing__uint(listing, estimate.count);
+	else if (field->kind == FIELD_COUNT)
+		listing__null(listing, "not counted");
+	else if (field->kind == FIELD_COVERAGE || estimate.coverage < 1)
+		listing__real(listing, estimate.coverage);
+	else
+		listing__absent(listing);
+}
+
+static bool has_mark(const struct derived *derived, const struct tally *tally, enum mark mark)
+{
+	return derived->can_have[mark] && derived->has_mark(derived, tally, mark);
+}
+
+static void print_marks(struct columns *columns, const struct derived *derived,
+			const struct tally *tally)
+{
+	char signs[NR_MARKS + 1] = "", *end = signs;
+
+	for (int mark = 0; mark < NR_MARKS; mark++) {
+		if (has_mark(derived, tally, mark)) {
+			*end++ = marks[mark].sign;
+			columns->marked[mark] = true;
+		}
+	}
+	if (*signs)
+		listing__text(columns->listing, signs);
+	else
+		listing__absent(columns->listing);
+}
+
+static void print_marked(const struct columns *columns, enum mark mark, const struct tally *tally)
+{
+	const GPtrArray *all = columns->opts->derived;
+	g_autofree const char **names = g_new(const char *, all->len);
+	size_t nr = 0;
+
+	for (guint i = 0; i < all->len; i++)
+		if (has_mark(all->pdata[i], tally, mark))
+			names[nr++] = ((struct derived *)all->pdata[i])->name;
+	listing__texts(columns->listing, names, nr);
+}
+
+static struct json_object *json_text(const char *text)
+{
+	g_autofree char *valid = text ? text__to_utf8(text) : NULL;
+
+	return valid ? json_object_new_string(valid) : NULL;
+}
+
+void columns__explain(const struct columns *columns)
+{
+	const GPtrArray *all = columns->opts->derived;
+	struct json_object *definitions = json_object_new_object();
+
+	for (int mark = 0; mark < NR_MARKS; mark++)
+		if (columns->marked[mark])
+			listing__remark(columns->listing, "%c %s", marks[mark].sign, marks[mark].legend);
+
+	for (guint i = 0; all && i < all->len; i++) {
+		const struct derived *derived = all->pdata[i];
+		struct json_object *definition = json_object_new_object();
+		g_autofree char *name = text__to_utf8(derived->name);
+
+		json_object_object_add(definition, "expression", json_text(derived->expression));
+		json_object_object_add(definition, "unit", json_text(derived->unit));
+		json_object_object_add(definition, "threshold", json_text(derived->threshold));
+		json_object_object_add(definitions, name, definition);
+	}
+	listing__member(columns->listing, "metric_definitions", definitions);
+}
+
+static void print_field(struct columns *columns, const struct field *field,
+			const struct moment *moment, const struct row *row, const struct tally *tally)
+{
+	struct listing *listing = columns->listing;
+
+	switch (field->kind) {
+	case FIELD_INTERVAL:
+		return listing__uint(listing, moment->interval);
+	case FIELD_START:
+		return listing__int(listing, moment->start);
+	case FIELD_END:
+		return listing__int(listing, moment->end);
+	case FIELD_ID:
+		return print_id(listing, row->id);
+	case FIELD_TID:
+		return print_id(listing, row->tid);
+	case FIELD_PID:
+		return print_id(listing, row->pid);
+	case FIELD_COMM:
+		return row->comm ? listing__text(listing, row->comm) :
+				   listing__null(listing, "[unknown]");
+	case FIELD_CGROUP ... FIELD_REMOVED:
+		return print_cgroup_field(columns, field->kind, row);
+	case FIELD_ON_CPU:
+		return listing__uint(listing, tally->values[VALUE_ON_CPU]);
+	case FIELD_COUNT ... FIELD_COVERAGE_IF_PARTIAL:
+		return print_event_field(listing, field, tally->values);
+	case FIELD_DERIVED:
+		return listing__real(listing, field->derived->compute(field->derived, tally));
+	case FIELD_MARKS:
+		return print_marks(columns, field->derived, tally);
+	case FIELD_MARKED:
+		return print_marked(columns, field->mark, tally);
+	}
+}
+
+void columns__print_row(struct columns *columns, const struct moment *moment,
+			const struct aggregate *agg, const struct row *row)
+{
+	struct tally own = aggregate__own(agg, row), subtree = aggregate__subtree(agg, row);
+
+	for (guint i = 0; i < columns->fields->len; i++) {
+		const struct field *field = &g_array_index(columns->fields, struct field, i);
+
+		print_field(columns, field, moment, row, field->subtree ? &subtree : &own);
+	}
+	if (columns->key == BY_CGROUP)
+		listing__depth(columns->listing, MIN(row->depth, TREE_DEPTH_MAX));
+	listing__end_row(columns->listing);
+}
+
+void columns__print_balance(struct columns *columns, const char *label, const uint64_t *values)
+{
+	enum field_kind label_field = columns->key == BY_CGROUP ? FIELD_CGROUP_LABEL : FIELD_COMM;
+	struct listing *listing = columns->listing;
+
+	for (guint i = 0; i < columns->fields->len; i++) {
+		const struct field *field = &g_array_index(columns->fields, struct field, i);
+
+		if (field->kind == label_field)
+			listing__text(listing, label);
+		else if (field->kind == FIELD_ON_CPU && field->subtree)
+			listing__uint(listing, values[VALUE_ON_CPU]);
+		else if (field->kind == FIELD_COUNT && field->subtree)
+			print_event_field(listing, &FIELD(FIELD_RAW, .event = field->event), values);
+		else
+			listing__absent(listing);
+	}
+	listing__end_row(listing);
+}

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "metrics/gauge.h"
+#include "output/stream.h"
+#include "views/report/metrics.h"
+
+#define SKIPPED_SHOWN 8
+
+struct metric_column {
+	struct derived derived;
+	struct gauge *gauge;
+};
+
+struct report_metrics {
+	struct selection *selection;
+	GPtrArray *gauges;
+	GPtrArray *columns;
+};
+
+static struct gauge *gauge_of(const struct derived *derived)
+{
+	return ((const struct metric_column *)derived)->gauge;
+}
+
+static double compute(const struct derived *derived, const struct tally *tally)
+{
+	return gauge__read(gauge_of(derived), tally->values, tally->duration).value;
+}
+
+static bool has_mark(const struct derived *derived, const struct tally *tally, enum mark mark)
+{
+	struct gauge *gauge = gauge_of(derived);
+
+	if (mark == MARK_ESTIMATE)
+		return gauge__read(gauge, tally->values, tally->duration).estimate;
+	return gauge__passes_threshold(gauge, tally->values, tally->duration);
+}
+
+static void column__free(void *data)
+{
+	struct metric_column *column = data;
+
+	g_free((char *)column->derived.title);
+	g_free(column);
+}
+
+static struct metric_column *column__new(struct gauge *gauge)
+{
+	struct metric_column *column = g_new(struct metric_column, 1);
+	const struct metric *metric = gauge->metric;
+
+	column->gauge = gauge;
+	column->derived = (struct derived){
+		.name = gauge->label,
+		.title = *metric->unit ? g_strdup_printf("%s(%s)", gauge->label, metric->unit) : NULL,
+		.type = COLUMN_REAL,
+		.is_spare = gauge->is_spare && !gauge->can_be_estimate,
+		.compute = compute,
+		.expression = metric->expression,
+		.unit = *metric->unit ? metric->unit : NULL,
+		.threshold = metric->threshold,
+		.can_have = { [MARK_ESTIMATE] = gauge->can_be_estimate,
+			      [MARK_THRESHOLD] = metric->threshold },
+		.has_mark = has_mark,
+	};
+	return column;
+}
+
+void report_skipped_metrics(const GPtrArray *skipped)
+{
+	for (guint i = 0; i < MIN(skipped->len, SKIPPED_SHOWN); i++)
+		notice("%s", (char *)skipped->pdata[i]);
+	if (skipped->len > SKIPPED_SHOWN)
+		notice("%u more metrics are left out; give one to -M to see why",
+		       skipped->len - SKIPPED_SHOWN);
+}
+
+struct report_metrics *report_metrics__new(struct report_options *opts,
+					   const struct counter_set *counters, const char *saved,
+					   const struct metric_options *options, GError **err)
+{
+	struct report_metrics *metrics __free_report_metrics = g_new0(struct report_metrics, 1);
+	g_autoptr(GPtrArray) skipped = g_ptr_array_new_with_free_func(g_free);
+
+	metrics->selection = selection__restore(saved, options, err);
+	if (!metrics->selection)
+		return NULL;
+	metrics->gauges = gauges__new(metrics->selection, counters, skipped, err);
+	if (!metrics->gauges)
+		return NULL;
+	report_skipped_metrics(skipped);
+
+	metrics->columns = g_ptr_array_new_with_free_func(column__free);
+	for (guint i = 0; i < metrics->gauges->len; i++)
+		g_ptr_array_add(metrics->columns, column__new(metrics->gauges->pdata[i]));
+	opts->derived = metrics->columns;
+	return g_steal_pointer(&metrics);
+}
+
+void report_metrics__free(struct report_metrics *metrics)
+{
+	if (!metrics)
+		return;
+	g_clear_pointer(&metrics->columns, g_ptr_array_unref);
+	g_clear_pointer(&metrics->gauges, g_ptr_array_unref);
+	selection__free(metrics->selection);
+	g_free(metrics);
+}
