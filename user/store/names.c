@@ -221,3 +221,45 @@ GHashTable *recording__files(struct recording *rec, GError **err)
 			g_clear_pointer(&rec->files, g_hash_table_unref);
 	return rec->files;
 }
+
+struct name_scan {
+	int first_column, last_column;
+	GStringChunk *strings;
+	void (*fn)(const char *name, void *arg);
+	void *arg;
+};
+
+static int visit_names(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
+{
+	const struct name_scan *scan = arg;
+
+	for (int column = scan->first_column; column <= scan->last_column; column++) {
+		const char *name = column_text(row, column, scan->strings);
+
+		if (name)
+			scan->fn(name, scan->arg);
+	}
+	return 0;
+}
+
+int recording__each_name(struct recording *rec, enum name_kind kind,
+			 void (*fn)(const char *name, void *arg), void *arg, GError **err)
+{
+	static const struct {
+		enum table_id table;
+		int first_column, last_column;
+	} places[] = {
+		[NAMES_OF_THREADS] = { TABLE_THREADS, 6, 6 },
+		[NAMES_OF_SYMBOLS] = { TABLE_SYMBOLS, 3, 4 },
+		[NAMES_OF_BINARIES] = { TABLE_BINARIES, 2, 2 },
+	};
+	g_autoptr(GStringChunk) strings = g_string_chunk_new(4096);
+	struct name_scan scan = {
+		places[kind].first_column, places[kind].last_column, strings, fn, arg
+	};
+
+	for (guint i = 0; i < rec->parts->len; i++)
+		if (part__scan_all(part_at(rec, i), places[kind].table, visit_names, &scan, err))
+			return -1;
+	return 0;
+}

@@ -259,6 +259,11 @@ void profile__free(struct profile *profile)
 	g_free(profile);
 }
 
+GList *profile__locations(const struct profile *profile)
+{
+	return g_hash_table_get_values(profile->locations);
+}
+
 const struct profile_location **profile_frame__stack(const struct profile_frame *frame)
 {
 	const struct profile_location **stack = g_new(const struct profile_location *, frame->depth);

@@ -81,6 +81,9 @@ static inline void profile__cleanup(struct profile **profile)
 	profile__free(*profile);
 }
 
+/* Every struct profile_location of the files read so far, in no order. Free the list only. */
+GList *profile__locations(const struct profile *profile);
+
 /* Its @frame->depth locations, outermost first. Free the array with g_free(). */
 const struct profile_location **profile_frame__stack(const struct profile_frame *frame);
 

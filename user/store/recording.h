@@ -86,6 +86,15 @@ struct thread {
 
 int recording__thread(struct recording *rec, uint64_t id, struct thread *thread, GError **err);
 
+enum name_kind { NAMES_OF_THREADS, NAMES_OF_SYMBOLS, NAMES_OF_BINARIES };
+
+/*
+ * Calls @fn, possibly more than once, for each comm, each symbol's name and linkage name, or each
+ * binary's path. @name is valid only during the call.
+ */
+int recording__each_name(struct recording *rec, enum name_kind kind,
+			 void (*fn)(const char *name, void *arg), void *arg, GError **err);
+
 /* Each of the rest stops, and returns -1, when its @fn does. */
 struct counts_row {
 	uint64_t thread, cgroup;
