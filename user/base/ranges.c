@@ -1,57 +1,101 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/ranges.h"
 
-#define range_at(ranges, i) (&g_array_index(ranges, struct range, i))
+struct ranges {
+	GTree *tree;	/* each struct range is both key and value */
+	const struct range_refs *refs;
+};
 
-GArray *ranges__new(void)
+/* Overlapping ranges compare equal. Those in the tree never overlap, so they are in order. */
+static gint compare(gconstpointer left, gconstpointer right)
 {
-	return g_array_new(FALSE, FALSE, sizeof(struct range));
+	const struct range *a = left, *b = right;
+
+	return a->end <= b->start ? -1 : a->start >= b->end;
 }
 
-static guint first_ending_after(const GArray *ranges, uint64_t addr)
+struct ranges *ranges__new(const struct range_refs *refs)
 {
-	guint low = 0, high = ranges->len;
+	struct ranges *ranges = g_new(struct ranges, 1);
 
-	while (low < high) {
-		guint middle = low + (high - low) / 2;
+	*ranges = (struct ranges){ g_tree_new(compare), refs };
+	return ranges;
+}
 
-		if (range_at(ranges, middle)->end > addr)
-			high = middle;
-		else
-			low = middle + 1;
+/* @range must not overlap any other. */
+static void add(struct ranges *ranges, const struct range *range)
+{
+	struct range *copy = g_memdup2(range, sizeof(*range));
+
+	if (ranges->refs && range->object)
+		ranges->refs->get(range->object);
+	g_tree_insert(ranges->tree, copy, copy);
+}
+
+static void release(const struct ranges *ranges, struct range *range)
+{
+	if (ranges->refs && range->object)
+		ranges->refs->put(range->object);
+	g_free(range);
+}
+
+#define for_each_node(tree, node) \
+	for (GTreeNode *node = g_tree_node_first(tree); node; node = g_tree_node_next(node))
+
+struct ranges *ranges__copy(const struct ranges *from)
+{
+	struct ranges *ranges = ranges__new(from->refs);
+
+	for_each_node(from->tree, node)
+		add(ranges, g_tree_node_value(node));
+	return ranges;
+}
+
+void ranges__free(struct ranges *ranges)
+{
+	for_each_node(ranges->tree, node)
+		release(ranges, g_tree_node_value(node));
+	g_tree_unref(ranges->tree);
+	g_free(ranges);
+}
+
+/* Takes @hole out of @old. Shrinking a key in place keeps the tree in order. */
+static void cut(struct ranges *ranges, struct range *old, const struct range *hole)
+{
+	struct range above = { hole->end, old->end, old->offset + hole->end - old->start, old->object };
+
+	if (old->start < hole->start) {
+		old->end = hole->start;
+		if (above.start < above.end)
+			add(ranges, &above);
+	} else if (above.start < above.end) {
+		*old = above;
+	} else {
+		g_tree_remove(ranges->tree, old);
+		release(ranges, old);
 	}
-	return low;
 }
 
-void ranges__insert(GArray *ranges, const struct range *range)
+void ranges__insert(struct ranges *ranges, const struct range *range)
 {
-	guint first = first_ending_after(ranges, range->start), last = first, nr = 0;
-	struct range parts[3];
+	struct range *old;
 
 	if (range->start >= range->end)
 		return;
-	while (last < ranges->len && range_at(ranges, last)->start < range->end)
-		last++;
-
-	if (first < last && range_at(ranges, first)->start < range->start) {
-		parts[nr] = *range_at(ranges, first);
-		parts[nr++].end = range->start;
-	}
-	parts[nr++] = *range;
-	if (first < last && range_at(ranges, last - 1)->end > range->end) {
-		parts[nr] = *range_at(ranges, last - 1);
-		parts[nr].offset += range->end - parts[nr].start;
-		parts[nr++].start = range->end;
-	}
-
-	if (first < last)
-		g_array_remove_range(ranges, first, last - first);
-	g_array_insert_vals(ranges, first, parts, nr);
+	while ((old = g_tree_lookup(ranges->tree, range)))
+		cut(ranges, old, range);
+	add(ranges, range);
 }
 
-const struct range *ranges__find(const GArray *ranges, uint64_t addr)
+const struct range *ranges__find(const struct ranges *ranges, uint64_t addr)
 {
-	guint i = first_ending_after(ranges, addr);
+	return g_tree_lookup(ranges->tree, &(struct range){ .start = addr, .end = addr + 1 });
+}
 
-	return i < ranges->len && range_at(ranges, i)->start <= addr ? range_at(ranges, i) : NULL;
+const struct range *ranges__next(const struct ranges *ranges, const struct range *previous)
+{
+	GTreeNode *node = previous ? g_tree_upper_bound(ranges->tree, previous) :
+				     g_tree_node_first(ranges->tree);
+
+	return node ? g_tree_node_value(node) : NULL;
 }

@@ -3,8 +3,7 @@
 #include "samples/code.h"
 
 struct space {
-	GArray *ranges;
-	GPtrArray *binaries;	/* a reference to each in @ranges, and to some that were */
+	struct ranges *ranges;
 };
 
 struct sampled_binary *sampled_binary__new(const struct sampled_binary *from)
@@ -35,12 +34,9 @@ const struct build_id *sampled_binary__build_id(const struct sampled_binary *bin
 	return binary->build_id.len || !binary->copy ? &binary->build_id : &binary->copy->id;
 }
 
-static void hold(GPtrArray *binaries, struct sampled_binary *binary)
+static void hold(void *binary)
 {
-	if (!binary)
-		return;
-	binary->nr_mapped++;
-	g_ptr_array_add(binaries, sampled_binary__get(binary));
+	((struct sampled_binary *)sampled_binary__get(binary))->nr_mapped++;
 }
 
 static void let_go(void *binary)
@@ -49,28 +45,18 @@ static void let_go(void *binary)
 	sampled_binary__put(binary);
 }
 
-static GPtrArray *hold_binaries(const GArray *ranges)
-{
-	GPtrArray *binaries = g_ptr_array_new_with_free_func(let_go);
-
-	for (guint i = 0; i < ranges->len; i++)
-		hold(binaries, g_array_index(ranges, struct range, i).object);
-	return binaries;
-}
-
 struct space *space__new(const struct space *parent)
 {
+	static const struct range_refs refs = { hold, let_go };
 	struct space *space = g_new(struct space, 1);
 
-	space->ranges = parent ? g_array_copy(parent->ranges) : ranges__new();
-	space->binaries = hold_binaries(space->ranges);
+	space->ranges = parent ? ranges__copy(parent->ranges) : ranges__new(&refs);
 	return space;
 }
 
 void space__free(struct space *space)
 {
-	g_ptr_array_unref(space->binaries);
-	g_array_unref(space->ranges);
+	ranges__free(space->ranges);
 	g_free(space);
 }
 
@@ -79,14 +65,6 @@ void space__map(struct space *space, uint64_t addr, uint64_t len, uint64_t offse
 {
 	ranges__insert(space->ranges, &(struct range){ addr, addr + len, binary ? offset : addr,
 						       binary });
-	hold(space->binaries, binary);
-
-	if (space->binaries->len > 2 * space->ranges->len) {
-		GPtrArray *current = hold_binaries(space->ranges);
-
-		g_ptr_array_unref(space->binaries);
-		space->binaries = current;
-	}
 }
 
 bool space__covers(const struct space *space, uint64_t addr)

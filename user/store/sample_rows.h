@@ -11,40 +11,6 @@
 #define META_SAMPLE_PERIOD	"sample_period"
 #define META_SAMPLE_CALLERS	"sample_callers"
 
-/* A record of perf's has no room for more. */
-#define STACK_DEPTH_MAX		8192
-
-enum binary_kind {
-	BINARY_FILE,
-	BINARY_VDSO,
-	BINARY_KERNEL,		/* or one of its modules */
-	BINARY_JIT,		/* one process's anonymous code */
-	BINARY_UNKNOWN,
-	NR_BINARY_KINDS
-};
-
-/* Why an address in a binary has no symbol, if it has none. */
-enum symbols_status {
-	SYMBOLS_COMPLETE,
-	SYMBOLS_STRIPPED,
-	SYMBOLS_PENDING,
-	SYMBOLS_CHANGED,
-	SYMBOLS_UNREADABLE,
-	SYMBOLS_NO_ROOM,
-	SYMBOLS_NOT_ELF,
-	SYMBOLS_FAILED,
-	SYMBOLS_NO_JIT_MAP,
-	SYMBOLS_HIDDEN,
-	SYMBOLS_FOREIGN_VDSO,
-	SYMBOLS_UNMAPPED,
-	NR_SYMBOLS_STATUSES
-};
-
-extern const char *const binary_kind_names[NR_BINARY_KINDS];
-extern const char *const symbols_status_names[NR_SYMBOLS_STATUSES];
-/* The cause for a user, with the fix where there is one. */
-extern const char *const symbols_status_texts[NR_SYMBOLS_STATUSES];
-
 struct binary_row {
 	uint64_t id;
 	const char *path;

@@ -23,9 +23,9 @@ static bool is_needed(Elf *elf, const GElf_Shdr *header)
 }
 
 /* A range with an object is one to copy. */
-static GArray *plan(int fd, uint64_t size)
+static struct ranges *plan(int fd, uint64_t size)
 {
-	GArray *ranges = ranges__new();
+	struct ranges *ranges = ranges__new(NULL);
 	GElf_Shdr header;
 	Elf *elf;
 
@@ -63,14 +63,12 @@ static int copy_range(int from, const struct range *range, int to, uint64_t at,
 
 int image__copy(int from, uint64_t size, int to, uint64_t at, void (*progress)(void))
 {
-	g_autoptr(GArray) ranges = plan(from, size);
+	struct ranges *ranges = plan(from, size);
 	int ret = 0;
 
-	for (guint i = 0; !ret && i < ranges->len; i++) {
-		const struct range *range = &g_array_index(ranges, struct range, i);
-
-		if (range->object)
+	ranges__for_each(ranges, range)
+		if (!ret && range->object)
 			ret = copy_range(from, range, to, at, progress);
-	}
+	ranges__free(ranges);
 	return ret;
 }

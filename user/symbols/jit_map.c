@@ -21,7 +21,7 @@ struct jit_map {
 	pid_t pid;
 	int64_t started;	/* nanoseconds since the epoch */
 	struct stat file;	/* st_size is how much of it was read */
-	GArray *ranges;
+	struct ranges *ranges;
 	GStringChunk *names;
 };
 
@@ -33,7 +33,7 @@ struct jit_map *jit_map__new(pid_t pid, uint64_t started)
 	if (started)
 		map->started = (g_get_real_time() - g_get_monotonic_time()) * NSEC_PER_USEC +
 			       started - CLOCK_SLACK_NS;
-	map->ranges = ranges__new();
+	map->ranges = ranges__new(NULL);
 	map->names = g_string_chunk_new(16384);
 	return map;
 }
@@ -42,7 +42,7 @@ void jit_map__free(struct jit_map *map)
 {
 	if (!map)
 		return;
-	g_array_unref(map->ranges);
+	ranges__free(map->ranges);
 	g_string_chunk_free(map->names);
 	g_free(map);
 }

@@ -7,7 +7,7 @@
 
 struct lines {
 	Dwarf *dwarf;
-	GArray *units;		/* ranges of Dwarf_CU */
+	struct ranges *units;	/* of Dwarf_CU */
 };
 
 /* dwarf_addrdie() needs .debug_aranges, which Clang and Go leave out. */
@@ -33,10 +33,10 @@ struct lines *lines__new(Elf *elf)
 		return NULL;
 	lines = g_new(struct lines, 1);
 	lines->dwarf = dwarf;
-	lines->units = ranges__new();
+	lines->units = ranges__new(NULL);
 	while (!dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL))
 		add_unit(lines, unit, &die);
-	if (!lines->units->len)
+	if (!ranges__next(lines->units, NULL))
 		g_clear_pointer(&lines, lines__free);
 	return lines;
 }
@@ -46,7 +46,7 @@ void lines__free(struct lines *lines)
 	if (!lines)
 		return;
 	dwarf_end(lines->dwarf);
-	g_array_unref(lines->units);
+	ranges__free(lines->units);
 	g_free(lines);
 }
 
