@@ -6,12 +6,12 @@
 #include "fuzz.h"
 #include "metrics/formula.h"
 
-static struct machine *machine;
+static struct metric_env *env;
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
 	g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
-	machine = machine__read("machine", catalog__new("machine"));
+	env = metric_env__read("machine", catalog__new("machine"));
 	return 0;
 }
 
@@ -28,10 +28,11 @@ static void evaluate(struct formula *formula)
 	}
 }
 
-static void compile(const struct library *library, const struct metric *metric, struct machine *on)
+static void compile(const struct metric_table *table, const struct metric *metric,
+		    struct metric_env *on)
 {
 	GError *err = NULL;
-	struct formula *formula = formula__of_metric(library, metric, on, &err);
+	struct formula *formula = formula__of_metric(table, metric, on, &err);
 
 	if (succeeded(formula, &err)) {
 		evaluate(formula);
@@ -43,20 +44,20 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	g_autofree char *text = g_strndup((const char *)data, size);
 	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-	struct library *library = library__new();
+	struct metric_table *table = metric_table__new();
 	const struct metric *last = NULL;
 	GError *err = NULL;
 
 	for (char **line = lines; *line; line++) {
-		const struct metric *metric = library__define(library, *line, &err);
+		const struct metric *metric = metric_table__define(table, *line, &err);
 
 		if (succeeded(metric, &err))
 			last = metric;
 	}
 	if (last) {
-		compile(library, last, NULL);
-		compile(library, last, machine);
+		compile(table, last, NULL);
+		compile(table, last, env);
 	}
-	library__free(library);
+	metric_table__free(table);
 	return 0;
 }

@@ -6,7 +6,7 @@
 #include "events/probe.h"
 #include "kselftest_harness.h"
 #include "lib/sysfs_tree.h"
-#include "metrics/library.h"
+#include "metrics/metric_table.h"
 
 /* The harness defines a fixture's functions without declaring them. */
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
@@ -57,10 +57,10 @@ static void load_vendor_names(struct catalog *catalog, const char *cpu)
 {
 	g_autofree char *dir = g_build_filename(getenv("PERFLEDGER_LINUX_SRC"),
 						"tools/perf/pmu-events/arch/x86", cpu, NULL);
-	struct library *library = library__new();
+	struct metric_table *table = metric_table__new();
 
-	g_assert(!library__load(library, dir, catalog, NULL));
-	library__free(library);
+	g_assert(!metric_table__load(table, dir, catalog, NULL));
+	metric_table__free(table);
 }
 
 FIXTURE(plain) {

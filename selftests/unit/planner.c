@@ -109,8 +109,8 @@ static const char *plan(fixture_t *self, const char *events, const char *definit
 
 	target.catalog = self->catalog = catalog__new(self->root);
 	self->selection = selection__new(&self->options, self->catalog, NULL);
-	machine__free(self->selection->machine);
-	self->selection->machine = machine__read(self->root, self->catalog);
+	metric_env__free(self->selection->env);
+	self->selection->env = metric_env__read(self->root, self->catalog);
 	g_assert(!events || !catalog__parse_groups(self->catalog, self->groups, events, NULL, NULL));
 
 	g_clear_error(&self->err);
@@ -147,7 +147,7 @@ TEST_F(pmu, software_events_take_no_room)
 TEST_F(pmu, two_spellings_share_a_counter)
 {
 	EXPECT_STREQ("r1,r201", plan(self, NULL, "a=r201/r1;b=cpu@event\\=1\\,umask\\=2@/r01"));
-	EXPECT_STREQ("r201", machine__event_key(self->selection->machine, "cpu/event=1,umask=2/"));
+	EXPECT_STREQ("r201", metric_env__event_key(self->selection->env, "cpu/event=1,umask=2/"));
 }
 
 TEST_F(pmu, the_user_s_own_events_are_reused)
@@ -231,23 +231,23 @@ TEST_F(pmu, each_type_of_core_gets_its_own_groups)
 
 TEST_F(pmu, literals_come_from_the_machine)
 {
-	struct machine *machine;
+	struct metric_env *env;
 
 	tree__put(self->root, "sys/devices/system/cpu/cpu0",
 		  "regs/identification/midr_el1=0x00000000410fd491");
 	tree__put(self->root, DEVICES "cpu", "caps/slots=0x00000005");
-	machine = machine__read(self->root, NULL);
-	EXPECT_EQ(6, (int)machine__literal(machine, "#num_cpus"));
-	EXPECT_EQ(4, (int)machine__literal(machine, "#num_cpus_online"));
-	EXPECT_EQ(2, (int)machine__literal(machine, "#num_cores"));
-	EXPECT_EQ(1, (int)machine__literal(machine, "#smt_on"));
-	EXPECT_EQ(0, (int)machine__literal(machine, "#core_wide"));
-	EXPECT_EQ(5, (int)machine__literal(machine, "#slots"));
-	EXPECT_TRUE(isnan(machine__literal(machine, "#system_tsc_freq")));
-	EXPECT_EQ(1, (int)machine__matches_cpuid(machine, "0x410fd490"));
-	EXPECT_EQ(0, (int)machine__matches_cpuid(machine, "0x410fd493"));
-	EXPECT_EQ(0, (int)machine__matches_cpuid(machine, "0x410fd400"));
-	machine__free(machine);
+	env = metric_env__read(self->root, NULL);
+	EXPECT_EQ(6, (int)metric_env__literal(env, "#num_cpus"));
+	EXPECT_EQ(4, (int)metric_env__literal(env, "#num_cpus_online"));
+	EXPECT_EQ(2, (int)metric_env__literal(env, "#num_cores"));
+	EXPECT_EQ(1, (int)metric_env__literal(env, "#smt_on"));
+	EXPECT_EQ(0, (int)metric_env__literal(env, "#core_wide"));
+	EXPECT_EQ(5, (int)metric_env__literal(env, "#slots"));
+	EXPECT_TRUE(isnan(metric_env__literal(env, "#system_tsc_freq")));
+	EXPECT_EQ(1, (int)metric_env__matches_cpuid(env, "0x410fd490"));
+	EXPECT_EQ(0, (int)metric_env__matches_cpuid(env, "0x410fd493"));
+	EXPECT_EQ(0, (int)metric_env__matches_cpuid(env, "0x410fd400"));
+	metric_env__free(env);
 }
 
 TEST_F(pmu, a_whole_cpu_s_metrics_resolve)

@@ -201,7 +201,7 @@ static int list_metrics(struct lister *lister, struct selection *selection, GErr
 		.probe = lister_probe(lister),
 		.check_only = true,
 	};
-	const GPtrArray *metrics = library__metrics(selection->library);
+	const GPtrArray *metrics = metric_table__metrics(selection->table);
 	struct plan *plan __free_plan = NULL;
 
 	for (guint i = 0; i < metrics->len; i++)

@@ -26,15 +26,15 @@ void metric_options__release(struct metric_options *metrics)
 	g_ptr_array_unref(metrics->files);
 }
 
-static int refuse_metrics(const struct library *library, struct catalog *catalog, const char *spec,
-			  GError **err)
+static int refuse_metrics(const struct metric_table *table, struct catalog *catalog,
+			  const char *spec, GError **err)
 {
 	g_auto(GStrv) names = g_strsplit(spec, ",", -1);
 
 	for (char **name = names; *name; name++) {
 		struct event *event;
 
-		if (!library__find(library, *name, NULL) || event_name__tool(*name))
+		if (!metric_table__find(table, *name, NULL) || event_name__tool(*name))
 			continue;
 		event = catalog__parse(catalog, *name, NULL);
 		if (!event)
@@ -50,12 +50,12 @@ static int add_events(struct selection *selection, struct catalog *catalog, cons
 	g_autoptr(GPtrArray) tools = g_ptr_array_new_with_free_func(g_free);
 
 	for (guint i = 0; i < specs->len; i++)
-		if (refuse_metrics(selection->library, catalog, specs->pdata[i], err) ||
+		if (refuse_metrics(selection->table, catalog, specs->pdata[i], err) ||
 		    catalog__parse_groups(catalog, groups, specs->pdata[i], tools, err))
 			return -1;
 	for (guint i = 0; i < tools->len; i++)
-		selection__choose(selection, library__find(selection->library, tools->pdata[i], NULL),
-				  true);
+		selection__choose(selection,
+				  metric_table__find(selection->table, tools->pdata[i], NULL), true);
 	return 0;
 }
 

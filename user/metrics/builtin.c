@@ -3,7 +3,7 @@
 
 #include "metrics/expr.h"
 #include "metrics/json_util.h"
-#include "metrics/library.h"
+#include "metrics/metric_table.h"
 
 /* Those in a group appear in reports by themselves, in this order. */
 static const struct built_in {
@@ -43,7 +43,7 @@ static const struct built_in {
 
 static const char *const rated_events[] = { "page-faults", "context-switches", "cpu-migrations" };
 
-static struct metric *add(struct library *library, const struct built_in *built_in)
+static struct metric *add(struct metric_table *table, const struct built_in *built_in)
 {
 	struct json_object *json = json_object_new_object();
 	struct metric *metric;
@@ -53,7 +53,7 @@ static struct metric *add(struct library *library, const struct built_in *built_
 	json__set_string(json, "ScaleUnit", built_in->scale_unit);
 	json__set_string(json, "MetricGroup", built_in->group);
 	json__set_string(json, "BriefDescription", built_in->description);
-	metric = library__add(library, json, METRIC_BUILT_IN, NULL);
+	metric = metric_table__add(table, json, METRIC_BUILT_IN, NULL);
 	json_object_put(json);
 	return metric;
 }
@@ -70,7 +70,7 @@ static char *rate_name(const char *event)
 	return g_string_free(name, FALSE);
 }
 
-struct metric *library__add_rate(struct library *library, const char *event)
+struct metric *metric_table__add_rate(struct metric_table *table, const char *event)
 {
 	static const struct metric nobody;
 	g_autofree char *name = rate_name(event);
@@ -79,13 +79,13 @@ struct metric *library__add_rate(struct library *library, const char *event)
 	g_autofree char *description = g_strconcat(event, " for each second on a CPU", NULL);
 	const struct built_in rate = { name, expression, NULL, "Rates", description };
 
-	return library__resolve(library, &nobody, name) ? NULL : add(library, &rate);
+	return metric_table__resolve(table, &nobody, name) ? NULL : add(table, &rate);
 }
 
-void library__add_built_ins(struct library *library)
+void metric_table__add_built_ins(struct metric_table *table)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(built_ins); i++)
-		add(library, &built_ins[i]);
+		add(table, &built_ins[i]);
 	for (size_t i = 0; i < G_N_ELEMENTS(rated_events); i++)
-		library__add_rate(library, rated_events[i]);
+		metric_table__add_rate(table, rated_events[i]);
 }

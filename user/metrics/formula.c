@@ -9,8 +9,8 @@
 
 /* Compiling functions return the index of a step, or -1. */
 struct compiler {
-	const struct library *library;
-	struct machine *machine;
+	const struct metric_table *table;
+	struct metric_env *env;
 	bool expand;
 	GArray *steps;		/* of struct expr_node, their names in @strings */
 	GStringChunk *strings;
@@ -52,7 +52,7 @@ static char *qualify(const struct metric *metric, const char *name)
 
 static int compile_name(struct compiler *c, const struct metric *user, const char *name)
 {
-	const struct metric *metric = library__resolve(c->library, user, name);
+	const struct metric *metric = metric_table__resolve(c->table, user, name);
 	g_autofree char *input = NULL;
 
 	if (metric && c->expand)
@@ -67,14 +67,14 @@ static int compile_question(struct compiler *c, const struct metric *user,
 	g_autofree char *event = qualify(user, node->name);
 	double answer;
 
-	if (!c->machine)
+	if (!c->env)
 		answer = NAN;
 	else if (node->op == EXPR_LITERAL)
-		answer = machine__literal(c->machine, node->name);
+		answer = metric_env__literal(c->env, node->name);
 	else if (node->op == EXPR_CPUID)
-		answer = machine__matches_cpuid(c->machine, node->name);
+		answer = metric_env__matches_cpuid(c->env, node->name);
 	else
-		answer = machine__has_event(c->machine, event);
+		answer = metric_env__has_event(c->env, event);
 	return isnan(answer) ? add_step(c, *node) : add_number(c, answer);
 }
 
@@ -147,7 +147,8 @@ static int cycle_error(struct compiler *c, const struct metric *metric, guint fi
 	g_autoptr(GString) cycle = g_string_new(NULL);
 
 	for (guint i = first; i < c->path->len; i++)
-		g_string_append_printf(cycle, "%s -> ", ((struct metric *)c->path->pdata[i])->label);
+		g_string_append_printf(cycle, "%s -> ",
+				       ((struct metric *)c->path->pdata[i])->label);
 	return fail(c->err, "metric '%s' refers to itself, in the cycle %s%s", metric->label,
 		    cycle->str, metric->label);
 }
@@ -229,12 +230,12 @@ static struct formula *formula__new(const GArray *steps, int root)
 	return formula;
 }
 
-static struct compiler compiler__start(const struct library *library, struct machine *machine,
+static struct compiler compiler__start(const struct metric_table *table, struct metric_env *env,
 				       bool expand, GError **err)
 {
 	return (struct compiler){
-		.library = library,
-		.machine = machine,
+		.table = table,
+		.env = env,
 		.expand = expand,
 		.steps = g_array_new(FALSE, FALSE, sizeof(struct expr_node)),
 		.strings = g_string_chunk_new(256),
@@ -255,26 +256,26 @@ static struct formula *compiler__finish(struct compiler *c, int root)
 	return formula;
 }
 
-struct formula *formula__of_metric(const struct library *library, const struct metric *metric,
-				   struct machine *machine, GError **err)
+struct formula *formula__of_metric(const struct metric_table *table, const struct metric *metric,
+				   struct metric_env *env, GError **err)
 {
-	struct compiler c = compiler__start(library, machine, true, err);
+	struct compiler c = compiler__start(table, env, true, err);
 
 	return compiler__finish(&c, compile_metric(&c, metric));
 }
 
-struct formula *formula__of_threshold(const struct library *library, const struct metric *metric,
-				      struct machine *machine, GError **err)
+struct formula *formula__of_threshold(const struct metric_table *table, const struct metric *metric,
+				      struct metric_env *env, GError **err)
 {
-	struct compiler c = compiler__start(library, machine, false, err);
+	struct compiler c = compiler__start(table, env, false, err);
 
 	return compiler__finish(&c, compile_text(&c, metric, metric->threshold ?: "NaN"));
 }
 
-struct formula *formula__of_name(const struct library *library, const struct metric *metric,
-				 const char *name, struct machine *machine, GError **err)
+struct formula *formula__of_name(const struct metric_table *table, const struct metric *metric,
+				 const char *name, struct metric_env *env, GError **err)
 {
-	struct compiler c = compiler__start(library, machine, true, err);
+	struct compiler c = compiler__start(table, env, true, err);
 
 	return compiler__finish(&c, compile_name(&c, metric, name));
 }

@@ -2,8 +2,8 @@
 #ifndef PL_METRICS_FORMULA_H
 #define PL_METRICS_FORMULA_H
 
-#include "metrics/library.h"
-#include "metrics/machine.h"
+#include "metrics/metric_env.h"
+#include "metrics/metric_table.h"
 
 #define FORMULA_DEPTH_MAX	64	/* of metrics that refer to metrics */
 #define FORMULA_NODES_MAX	65536
@@ -22,16 +22,16 @@ struct formula {
 };
 
 /* With no @machine, nothing is known of it and both sides of each condition are kept. */
-struct formula *formula__of_metric(const struct library *library, const struct metric *metric,
-				   struct machine *machine, GError **err);
+struct formula *formula__of_metric(const struct metric_table *table, const struct metric *metric,
+				   struct metric_env *env, GError **err);
 
 /* The inputs of a threshold are not expanded, since each metric in it has a group of its own. */
-struct formula *formula__of_threshold(const struct library *library, const struct metric *metric,
-				      struct machine *machine, GError **err);
+struct formula *formula__of_threshold(const struct metric_table *table, const struct metric *metric,
+				      struct metric_env *env, GError **err);
 
 /* One input of the threshold of @metric, be it a metric or an event. */
-struct formula *formula__of_name(const struct library *library, const struct metric *metric,
-				 const char *name, struct machine *machine, GError **err);
+struct formula *formula__of_name(const struct metric_table *table, const struct metric *metric,
+				 const char *name, struct metric_env *env, GError **err);
 
 void formula__free(struct formula *formula);
 

@@ -45,20 +45,20 @@ static GPtrArray *read_lines(const char *arch)
 	return split;
 }
 
-char *mapfile__native(const char *arch, const struct machine *machine)
+char *mapfile__native(const char *arch, const struct metric_env *env)
 {
 	g_autoptr(GPtrArray) lines = read_lines(arch);
 
-	for (guint i = 0; machine && i < lines->len; i++) {
+	for (guint i = 0; env && i < lines->len; i++) {
 		char **fields = lines->pdata[i];
 
-		if (machine__matches_cpuid(machine, fields[FIELD_PATTERN]) == 1)
+		if (metric_env__matches_cpuid(env, fields[FIELD_PATTERN]) == 1)
 			return g_build_filename(arch, fields[FIELD_DIRECTORY], NULL);
 	}
 	return NULL;
 }
 
-static bool is_for_a_cpu(const char *path, const char *arch, const struct machine *machine)
+static bool is_for_a_cpu(const char *path, const char *arch, const struct metric_env *env)
 {
 	g_autoptr(GPtrArray) lines = read_lines(arch);
 
@@ -67,17 +67,17 @@ static bool is_for_a_cpu(const char *path, const char *arch, const struct machin
 		g_autofree char *dir = g_build_filename(arch, fields[FIELD_DIRECTORY], NULL);
 
 		if (is_within(path, dir))
-			return !isnan(machine__matches_cpuid(machine, fields[FIELD_PATTERN]));
+			return !isnan(metric_env__matches_cpuid(env, fields[FIELD_PATTERN]));
 	}
 	return false;
 }
 
-void mapfile__warn_if_foreign(const char *path, const struct machine *machine)
+void mapfile__warn_if_foreign(const char *path, const struct metric_env *env)
 {
 	g_autofree char *real = realpath(path, NULL), *arch = mapfile__architecture(path);
-	g_autofree char *native = arch ? mapfile__native(arch, machine) : NULL;
+	g_autofree char *native = arch ? mapfile__native(arch, env) : NULL;
 
-	if (real && arch && is_for_a_cpu(real, arch, machine) && !(native && is_within(real, native)))
-		notice("%s is for another CPU, so its events may count something else here%s%s", path,
-		       native ? "; use " : "", native ?: "");
+	if (real && arch && is_for_a_cpu(real, arch, env) && !(native && is_within(real, native)))
+		notice("%s is for another CPU, so its events may count something else here%s%s",
+		       path, native ? "; use " : "", native ?: "");
 }

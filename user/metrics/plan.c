@@ -3,11 +3,11 @@
 
 #include "base/error.h"
 #include "events/names.h"
+#include "metrics/counter_map.h"
+#include "metrics/event_table.h"
 #include "metrics/formula.h"
-#include "metrics/layout.h"
 #include "metrics/pack.h"
 #include "metrics/plan.h"
-#include "metrics/pool.h"
 
 /* More than any PMU counts at once, fixed counters and topdown events included. */
 #define GROUP_SIZE_MAX 64
@@ -16,7 +16,7 @@ struct planner {
 	struct selection *selection;
 	const struct plan_target *target;	/* NULL on paper */
 	struct pack_rules rules;
-	struct pool *pool;
+	struct event_table *events;
 	GPtrArray *needs;
 	GPtrArray *given_software;
 	struct plan *plan;
@@ -71,7 +71,7 @@ static void add_split(struct planner *planner, const GPtrArray *events)
 
 	for (guint i = 0; i < events->len; i++) {
 		g_autoptr(GPtrArray) need = g_ptr_array_new();
-		const char *leader = pool__leader(planner->pool, events->pdata[i]);
+		const char *leader = event_table__leader(planner->events, events->pdata[i]);
 
 		add_once(need, leader);
 		add_once(need, events->pdata[i]);
@@ -83,16 +83,16 @@ static void add_split(struct planner *planner, const GPtrArray *events)
 		add_need(planner, led);
 }
 
-static bool is_forbidden_group(const struct metric *metric, const struct machine *machine)
+static bool is_forbidden_group(const struct metric *metric, const struct metric_env *env)
 {
 	const char *constraint = metric->constraint;
 
-	if (!machine || !constraint)
+	if (!env || !constraint)
 		return false;
 	if (!strcmp(constraint, "NO_GROUP_EVENTS_NMI") || !strcmp(constraint, "NO_NMI_WATCHDOG"))
-		return machine__literal(machine, "#nmi_watchdog") == 1;
+		return metric_env__literal(env, "#nmi_watchdog") == 1;
 	if (!strcmp(constraint, "NO_GROUP_EVENTS_SMT"))
-		return machine__literal(machine, "#smt_on") == 1;
+		return metric_env__literal(env, "#smt_on") == 1;
 	return !strcmp(constraint, "NO_GROUP_EVENTS");
 }
 
@@ -105,15 +105,15 @@ static enum placement place(struct planner *planner, const struct metric *metric
 	for (guint i = 0; i < events->len; i++) {
 		const char *name = events->pdata[i];
 
-		if (pool__takes_counter(planner->pool, name)) {
-			add_once(need, pool__leader(planner->pool, name));
+		if (event_table__takes_counter(planner->events, name)) {
+			add_once(need, event_table__leader(planner->events, name));
 			add_once(need, name);
 		} else if (!g_ptr_array_find(planner->given_software, name, NULL)) {
 			add_once(planner->plan->software, name);
 		}
 	}
 
-	forbidden = need->len > 1 && is_forbidden_group(metric, planner->selection->machine);
+	forbidden = need->len > 1 && is_forbidden_group(metric, planner->selection->env);
 	if (!forbidden && fits(planner, need)) {
 		add_need(planner, need);
 		return PLACED_WHOLE;
@@ -131,13 +131,14 @@ static int find_events(struct planner *planner, const struct formula *formula, G
 
 		if (event_name__tool(name))
 			continue;
-		name = pool__add(planner->pool, name, why);
+		name = event_table__add(planner->events, name, why);
 		if (!name)
 			return -1;
 		add_once(events, name);
 	}
 	if (planner->target && formula->unknown)
-		return fail(why, "it needs %s, which is not known of this machine", formula->unknown);
+		return fail(why, "it needs %s, which is not known of this machine",
+			    formula->unknown);
 	return 0;
 }
 
@@ -145,18 +146,19 @@ static int find_events(struct planner *planner, const struct formula *formula, G
 static int plan_threshold(struct planner *planner, const struct metric *metric, GError **err)
 {
 	const struct selection *s = planner->selection;
-	struct formula *threshold = formula__of_threshold(s->library, metric, s->machine, err);
+	struct formula *threshold = formula__of_threshold(s->table, metric, s->env, err);
 	int ret = threshold ? 0 : -1;
 
 	for (guint i = 0; !ret && planner->target && i < threshold->inputs->len; i++) {
 		const char *name = threshold->inputs->pdata[i];
-		struct formula *formula = formula__of_name(s->library, metric, name, s->machine, err);
+		struct formula *formula = formula__of_name(s->table, metric, name, s->env, err);
 		g_autoptr(GPtrArray) events = g_ptr_array_new();
 
 		if (!formula)
 			ret = -1;
 		else if (!find_events(planner, formula, events, NULL))
-			place(planner, library__resolve(s->library, metric, name) ?: metric, events);
+			place(planner, metric_table__resolve(s->table, metric, name) ?: metric,
+			      events);
 		formula__free(formula);
 	}
 	formula__free(threshold);
@@ -168,7 +170,7 @@ static int plan_metric(struct planner *planner, struct planned *planned, GError 
 	const struct selection *s = planner->selection;
 	bool check_only = planner->target && planner->target->check_only;
 	g_autoptr(GError) why = NULL;
-	struct formula *formula = formula__of_metric(s->library, planned->metric, s->machine,
+	struct formula *formula = formula__of_metric(s->table, planned->metric, s->env,
 						     check_only ? &why : err);
 
 	if (!formula && !check_only)
@@ -195,7 +197,7 @@ static void add_given(struct planner *planner, const GPtrArray *group)
 	for (guint i = 0; i < group->len; i++) {
 		const struct event *event = group->pdata[i];
 
-		add_once(names, pool__add(planner->pool, event->name, NULL));
+		add_once(names, event_table__add(planner->events, event->name, NULL));
 		software &= event__is_software(event);
 	}
 	if (software)
@@ -219,13 +221,13 @@ static int compare_ints(const void *a, const void *b)
 	return *(const int *)a - *(const int *)b;
 }
 
-static void note_groups(struct planned *planned, const struct layout *layout,
+static void note_groups(struct planned *planned, const struct counter_map *map,
 			const GArray *counters)
 {
 	g_autofree int *indexes = g_new(int, planned->events->len);
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 
-	layout__assign(layout, planned->events, indexes);
+	counter_map__assign(map, planned->events, indexes);
 	for (guint i = 0; i < planned->events->len; i++) {
 		int group = g_array_index(counters, struct counter, indexes[i]).group;
 
@@ -239,22 +241,22 @@ static void note_all_groups(struct planner *planner)
 {
 	g_autoptr(GArray) counters = g_array_new(FALSE, FALSE, sizeof(struct counter));
 	struct plan *plan = planner->plan;
-	struct layout *layout;
+	struct counter_map *map;
 
 	add_counters(counters, planner->given_software, -1);
 	add_counters(counters, plan->software, -1);
 	for (guint i = 0; i < plan->groups->len; i++)
 		add_counters(counters, plan->groups->pdata[i], i);
 
-	layout = layout__new((struct counter *)counters->data, counters->len, NULL);
+	map = counter_map__new((struct counter *)counters->data, counters->len, NULL);
 	for (guint i = 0; i < plan->metrics->len; i++) {
 		struct planned *planned = plan->metrics->pdata[i];
 
 		if (planned->placement == PLACED_WHOLE ||
 		    (planner->target && planned->placement != PLACED_NOWHERE))
-			note_groups(planned, layout, counters);
+			note_groups(planned, map, counters);
 	}
-	layout__free(layout);
+	counter_map__free(map);
 }
 
 /* -e cycles -M ipc needs no second counter for cycles. */
@@ -292,7 +294,7 @@ static int make_plan(struct planner *planner, GError **err)
 	if (!groups)
 		return -1;
 	for (guint i = 0; i < groups->len; i++)
-		pool__put_leader_first(planner->pool, groups->pdata[i]);
+		event_table__put_leader_first(planner->events, groups->pdata[i]);
 	g_ptr_array_extend_and_steal(plan->groups, groups);
 	absorb_lone_events(plan);
 	note_all_groups(planner);
@@ -355,14 +357,14 @@ static struct plan *run_planner(struct selection *selection, const struct plan_t
 {
 	g_autoptr(GPtrArray) needs = array_of_arrays(), given_software = g_ptr_array_new();
 	struct plan *plan = plan__new(selection);
-	struct pool *pool = pool__new(target, selection->machine, plan->strings);
+	struct event_table *events = event_table__new(target, selection->env, plan->strings);
 	struct planner planner = {
-		selection, target, { max_size, target ? pool__fits : NULL, pool }, pool, needs,
-		given_software, plan,
+		selection, target, { max_size, target ? event_table__fits : NULL, events }, events,
+		needs, given_software, plan,
 	};
 	int ret = make_plan(&planner, err);
 
-	pool__free(pool);
+	event_table__free(events);
 	if (ret)
 		g_clear_pointer(&plan, plan__free);
 	return plan;
@@ -377,4 +379,96 @@ struct plan *plan__for_target(struct selection *selection, const struct plan_tar
 			      GError **err)
 {
 	return run_planner(selection, target, GROUP_SIZE_MAX, err);
+}
+
+static void unchoose(struct selection *selection, const struct metric *metric)
+{
+	for (guint i = selection->choices->len; i--;)
+		if (selection__choice(selection, i)->metric == metric)
+			g_array_remove_index(selection->choices, i);
+}
+
+static int drop_unplaced(const struct plan *plan, struct selection *selection, GPtrArray *skipped,
+			 GError **err)
+{
+	for (guint i = 0; i < plan->metrics->len; i++) {
+		const struct planned *planned = plan->metrics->pdata[i];
+		g_autofree char *text = NULL;
+
+		if (planned->placement != PLACED_NOWHERE)
+			continue;
+		text = g_strdup_printf("metric '%s' cannot run here: %s", planned->metric->label,
+				       planned->reason);
+		unchoose(selection, planned->metric);
+		if (planned->named || plan->metrics->len == 1)
+			return fail(err, "%s", text);
+		if (!selection->choices->len)
+			return fail(err, "none of the %u metrics can run; %s", plan->metrics->len,
+				    text);
+		g_ptr_array_add(skipped, g_steal_pointer(&text));
+	}
+	return 0;
+}
+
+/* A name that the user gave with name= is known only from the user's own event. */
+static struct event *find_given(const GPtrArray *groups, const char *name)
+{
+	for (guint i = 0; i < groups->len; i++) {
+		const GPtrArray *group = groups->pdata[i];
+
+		for (guint j = 0; j < group->len; j++)
+			if (g_str_equal(((struct event *)group->pdata[j])->name, name))
+				return event__copy(group->pdata[j]);
+	}
+	return NULL;
+}
+
+static int add_group(struct catalog *catalog, GPtrArray *groups, void **names, guint nr,
+		     GError **err)
+{
+	GPtrArray *group = g_ptr_array_new_with_free_func((GDestroyNotify)event__free);
+
+	g_ptr_array_add(groups, group);
+	for (guint i = 0; i < nr; i++) {
+		struct event *event = find_given(groups, names[i]) ?:
+				      catalog__parse(catalog, names[i], err);
+
+		if (!event)
+			return -1;
+		g_ptr_array_add(group, event);
+	}
+	return 0;
+}
+
+static void drop_absorbed(const struct plan *plan, GPtrArray *groups, guint nr_given)
+{
+	while (nr_given--) {
+		const GPtrArray *group = groups->pdata[nr_given];
+		const char *name = ((struct event *)group->pdata[0])->name;
+
+		if (group->len == 1 &&
+		    g_ptr_array_find_with_equal_func(plan->absorbed, name, g_str_equal, NULL))
+			g_ptr_array_remove_index(groups, nr_given);
+	}
+}
+
+int plan__apply(const struct plan *plan, struct selection *selection, struct catalog *catalog,
+		GPtrArray *groups, GPtrArray *skipped, GError **err)
+{
+	guint nr_given = groups->len;
+
+	if (drop_unplaced(plan, selection, skipped, err))
+		return -1;
+
+	for (guint i = 0; i < plan->software->len; i++)
+		if (add_group(catalog, groups, plan->software->pdata + i, 1, err))
+			return -1;
+	for (guint i = plan->nr_given; i < plan->groups->len; i++) {
+		const GPtrArray *names = plan->groups->pdata[i];
+
+		if (add_group(catalog, groups, names->pdata, names->len, err))
+			return -1;
+	}
+	drop_absorbed(plan, groups, nr_given);
+	return 0;
 }

@@ -7,13 +7,13 @@
 #include "base/error.h"
 #include "base/sysfs.h"
 #include "metrics/json_util.h"
-#include "metrics/library.h"
 #include "metrics/mapfile.h"
+#include "metrics/metric_table.h"
 
 #define FILE_SIZE_MAX (32 << 20)
 
 struct loader {
-	struct library *library;
+	struct metric_table *table;
 	struct catalog *catalog;
 	const char *path;
 	struct json_object *standard;	/* the architecture's entries by name, read on demand */
@@ -190,7 +190,7 @@ static int load_entry(struct loader *loader, struct json_object *entry, GError *
 	if (!json__string(entry, "MetricExpr") && !json__string(entry, "MetricName"))
 		return 0;
 	loader->nr_entries++;
-	return library__add(loader->library, entry, METRIC_FROM_FILE, err) ? 0 : -1;
+	return metric_table__add(loader->table, entry, METRIC_FROM_FILE, err) ? 0 : -1;
 }
 
 /* Some files, such as metricgroups.json, hold an object of descriptions and no entries. */
@@ -212,10 +212,10 @@ static int load_file(struct loader *loader, const char *path, GError **err)
 	return ret;
 }
 
-int library__load(struct library *library, const char *path, struct catalog *catalog,
-		  GError **err)
+int metric_table__load(struct metric_table *table, const char *path, struct catalog *catalog,
+		       GError **err)
 {
-	struct loader loader = { .library = library, .catalog = catalog, .path = path };
+	struct loader loader = { .table = table, .catalog = catalog, .path = path };
 	g_autoptr(GPtrArray) files = json_files(path);
 	int ret = 0;
 

@@ -12,7 +12,7 @@ static struct selection *selection__empty(void)
 {
 	struct selection *selection = g_new0(struct selection, 1);
 
-	selection->library = library__new();
+	selection->table = metric_table__new();
 	selection->choices = g_array_new(FALSE, FALSE, sizeof(struct choice));
 	return selection;
 }
@@ -22,8 +22,8 @@ void selection__free(struct selection *selection)
 	if (!selection)
 		return;
 	g_array_unref(selection->choices);
-	machine__free(selection->machine);
-	library__free(selection->library);
+	metric_env__free(selection->env);
+	metric_table__free(selection->table);
 	g_free(selection);
 }
 
@@ -77,7 +77,7 @@ static bool in_group(const struct metric *metric, const char *name)
 
 static int choose_by_name(struct selection *selection, const char *name, GError **err)
 {
-	const GPtrArray *metrics = library__metrics(selection->library);
+	const GPtrArray *metrics = metric_table__metrics(selection->table);
 	bool found = false;
 
 	for (guint i = 0; i < metrics->len; i++) {
@@ -109,11 +109,12 @@ static int choose_list(struct selection *selection, const char *list, GError **e
 
 static void choose_origin(struct selection *selection, enum metric_origin origin)
 {
-	const GPtrArray *metrics = library__metrics(selection->library);
+	const GPtrArray *metrics = metric_table__metrics(selection->table);
 
 	for (guint i = 0; i < metrics->len; i++)
 		if (((struct metric *)metrics->pdata[i])->origin == origin)
-			selection__choose(selection, metrics->pdata[i], origin == METRIC_FROM_OPTION);
+			selection__choose(selection, metrics->pdata[i],
+					  origin == METRIC_FROM_OPTION);
 }
 
 static int apply_options(struct selection *selection, const struct metric_options *options,
@@ -121,15 +122,15 @@ static int apply_options(struct selection *selection, const struct metric_option
 {
 	for (guint i = 0; i < options->files->len; i++) {
 		const char *path = options->files->pdata[i];
-		g_autofree char *native = mapfile__native(path, selection->machine);
+		g_autofree char *native = mapfile__native(path, selection->env);
 
-		if (library__load(selection->library, native ?: path, catalog, err))
+		if (metric_table__load(selection->table, native ?: path, catalog, err))
 			return -1;
 		if (catalog)
-			mapfile__warn_if_foreign(path, selection->machine);
+			mapfile__warn_if_foreign(path, selection->env);
 	}
 	for (guint i = 0; i < options->definitions->len; i++)
-		if (!library__define(selection->library, options->definitions->pdata[i], err))
+		if (!metric_table__define(selection->table, options->definitions->pdata[i], err))
 			return error__blame_usage(err);
 
 	for (guint i = 0; i < options->names->len; i++)
@@ -147,7 +148,7 @@ struct selection *selection__new(const struct metric_options *options, struct ca
 	struct selection *selection __free_selection = selection__empty();
 
 	if (catalog)
-		selection->machine = machine__read("/", catalog);
+		selection->env = metric_env__read("/", catalog);
 	return apply_options(selection, options, catalog, err) ? NULL : g_steal_pointer(&selection);
 }
 
@@ -158,12 +159,12 @@ static int restore_json(struct selection *selection, struct json_object *saved, 
 	struct json_object *chosen = json_object_object_get(saved, "chosen");
 
 	for (size_t i = 0; i < json__length(definitions); i++)
-		if (!library__add(selection->library, json_object_array_get_idx(definitions, i),
-				  METRIC_FROM_RECORDING, err))
+		if (!metric_table__add(selection->table, json_object_array_get_idx(definitions, i),
+				       METRIC_FROM_RECORDING, err))
 			return -1;
 	for (size_t i = 0; choose && i < json__length(chosen); i++) {
 		const char *label = json_object_get_string(json_object_array_get_idx(chosen, i));
-		const struct metric *metric = library__find(selection->library, label ?: "", NULL);
+		const struct metric *metric = metric_table__find(selection->table, label ?: "", NULL);
 
 		if (metric)
 			selection__choose(selection, metric, false);
@@ -179,7 +180,7 @@ struct selection *selection__restore(const char *saved, const struct metric_opti
 	bool damaged = saved && (!json || restore_json(selection, json,
 						       !options || !options->names->len, err));
 
-	selection->machine = machine__load(json_object_object_get(json, "machine"));
+	selection->env = metric_env__load(json_object_object_get(json, "machine"));
 	json_object_put(json);
 	if (damaged) {
 		g_prefix_error(err, "the recording's meta key '" META_METRICS "' is damaged: ");
@@ -193,7 +194,7 @@ struct selection *selection__restore(const char *saved, const struct metric_opti
 /* Definitions that were not chosen are kept too, for -M at report time. */
 char *selection__save(const struct selection *selection)
 {
-	const GPtrArray *metrics = library__metrics(selection->library);
+	const GPtrArray *metrics = metric_table__metrics(selection->table);
 	struct json_object *definitions = json_object_new_array();
 	struct json_object *chosen = json_object_new_array();
 	struct json_object *saved = json_object_new_object();
@@ -211,7 +212,7 @@ char *selection__save(const struct selection *selection)
 		json_object_array_add(chosen,
 				      json_object_new_string(selection__choice(selection, i)->metric->label));
 
-	json_object_object_add(saved, "machine", machine__save(selection->machine));
+	json_object_object_add(saved, "machine", metric_env__save(selection->env));
 	json_object_object_add(saved, "chosen", chosen);
 	json_object_object_add(saved, "definitions", definitions);
 	text = g_strdup(json_object_to_json_string_ext(saved, JSON_C_TO_STRING_NOSLASHESCAPE));

@@ -2,8 +2,8 @@
 #ifndef PL_METRICS_SELECTION_H
 #define PL_METRICS_SELECTION_H
 
-#include "metrics/library.h"
-#include "metrics/machine.h"
+#include "metrics/metric_env.h"
+#include "metrics/metric_table.h"
 
 /* The key in a recording's meta table of what selection__save() returns. */
 #define META_METRICS "metrics"
@@ -20,8 +20,8 @@ struct choice {
 
 /* The metrics that the user wants, with all that it takes to compute them. */
 struct selection {
-	struct library *library;
-	struct machine *machine;	/* NULL on paper */
+	struct metric_table *table;
+	struct metric_env *env;	/* NULL on paper */
 	GArray *choices;
 };
 

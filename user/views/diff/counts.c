@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "events/names.h"
-#include "metrics/gauge.h"
+#include "metrics/bound_metric.h"
 #include "query/aggregate.h"
 #include "views/diff/events.h"
 #include "views/diff/internal.h"
@@ -13,7 +13,7 @@
 struct sums {
 	GHashTable *by_key;	/* NULL is the total's */
 	struct selection *selection;
-	GPtrArray *gauges;
+	GPtrArray *metrics;
 };
 
 static void add_values(struct sums *sums, const struct diff_key *key, const uint64_t *values,
@@ -57,9 +57,10 @@ static int load_gauges(struct diff *diff, const struct run *run, struct sums *su
 	sums->selection = selection__restore(recording__meta(run->rec, META_METRICS),
 					     diff->opts->metrics, err);
 	if (sums->selection)
-		sums->gauges = gauges__new(sums->selection, recording__counters(run->rec), skipped,
-					   err);
-	if (!sums->gauges) {
+		sums->metrics = bound_metrics__new(sums->selection,
+						   recording__counters(run->rec), skipped,
+						   err);
+	if (!sums->metrics) {
 		g_prefix_error(err, "%s: ", recording__name(run->rec));
 		return -1;
 	}
@@ -71,7 +72,8 @@ static int load_gauges(struct diff *diff, const struct run *run, struct sums *su
 
 /* Exactly one of @event and @gauge is given. */
 static void fill(struct diff *diff, struct diff_measure *measure, const struct run *run,
-		 const struct sums *sums, const struct recorded_event *event, struct gauge *gauge)
+		 const struct sums *sums, const struct recorded_event *event,
+		 struct bound_metric *bound)
 {
 	uint64_t duration = recording__duration(run->rec, run->span), *values;
 	const struct diff_key *key;
@@ -83,8 +85,8 @@ static void fill(struct diff *diff, struct diff_measure *measure, const struct r
 		struct estimate count;
 		struct reading reading;
 
-		if (gauge) {
-			reading = gauge__read(gauge, values, duration);
+		if (bound) {
+			reading = bound_metric__read(bound, values, duration);
 		} else {
 			count = recorded_event__estimate(event, values);
 			reading.value = count.counted ? (double)count.count : NAN;
@@ -113,20 +115,21 @@ static void add_event(struct diff *diff, const struct sums *sums, const struct r
 		fill(diff, measure, run, &sums[run->index], run__event(run, event->name), NULL);
 }
 
-static struct gauge *find_gauge(const struct sums *sums, const char *label)
+static struct bound_metric *find_metric(const struct sums *sums, const char *label)
 {
-	for (guint i = 0; i < sums->gauges->len; i++)
-		if (!g_ascii_strcasecmp(((struct gauge *)sums->gauges->pdata[i])->label, label))
-			return sums->gauges->pdata[i];
+	for (guint i = 0; i < sums->metrics->len; i++)
+		if (!g_ascii_strcasecmp(((struct bound_metric *)sums->metrics->pdata[i])->label, label))
+			return sums->metrics->pdata[i];
 	return NULL;
 }
 
-static bool can_compare(struct diff *diff, const struct sums *sums, const struct gauge *gauge)
+static bool can_compare(struct diff *diff, const struct sums *sums,
+			const struct bound_metric *bound)
 {
-	const struct metric *metric = gauge->metric;
+	const struct metric *metric = bound->metric;
 
 	for_each_run(run, &diff->runs) {
-		const struct gauge *other = find_gauge(&sums[run->index], gauge->label);
+		const struct bound_metric *other = find_metric(&sums[run->index], bound->label);
 
 		if (other && other->metric->scale == metric->scale &&
 		    (!strcmp(other->metric->expression, metric->expression) ||
@@ -135,24 +138,24 @@ static bool can_compare(struct diff *diff, const struct sums *sums, const struct
 		/* A built-in one goes with its events, whose absence is noted. */
 		if (other || metric->origin != METRIC_BUILT_IN)
 			add_sentence(diff->notes, "%s is not compared: %s %s; define it with --metric",
-				     gauge->label, recording__name(run->rec),
+				     bound->label, recording__name(run->rec),
 				     other ? "has another formula for it" : "does not have it");
 		return false;
 	}
 	return true;
 }
 
-static void add_metric(struct diff *diff, const struct sums *sums, const struct gauge *gauge)
+static void add_metric(struct diff *diff, const struct sums *sums, const struct bound_metric *bound)
 {
 	struct diff_measure *measure;
 
-	if (!can_compare(diff, sums, gauge))
+	if (!can_compare(diff, sums, bound))
 		return;
-	measure = diff__add_measure(diff, MEASURE_METRIC, gauge->label);
-	measure->unit = *gauge->metric->unit ? diff__intern(diff, gauge->metric->unit) : NULL;
+	measure = diff__add_measure(diff, MEASURE_METRIC, bound->label);
+	measure->unit = *bound->metric->unit ? diff__intern(diff, bound->metric->unit) : NULL;
 	for_each_run(run, &diff->runs)
 		fill(diff, measure, run, &sums[run->index], NULL,
-		     find_gauge(&sums[run->index], gauge->label));
+		     find_metric(&sums[run->index], bound->label));
 }
 
 static void add_measures(struct diff *diff, const struct sums *sums)
@@ -172,14 +175,14 @@ static void add_measures(struct diff *diff, const struct sums *sums)
 	}
 	g_hash_table_remove_all(seen);
 	for_each_run(run, &diff->runs) {
-		const GPtrArray *gauges = sums[run->index].gauges;
+		const GPtrArray *metrics = sums[run->index].metrics;
 
-		for (guint i = 0; i < gauges->len; i++) {
-			const struct gauge *gauge = gauges->pdata[i];
+		for (guint i = 0; i < metrics->len; i++) {
+			const struct bound_metric *bound = metrics->pdata[i];
 
-			if (g_hash_table_add(seen, g_ascii_strdown(gauge->label, -1)) &&
-			    diff__wants(diff, gauge->label))
-				add_metric(diff, sums, gauge);
+			if (g_hash_table_add(seen, g_ascii_strdown(bound->label, -1)) &&
+			    diff__wants(diff, bound->label))
+				add_metric(diff, sums, bound);
 		}
 	}
 }
@@ -199,7 +202,7 @@ int diff__add_counts(struct diff *diff, GError **err)
 		add_measures(diff, all);
 
 	for (unsigned int i = 0; i < diff->runs.nr; i++) {
-		g_clear_pointer(&all[i].gauges, g_ptr_array_unref);
+		g_clear_pointer(&all[i].metrics, g_ptr_array_unref);
 		selection__free(all[i].selection);
 		g_hash_table_unref(all[i].by_key);
 	}

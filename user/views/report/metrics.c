@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "metrics/gauge.h"
+#include "metrics/bound_metric.h"
 #include "output/stream.h"
 #include "views/report/metrics.h"
 
@@ -7,32 +7,32 @@
 
 struct metric_column {
 	struct derived derived;
-	struct gauge *gauge;
+	struct bound_metric *bound;
 };
 
 struct report_metrics {
 	struct selection *selection;
-	GPtrArray *gauges;
+	GPtrArray *bound_metrics;
 	GPtrArray *columns;
 };
 
-static struct gauge *gauge_of(const struct derived *derived)
+static struct bound_metric *bound_of(const struct derived *derived)
 {
-	return ((const struct metric_column *)derived)->gauge;
+	return ((const struct metric_column *)derived)->bound;
 }
 
 static double compute(const struct derived *derived, const struct tally *tally)
 {
-	return gauge__read(gauge_of(derived), tally->values, tally->duration).value;
+	return bound_metric__read(bound_of(derived), tally->values, tally->duration).value;
 }
 
 static bool has_mark(const struct derived *derived, const struct tally *tally, enum mark mark)
 {
-	struct gauge *gauge = gauge_of(derived);
+	struct bound_metric *bound = bound_of(derived);
 
 	if (mark == MARK_ESTIMATE)
-		return gauge__read(gauge, tally->values, tally->duration).estimate;
-	return gauge__passes_threshold(gauge, tally->values, tally->duration);
+		return bound_metric__read(bound, tally->values, tally->duration).estimate;
+	return bound_metric__passes_threshold(bound, tally->values, tally->duration);
 }
 
 static void column__free(void *data)
@@ -43,22 +43,22 @@ static void column__free(void *data)
 	g_free(column);
 }
 
-static struct metric_column *column__new(struct gauge *gauge)
+static struct metric_column *column__new(struct bound_metric *bound)
 {
 	struct metric_column *column = g_new(struct metric_column, 1);
-	const struct metric *metric = gauge->metric;
+	const struct metric *metric = bound->metric;
 
-	column->gauge = gauge;
+	column->bound = bound;
 	column->derived = (struct derived){
-		.name = gauge->label,
-		.title = *metric->unit ? g_strdup_printf("%s(%s)", gauge->label, metric->unit) : NULL,
+		.name = bound->label,
+		.title = *metric->unit ? g_strdup_printf("%s(%s)", bound->label, metric->unit) : NULL,
 		.type = COLUMN_REAL,
-		.is_spare = gauge->is_spare && !gauge->can_be_estimate,
+		.is_spare = bound->is_spare && !bound->can_be_estimate,
 		.compute = compute,
 		.expression = metric->expression,
 		.unit = *metric->unit ? metric->unit : NULL,
 		.threshold = metric->threshold,
-		.can_have = { [MARK_ESTIMATE] = gauge->can_be_estimate,
+		.can_have = { [MARK_ESTIMATE] = bound->can_be_estimate,
 			      [MARK_THRESHOLD] = metric->threshold },
 		.has_mark = has_mark,
 	};
@@ -84,14 +84,14 @@ struct report_metrics *report_metrics__new(struct report_options *opts,
 	metrics->selection = selection__restore(saved, options, err);
 	if (!metrics->selection)
 		return NULL;
-	metrics->gauges = gauges__new(metrics->selection, counters, skipped, err);
-	if (!metrics->gauges)
+	metrics->bound_metrics = bound_metrics__new(metrics->selection, counters, skipped, err);
+	if (!metrics->bound_metrics)
 		return NULL;
 	report_skipped_metrics(skipped);
 
 	metrics->columns = g_ptr_array_new_with_free_func(column__free);
-	for (guint i = 0; i < metrics->gauges->len; i++)
-		g_ptr_array_add(metrics->columns, column__new(metrics->gauges->pdata[i]));
+	for (guint i = 0; i < metrics->bound_metrics->len; i++)
+		g_ptr_array_add(metrics->columns, column__new(metrics->bound_metrics->pdata[i]));
 	opts->derived = metrics->columns;
 	return g_steal_pointer(&metrics);
 }
@@ -101,7 +101,7 @@ void report_metrics__free(struct report_metrics *metrics)
 	if (!metrics)
 		return;
 	g_clear_pointer(&metrics->columns, g_ptr_array_unref);
-	g_clear_pointer(&metrics->gauges, g_ptr_array_unref);
+	g_clear_pointer(&metrics->bound_metrics, g_ptr_array_unref);
 	selection__free(metrics->selection);
 	g_free(metrics);
 }

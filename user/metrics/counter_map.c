@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "events/names.h"
-#include "metrics/layout.h"
+#include "metrics/counter_map.h"
 
 #define WANTED (-2)
 
-struct layout {
-	const struct machine *machine;
+struct counter_map {
+	const struct metric_env *env;
 	GHashTable *always_on;	/* each maps the key of an event to its counter, plus 1 */
 	GPtrArray *groups;
 };
@@ -15,18 +15,18 @@ static GHashTable *counter_table(void)
 	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 }
 
-struct layout *layout__new(const struct counter *counters, unsigned int nr,
-			   const struct machine *machine)
+struct counter_map *counter_map__new(const struct counter *counters, unsigned int nr,
+				     const struct metric_env *env)
 {
 	g_autoptr(GHashTable) by_number = g_hash_table_new(NULL, NULL);
-	struct layout *layout = g_new(struct layout, 1);
+	struct counter_map *map = g_new(struct counter_map, 1);
 
-	layout->machine = machine;
-	layout->always_on = counter_table();
-	layout->groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
+	map->env = env;
+	map->always_on = counter_table();
+	map->groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
 	for (unsigned int i = 0; i < nr; i++) {
 		void *number = GINT_TO_POINTER(counters[i].group);
-		GHashTable *group = counters[i].group < 0 ? layout->always_on :
+		GHashTable *group = counters[i].group < 0 ? map->always_on :
 							    g_hash_table_lookup(by_number, number);
 
 		if (counters[i].is_clock)
@@ -34,29 +34,29 @@ struct layout *layout__new(const struct counter *counters, unsigned int nr,
 		if (!group) {
 			group = counter_table();
 			g_hash_table_insert(by_number, number, group);
-			g_ptr_array_add(layout->groups, group);
+			g_ptr_array_add(map->groups, group);
 		}
-		g_hash_table_insert(group, machine__event_key(machine, counters[i].event),
+		g_hash_table_insert(group, metric_env__event_key(env, counters[i].event),
 				    GUINT_TO_POINTER(i + 1));
 	}
-	return layout;
+	return map;
 }
 
-void layout__free(struct layout *layout)
+void counter_map__free(struct counter_map *map)
 {
-	g_ptr_array_unref(layout->groups);
-	g_hash_table_unref(layout->always_on);
-	g_free(layout);
+	g_ptr_array_unref(map->groups);
+	g_hash_table_unref(map->always_on);
+	g_free(map);
 }
 
 /* The smallest of the groups that have the most of what is still wanted. NULL if none has any. */
-static GHashTable *best_group(const struct layout *layout, char **keys, const int *indexes)
+static GHashTable *best_group(const struct counter_map *map, char **keys, const int *indexes)
 {
 	GHashTable *best = NULL;
 	guint most = 0;
 
-	for (guint i = 0; i < layout->groups->len; i++) {
-		GHashTable *group = layout->groups->pdata[i];
+	for (guint i = 0; i < map->groups->len; i++) {
+		GHashTable *group = map->groups->pdata[i];
 		guint has = 0;
 
 		for (guint j = 0; keys[j]; j++)
@@ -80,18 +80,19 @@ static void take_from(GHashTable *group, char **keys, int *indexes, bool again)
 	}
 }
 
-const char *layout__assign(const struct layout *layout, const GPtrArray *events, int *indexes)
+const char *counter_map__assign(const struct counter_map *map, const GPtrArray *events,
+				int *indexes)
 {
 	g_auto(GStrv) keys = g_new0(char *, events->len + 1);
 	GHashTable *group;
 
 	for (guint i = 0; i < events->len; i++) {
-		keys[i] = machine__event_key(layout->machine, events->pdata[i]);
-		indexes[i] = event_name__tool(keys[i]) ? LAYOUT_NO_COUNTER : WANTED;
+		keys[i] = metric_env__event_key(map->env, events->pdata[i]);
+		indexes[i] = event_name__tool(keys[i]) ? NO_COUNTER : WANTED;
 	}
-	take_from(layout->always_on, keys, indexes, false);
+	take_from(map->always_on, keys, indexes, false);
 	/* A software event that the user put in the group covers the same time as the rest. */
-	for (bool first = true; (group = best_group(layout, keys, indexes)); first = false)
+	for (bool first = true; (group = best_group(map, keys, indexes)); first = false)
 		take_from(group, keys, indexes, first);
 
 	for (guint i = 0; i < events->len; i++)

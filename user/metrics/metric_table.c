@@ -5,11 +5,11 @@
 #include "base/error.h"
 #include "events/names.h"
 #include "metrics/json_util.h"
-#include "metrics/library.h"
+#include "metrics/metric_table.h"
 
 #define NAME_LENGTH_MAX 256
 
-struct library {
+struct metric_table {
 	GPtrArray *metrics;
 	GHashTable *by_key;
 };
@@ -39,23 +39,23 @@ bool metric__is_for_core_type(const struct metric *metric)
 	return metric->pmu && g_str_has_prefix(metric->pmu, "cpu_");
 }
 
-struct library *library__new(void)
+struct metric_table *metric_table__new(void)
 {
-	struct library *library = g_new(struct library, 1);
+	struct metric_table *table = g_new(struct metric_table, 1);
 
-	library->metrics = g_ptr_array_new_with_free_func(metric__free);
-	library->by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	library__add_built_ins(library);
-	return library;
+	table->metrics = g_ptr_array_new_with_free_func(metric__free);
+	table->by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	metric_table__add_built_ins(table);
+	return table;
 }
 
-void library__free(struct library *library)
+void metric_table__free(struct metric_table *table)
 {
-	if (!library)
+	if (!table)
 		return;
-	g_hash_table_unref(library->by_key);
-	g_ptr_array_unref(library->metrics);
-	g_free(library);
+	g_hash_table_unref(table->by_key);
+	g_ptr_array_unref(table->metrics);
+	g_free(table);
 }
 
 static char *metric_key(const char *name, const char *core_type)
@@ -128,14 +128,14 @@ static int metric__check(const struct metric *metric, GError **err)
 	return 0;
 }
 
-struct metric *library__add(struct library *library, struct json_object *json,
-			    enum metric_origin origin, GError **err)
+struct metric *metric_table__add(struct metric_table *table, struct json_object *json,
+				 enum metric_origin origin, GError **err)
 {
 	struct metric fresh = { .origin = origin }, *metric;
 	char *key;
 
-	if (library->metrics->len >= LIBRARY_METRICS_MAX)
-		return fail_null(err, "more than %d metrics; load fewer", LIBRARY_METRICS_MAX);
+	if (table->metrics->len >= METRIC_TABLE_MAX)
+		return fail_null(err, "more than %d metrics; load fewer", METRIC_TABLE_MAX);
 
 	metric__init(&fresh, json);
 	if (metric__check(&fresh, err)) {
@@ -145,19 +145,20 @@ struct metric *library__add(struct library *library, struct json_object *json,
 
 	/* In place, so that whoever chose the earlier definition gets this one. */
 	key = metric_key(fresh.label, NULL);
-	metric = g_hash_table_lookup(library->by_key, key);
+	metric = g_hash_table_lookup(table->by_key, key);
 	if (metric) {
 		metric__clear(metric);
 	} else {
 		metric = g_new(struct metric, 1);
-		g_ptr_array_add(library->metrics, metric);
+		g_ptr_array_add(table->metrics, metric);
 	}
 	*metric = fresh;
-	g_hash_table_insert(library->by_key, key, metric);
+	g_hash_table_insert(table->by_key, key, metric);
 	return metric;
 }
 
-struct metric *library__define(struct library *library, const char *definition, GError **err)
+struct metric *metric_table__define(struct metric_table *table, const char *definition,
+				    GError **err)
 {
 	g_auto(GStrv) parts = g_strsplit(definition, "=", 2);
 	struct json_object *json;
@@ -169,34 +170,34 @@ struct metric *library__define(struct library *library, const char *definition, 
 	json = json_object_new_object();
 	json__set_string(json, "MetricName", parts[0]);
 	json__set_string(json, "MetricExpr", parts[1]);
-	metric = library__add(library, json, METRIC_FROM_OPTION, err);
+	metric = metric_table__add(table, json, METRIC_FROM_OPTION, err);
 	json_object_put(json);
 	return metric;
 }
 
-const GPtrArray *library__metrics(const struct library *library)
+const GPtrArray *metric_table__metrics(const struct metric_table *table)
 {
-	return library->metrics;
+	return table->metrics;
 }
 
-const struct metric *library__find(const struct library *library, const char *name,
-				   const char *core_type)
+const struct metric *metric_table__find(const struct metric_table *table, const char *name,
+					const char *core_type)
 {
 	g_autofree char *key = metric_key(name, core_type);
 
-	return g_hash_table_lookup(library->by_key, key);
+	return g_hash_table_lookup(table->by_key, key);
 }
 
-const struct metric *library__resolve(const struct library *library, const struct metric *user,
-				      const char *name)
+const struct metric *metric_table__resolve(const struct metric_table *table,
+					   const struct metric *user, const char *name)
 {
 	const struct metric *metric = NULL;
 
 	if (event_name__tool(name))
 		return NULL;
 	if (metric__is_for_core_type(user))
-		metric = library__find(library, name, user->pmu);
-	metric = metric ?: library__find(library, name, NULL);
+		metric = metric_table__find(table, name, user->pmu);
+	metric = metric ?: metric_table__find(table, name, NULL);
 
 	/* In stalls = STALLS / cycles, STALLS is an event. */
 	return metric == user && strcmp(metric->name, name) ? NULL : metric;

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PL_METRICS_LIBRARY_H
-#define PL_METRICS_LIBRARY_H
+#ifndef PL_METRICS_METRIC_TABLE_H
+#define PL_METRICS_METRIC_TABLE_H
 
 #include <json.h>
 #include <stdbool.h>
 
 #include "events/catalog.h"
 
-#define LIBRARY_METRICS_MAX 20000
+#define METRIC_TABLE_MAX 20000
 
 enum metric_origin {
 	METRIC_BUILT_IN,
@@ -32,40 +32,41 @@ struct metric {
 };
 
 /* Definitions of metrics. A later one replaces an earlier one of its name, whatever the case. */
-struct library;
+struct metric_table;
 
 /* Starts with the built-in metrics. */
-struct library *library__new(void);
-void library__free(struct library *library);
+struct metric_table *metric_table__new(void);
+void metric_table__free(struct metric_table *table);
 
 /* Adds one object of a pmu-events file. */
-struct metric *library__add(struct library *library, struct json_object *json,
-			    enum metric_origin origin, GError **err);
+struct metric *metric_table__add(struct metric_table *table, struct json_object *json,
+				 enum metric_origin origin, GError **err);
 
 /* Adds "name=expression". */
-struct metric *library__define(struct library *library, const char *definition, GError **err);
+struct metric *metric_table__define(struct metric_table *table, const char *definition,
+				    GError **err);
 
 /* Adds a pmu-events file or directory. Its events go to @catalog, unless that is NULL. */
-int library__load(struct library *library, const char *path, struct catalog *catalog,
-		  GError **err);
+int metric_table__load(struct metric_table *table, const char *path, struct catalog *catalog,
+		       GError **err);
 
 /* Each struct metric, in the order defined. */
-const GPtrArray *library__metrics(const struct library *library);
+const GPtrArray *metric_table__metrics(const struct metric_table *table);
 
 /* @core_type is NULL unless it is a metric for one. */
-const struct metric *library__find(const struct library *library, const char *name,
-				   const char *core_type);
+const struct metric *metric_table__find(const struct metric_table *table, const char *name,
+					const char *core_type);
 
 /* The metric that @name means in an expression of @user. NULL if it is an event. */
-const struct metric *library__resolve(const struct library *library, const struct metric *user,
-				      const char *name);
+const struct metric *metric_table__resolve(const struct metric_table *table,
+					   const struct metric *user, const char *name);
 
 bool metric__is_for_core_type(const struct metric *metric);
 
 /* In builtin.c. */
-void library__add_built_ins(struct library *library);
+void metric_table__add_built_ins(struct metric_table *table);
 
 /* Adds EVENT_per_sec. NULL if that name is taken. */
-struct metric *library__add_rate(struct library *library, const char *event);
+struct metric *metric_table__add_rate(struct metric_table *table, const char *event);
 
 #endif

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PL_METRICS_GAUGE_H
-#define PL_METRICS_GAUGE_H
+#ifndef PL_METRICS_BOUND_METRIC_H
+#define PL_METRICS_BOUND_METRIC_H
 
 #include "metrics/selection.h"
 #include "store/counters.h"
 
 /* A metric bound to a recording's counters. It computes a row from that row's values alone. */
-struct gauge {
+struct bound_metric {
 	const struct metric *metric;
 	char *label;
 	bool can_be_estimate;
@@ -14,7 +14,7 @@ struct gauge {
 
 	/* private */
 	struct formula *formula;
-	struct gauge_input *inputs;
+	struct metric_input *inputs;
 	double *scratch;
 	struct formula *threshold;
 	GPtrArray *threshold_inputs;	/* gauges; NULL for what was not recorded */
@@ -30,13 +30,15 @@ struct reading {
  * For a choice that was not named and lacks an event, appends a sentence to @skipped.
  * @selection must outlive the result.
  */
-GPtrArray *gauges__new(struct selection *selection, const struct counter_set *counters,
-		       GPtrArray *skipped, GError **err);
+GPtrArray *bound_metrics__new(struct selection *selection, const struct counter_set *counters,
+			      GPtrArray *skipped, GError **err);
 
 /* @duration is wall-clock nanoseconds. */
-struct reading gauge__read(struct gauge *gauge, const uint64_t *values, uint64_t duration);
+struct reading bound_metric__read(struct bound_metric *bound, const uint64_t *values,
+				  uint64_t duration);
 
 /* False too if there is none, or it is undefined for this row. */
-bool gauge__passes_threshold(struct gauge *gauge, const uint64_t *values, uint64_t duration);
+bool bound_metric__passes_threshold(struct bound_metric *bound, const uint64_t *values,
+				    uint64_t duration);
 
 #endif

@@ -4,11 +4,11 @@
 #include "base/error.h"
 #include "base/nearest.h"
 #include "events/names.h"
+#include "metrics/bound_metric.h"
+#include "metrics/counter_map.h"
 #include "metrics/formula.h"
-#include "metrics/gauge.h"
-#include "metrics/layout.h"
 
-struct gauge_input {
+struct metric_input {
 	enum tool_event tool;
 	struct event_source source;
 };
@@ -16,29 +16,29 @@ struct gauge_input {
 struct binder {
 	struct selection *selection;
 	const struct counter_set *counters;
-	struct layout *layout;
-	GPtrArray *gauges;
+	struct counter_map *map;
+	GPtrArray *result;
 };
 
-static void gauge__free(void *data)
+static void bound_metric__free(void *data)
 {
-	struct gauge *gauge = data;
+	struct bound_metric *bound = data;
 
-	if (!gauge)
+	if (!bound)
 		return;
-	g_clear_pointer(&gauge->threshold_inputs, g_ptr_array_unref);
-	formula__free(gauge->threshold);
-	formula__free(gauge->formula);
-	g_free(gauge->scratch);
-	g_free(gauge->inputs);
-	g_free(gauge->label);
-	g_free(gauge);
+	g_clear_pointer(&bound->threshold_inputs, g_ptr_array_unref);
+	formula__free(bound->threshold);
+	formula__free(bound->formula);
+	g_free(bound->scratch);
+	g_free(bound->inputs);
+	g_free(bound->label);
+	g_free(bound);
 }
 
 static int not_recorded(const struct binder *binder, const char *event, GError **err)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
-	const GPtrArray *metrics = library__metrics(binder->selection->library);
+	const GPtrArray *metrics = metric_table__metrics(binder->selection->table);
 	const char *meant;
 
 	if (!err)
@@ -57,12 +57,12 @@ static int not_recorded(const struct binder *binder, const char *event, GError *
 }
 
 /* Scaling a group's counts to the time on a CPU cancels out of a rate over that time. */
-static bool mixes_clocks(const struct gauge *gauge)
+static bool mixes_clocks(const struct bound_metric *bound)
 {
 	int clock = -1;
 
-	for (guint i = 0; i < gauge->formula->inputs->len; i++) {
-		const struct gauge_input *input = &gauge->inputs[i];
+	for (guint i = 0; i < bound->formula->inputs->len; i++) {
+		const struct metric_input *input = &bound->inputs[i];
 
 		if (input->tool == TOOL_CPU_TIME)
 			continue;
@@ -73,61 +73,62 @@ static bool mixes_clocks(const struct gauge *gauge)
 	return false;
 }
 
-static int bind_inputs(const struct binder *binder, struct gauge *gauge, GError **err)
+static int bind_inputs(const struct binder *binder, struct bound_metric *bound, GError **err)
 {
-	const GPtrArray *events = gauge->formula->inputs;
+	const GPtrArray *events = bound->formula->inputs;
 	g_autofree int *indexes = g_new(int, events->len);
-	const char *missing = layout__assign(binder->layout, events, indexes);
+	const char *missing = counter_map__assign(binder->map, events, indexes);
 
 	if (missing)
 		return not_recorded(binder, missing, err);
-	if (gauge->formula->unknown)
+	if (bound->formula->unknown)
 		return fail(err, "it needs %s, which is not known of the machine that recorded",
-			    gauge->formula->unknown);
+			    bound->formula->unknown);
 
-	gauge->inputs = g_new0(struct gauge_input, events->len);
-	gauge->scratch = g_new(double, events->len);
+	bound->inputs = g_new0(struct metric_input, events->len);
+	bound->scratch = g_new(double, events->len);
 	for (guint i = 0; i < events->len; i++) {
-		gauge->inputs[i].tool = event_name__tool(events->pdata[i]);
-		if (!gauge->inputs[i].tool)
-			gauge->inputs[i].source = counter_set__source(binder->counters, indexes[i]);
+		bound->inputs[i].tool = event_name__tool(events->pdata[i]);
+		if (!bound->inputs[i].tool)
+			bound->inputs[i].source = counter_set__source(binder->counters, indexes[i]);
 	}
-	gauge->can_be_estimate = mixes_clocks(gauge);
+	bound->can_be_estimate = mixes_clocks(bound);
 	return 0;
 }
 
 /* Takes @formula. */
-static struct gauge *gauge__new(const struct binder *binder, const struct metric *metric,
-				struct formula *formula, GError **err)
+static struct bound_metric *bound_metric__new(const struct binder *binder,
+					      const struct metric *metric, struct formula *formula,
+					      GError **err)
 {
-	struct gauge *gauge = g_new0(struct gauge, 1);
+	struct bound_metric *bound = g_new0(struct bound_metric, 1);
 
-	gauge->metric = metric;
-	gauge->label = g_strdup(metric->label);
-	gauge->formula = formula;
-	if (bind_inputs(binder, gauge, err))
-		g_clear_pointer(&gauge, gauge__free);
-	return gauge;
+	bound->metric = metric;
+	bound->label = g_strdup(metric->label);
+	bound->formula = formula;
+	if (bind_inputs(binder, bound, err))
+		g_clear_pointer(&bound, bound_metric__free);
+	return bound;
 }
 
-static int bind_threshold(const struct binder *binder, struct gauge *gauge, GError **err)
+static int bind_threshold(const struct binder *binder, struct bound_metric *bound, GError **err)
 {
 	const struct selection *s = binder->selection;
 
-	gauge->threshold = formula__of_threshold(s->library, gauge->metric, s->machine, err);
-	if (!gauge->threshold)
+	bound->threshold = formula__of_threshold(s->table, bound->metric, s->env, err);
+	if (!bound->threshold)
 		return -1;
 
-	gauge->threshold_inputs = g_ptr_array_new_with_free_func(gauge__free);
-	for (guint i = 0; i < gauge->threshold->inputs->len; i++) {
-		struct formula *formula = formula__of_name(s->library, gauge->metric,
-							   gauge->threshold->inputs->pdata[i],
-							   s->machine, err);
+	bound->threshold_inputs = g_ptr_array_new_with_free_func(bound_metric__free);
+	for (guint i = 0; i < bound->threshold->inputs->len; i++) {
+		struct formula *formula = formula__of_name(s->table, bound->metric,
+							   bound->threshold->inputs->pdata[i],
+							   s->env, err);
 
 		if (!formula)
 			return -1;
-		g_ptr_array_add(gauge->threshold_inputs,
-				gauge__new(binder, gauge->metric, formula, NULL));
+		g_ptr_array_add(bound->threshold_inputs,
+				bound_metric__new(binder, bound->metric, formula, NULL));
 	}
 	return 0;
 }
@@ -137,16 +138,16 @@ static int bind_choice(struct binder *binder, const struct choice *choice, GPtrA
 {
 	const struct selection *s = binder->selection;
 	const struct metric *metric = choice->metric;
-	struct formula *formula = formula__of_metric(s->library, metric, s->machine, err);
+	struct formula *formula = formula__of_metric(s->table, metric, s->env, err);
 	g_autoptr(GError) why = NULL;
-	struct gauge *gauge;
+	struct bound_metric *bound;
 
 	if (!formula)
 		return -1;
-	gauge = gauge__new(binder, metric, formula, &why);
-	if (gauge) {
-		g_ptr_array_add(binder->gauges, gauge);
-		return metric->threshold ? bind_threshold(binder, gauge, err) : 0;
+	bound = bound_metric__new(binder, metric, formula, &why);
+	if (bound) {
+		g_ptr_array_add(binder->result, bound);
+		return metric->threshold ? bind_threshold(binder, bound, err) : 0;
 	}
 	g_prefix_error(&why, "metric '%s' cannot be computed: ", metric->label);
 	if (choice->named)
@@ -157,8 +158,8 @@ static int bind_choice(struct binder *binder, const struct choice *choice, GPtrA
 
 static bool is_bound(const struct binder *binder, const char *label)
 {
-	for (guint i = 0; i < binder->gauges->len; i++)
-		if (!g_ascii_strcasecmp(((struct gauge *)binder->gauges->pdata[i])->label, label))
+	for (guint i = 0; i < binder->result->len; i++)
+		if (!g_ascii_strcasecmp(((struct bound_metric *)binder->result->pdata[i])->label, label))
 			return true;
 	return false;
 }
@@ -169,11 +170,11 @@ static void offer(struct binder *binder, const struct metric *metric, const char
 	const struct selection *s = binder->selection;
 	g_autofree char *label = event_name__modify(metric->label, modifiers);
 	struct formula *formula;
-	struct gauge *gauge;
+	struct bound_metric *bound;
 
 	if (is_bound(binder, label))
 		return;
-	formula = formula__of_metric(s->library, metric, s->machine, NULL);
+	formula = formula__of_metric(s->table, metric, s->env, NULL);
 	if (!formula)
 		return;
 	for (guint i = 0; i < formula->inputs->len; i++) {
@@ -181,18 +182,18 @@ static void offer(struct binder *binder, const struct metric *metric, const char
 
 		formula->inputs->pdata[i] = event_name__modify(plain, modifiers);
 	}
-	gauge = gauge__new(binder, metric, formula, NULL);
-	if (!gauge)
+	bound = bound_metric__new(binder, metric, formula, NULL);
+	if (!bound)
 		return;
-	g_free(gauge->label);
-	gauge->label = g_steal_pointer(&label);
-	gauge->is_spare = !g_strcmp0(*metric->groups, "Rates");
-	g_ptr_array_add(binder->gauges, gauge);
+	g_free(bound->label);
+	bound->label = g_steal_pointer(&label);
+	bound->is_spare = !g_strcmp0(*metric->groups, "Rates");
+	g_ptr_array_add(binder->result, bound);
 }
 
 static void offer_built_ins(struct binder *binder, const char *modifiers)
 {
-	const GPtrArray *metrics = library__metrics(binder->selection->library);
+	const GPtrArray *metrics = metric_table__metrics(binder->selection->table);
 
 	for (guint i = 0; i < metrics->len; i++) {
 		const struct metric *metric = metrics->pdata[i];
@@ -204,12 +205,12 @@ static void offer_built_ins(struct binder *binder, const char *modifiers)
 
 static bool is_used(const struct binder *binder, const struct recorded_event *event)
 {
-	for (guint i = 0; i < binder->gauges->len; i++) {
-		const struct gauge *gauge = binder->gauges->pdata[i];
+	for (guint i = 0; i < binder->result->len; i++) {
+		const struct bound_metric *bound = binder->result->pdata[i];
 
-		for (guint j = 0; j < gauge->formula->inputs->len; j++)
+		for (guint j = 0; j < bound->formula->inputs->len; j++)
 			for (unsigned int k = 0; k < event->nr_sources; k++)
-				if (gauge->inputs[j].source.value == event->sources[k].value)
+				if (bound->inputs[j].source.value == event->sources[k].value)
 					return true;
 	}
 	return false;
@@ -237,75 +238,78 @@ static void offer_automatic(struct binder *binder)
 		if (event->is_time || is_used(binder, event) ||
 		    (event->multiplexed && binder->selection->choices->len))
 			continue;
-		rate = library__add_rate(binder->selection->library, event->name);
+		rate = metric_table__add_rate(binder->selection->table, event->name);
 		if (rate)
 			offer(binder, rate, "");
 	}
 }
 
-GPtrArray *gauges__new(struct selection *selection, const struct counter_set *counters,
-		       GPtrArray *skipped, GError **err)
+GPtrArray *bound_metrics__new(struct selection *selection, const struct counter_set *counters,
+			      GPtrArray *skipped, GError **err)
 {
-	g_autoptr(GPtrArray) gauges = g_ptr_array_new_with_free_func(gauge__free);
-	struct binder binder = { selection, counters, NULL, gauges };
+	g_autoptr(GPtrArray) result = g_ptr_array_new_with_free_func(bound_metric__free);
+	struct binder binder = { selection, counters, NULL, result };
 	int ret = 0;
 
-	binder.layout = layout__new(counters->counters, counters->nr_counters, selection->machine);
+	binder.map = counter_map__new(counters->counters, counters->nr_counters, selection->env);
 	for (guint i = 0; !ret && i < selection->choices->len; i++)
 		ret = bind_choice(&binder, selection__choice(selection, i), skipped, err);
 	if (!ret)
 		offer_automatic(&binder);
-	layout__free(binder.layout);
-	return ret ? NULL : g_steal_pointer(&gauges);
+	counter_map__free(binder.map);
+	return ret ? NULL : g_steal_pointer(&result);
 }
 
-static struct reading read_unscaled(struct gauge *gauge, const uint64_t *values, uint64_t duration)
+static struct reading read_unscaled(struct bound_metric *bound, const uint64_t *values,
+				    uint64_t duration)
 {
 	bool partial = false;
 	double value;
 
-	for (guint i = 0; i < gauge->formula->inputs->len; i++) {
-		const struct gauge_input *input = &gauge->inputs[i];
+	for (guint i = 0; i < bound->formula->inputs->len; i++) {
+		const struct metric_input *input = &bound->inputs[i];
 		struct estimate count;
 
 		if (input->tool) {
 			value = input->tool == TOOL_CPU_TIME ? values[VALUE_ON_CPU] : duration;
-			gauge->scratch[i] = value / 1e9;
+			bound->scratch[i] = value / 1e9;
 			continue;
 		}
 		/* Not the rounded count, or the scale would not cancel out of a ratio. */
 		count = event_source__estimate(&input->source, values);
-		gauge->scratch[i] = !count.counted ? NAN :
+		bound->scratch[i] = !count.counted ? NAN :
 				    count.coverage < 1 ? count.raw / count.coverage : count.count;
 		partial |= count.coverage < 1;
 	}
-	value = formula__evaluate(gauge->formula, gauge->scratch);
-	return (struct reading){ value, partial && gauge->can_be_estimate && !isnan(value) };
+	value = formula__evaluate(bound->formula, bound->scratch);
+	return (struct reading){ value, partial && bound->can_be_estimate && !isnan(value) };
 }
 
-struct reading gauge__read(struct gauge *gauge, const uint64_t *values, uint64_t duration)
+struct reading bound_metric__read(struct bound_metric *bound, const uint64_t *values,
+				  uint64_t duration)
 {
-	struct reading reading = read_unscaled(gauge, values, duration);
+	struct reading reading = read_unscaled(bound, values, duration);
 
 	/* The addition turns -0 into 0. */
-	reading.value = reading.value * gauge->metric->scale + 0.0;
+	reading.value = reading.value * bound->metric->scale + 0.0;
 	return reading;
 }
 
-bool gauge__passes_threshold(struct gauge *gauge, const uint64_t *values, uint64_t duration)
+bool bound_metric__passes_threshold(struct bound_metric *bound, const uint64_t *values,
+				    uint64_t duration)
 {
 	g_autofree double *inputs = NULL;
 	double verdict;
 
-	if (!gauge->threshold)
+	if (!bound->threshold)
 		return false;
 
-	inputs = g_new(double, gauge->threshold_inputs->len);
-	for (guint i = 0; i < gauge->threshold_inputs->len; i++) {
-		struct gauge *input = gauge->threshold_inputs->pdata[i];
+	inputs = g_new(double, bound->threshold_inputs->len);
+	for (guint i = 0; i < bound->threshold_inputs->len; i++) {
+		struct bound_metric *input = bound->threshold_inputs->pdata[i];
 
 		inputs[i] = input ? read_unscaled(input, values, duration).value : NAN;
 	}
-	verdict = formula__evaluate(gauge->threshold, inputs);
+	verdict = formula__evaluate(bound->threshold, inputs);
 	return !isnan(verdict) && verdict;
 }

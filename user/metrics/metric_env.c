@@ -10,20 +10,20 @@
 #include "events/names.h"
 #include "events/probe.h"
 #include "metrics/json_util.h"
-#include "metrics/machine.h"
+#include "metrics/metric_env.h"
 
 #define CPU_DIR		"%s/sys/devices/system/cpu"
 #define MIDR_VERSION	0x00f0000f	/* variant and revision */
 
-struct machine {
+struct metric_env {
 	/* "#literal", "cpuid", "has EVENT" and "as EVENT" */
 	struct json_object *facts;
 	struct catalog *catalog;	/* NULL once saved */
 };
 
-static void set_literal(struct machine *machine, const char *name, double value)
+static void set_literal(struct metric_env *env, const char *name, double value)
 {
-	json_object_object_add(machine->facts, name, json_object_new_int64(value));
+	json_object_object_add(env->facts, name, json_object_new_int64(value));
 }
 
 static GArray *read_cpus(const char *root, const char *name)
@@ -38,7 +38,8 @@ static guint count_distinct(const char *root, const GArray *cpus, const char *fi
 	g_autoptr(GHashTable) lists = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
 	for (guint i = 0; i < cpus->len; i++) {
-		char *list = sysfs__read(CPU_DIR "/cpu%d/topology/%s", root, cpus__at(cpus, i), file);
+		char *list = sysfs__read(CPU_DIR "/cpu%d/topology/%s", root, cpus__at(cpus, i),
+					 file);
 
 		if (list)
 			g_hash_table_add(lists, list);
@@ -46,7 +47,7 @@ static guint count_distinct(const char *root, const GArray *cpus, const char *fi
 	return g_hash_table_size(lists);
 }
 
-static void read_topology(struct machine *machine, const char *root)
+static void read_topology(struct metric_env *env, const char *root)
 {
 	g_autoptr(GArray) present = read_cpus(root, "present");
 	g_autoptr(GArray) online = read_cpus(root, "online");
@@ -57,14 +58,14 @@ static void read_topology(struct machine *machine, const char *root)
 	cores = count_distinct(root, online, "core_cpus_list") ?: online->len;
 	packages = count_distinct(root, online, "package_cpus_list") ?: 1;
 
-	set_literal(machine, "#num_cpus", present->len);
-	set_literal(machine, "#num_cpus_online", online->len);
-	set_literal(machine, "#num_cores", cores);
-	set_literal(machine, "#num_dies", count_distinct(root, online, "die_cpus_list") ?: packages);
-	set_literal(machine, "#num_packages", packages);
-	set_literal(machine, "#smt_on", cores < online->len);
+	set_literal(env, "#num_cpus", present->len);
+	set_literal(env, "#num_cpus_online", online->len);
+	set_literal(env, "#num_cores", cores);
+	set_literal(env, "#num_dies", count_distinct(root, online, "die_cpus_list") ?: packages);
+	set_literal(env, "#num_packages", packages);
+	set_literal(env, "#smt_on", cores < online->len);
 	/* A thread's or a cgroup's counts leave out what the sibling hyperthread did. */
-	set_literal(machine, "#core_wide", cores >= online->len);
+	set_literal(env, "#core_wide", cores >= online->len);
 }
 
 static char *cpuinfo_field(const char *cpuinfo, const char *name)
@@ -99,7 +100,7 @@ static double tsc_frequency(const char *cpuinfo)
 	return 0;
 }
 
-static void read_processor(struct machine *machine, const char *root)
+static void read_processor(struct metric_env *env, const char *root)
 {
 	g_autofree char *id = sysfs__read(CPU_DIR "/cpu0/regs/identification/midr_el1", root);
 	g_autofree char *cpuinfo = id ? NULL : sysfs__read("%s/proc/cpuinfo", root);
@@ -110,12 +111,12 @@ static void read_processor(struct machine *machine, const char *root)
 		id = g_strdup_printf("%s-%d-%X-%X", vendor, cpuinfo_number(cpuinfo, "cpu family"),
 				     cpuinfo_number(cpuinfo, "model"),
 				     cpuinfo_number(cpuinfo, "stepping"));
-	json__set_string(machine->facts, "cpuid", id);
+	json__set_string(env->facts, "cpuid", id);
 	if (hertz > 0)
-		set_literal(machine, "#system_tsc_freq", hertz);
+		set_literal(env, "#system_tsc_freq", hertz);
 }
 
-static void read_slots(struct machine *machine, const char *root)
+static void read_slots(struct metric_env *env, const char *root)
 {
 	g_autoptr(GPtrArray) pmus = sysfs__list("%s/sys/bus/event_source/devices", root);
 
@@ -125,57 +126,57 @@ static void read_slots(struct machine *machine, const char *root)
 		guint64 slots = text ? g_ascii_strtoull(text, NULL, 0) : 0;
 
 		if (slots)
-			set_literal(machine, "#slots", slots);
+			set_literal(env, "#slots", slots);
 	}
 }
 
-struct machine *machine__read(const char *root, struct catalog *catalog)
+struct metric_env *metric_env__read(const char *root, struct catalog *catalog)
 {
 	g_autofree char *nfit = g_build_filename(root, "sys/firmware/acpi/tables/NFIT", NULL);
 	g_autofree char *watchdog = sysfs__read("%s/proc/sys/kernel/nmi_watchdog", root);
-	struct machine *machine = machine__load(NULL);
+	struct metric_env *env = metric_env__load(NULL);
 
-	machine->catalog = catalog;
-	read_topology(machine, root);
-	read_processor(machine, root);
-	read_slots(machine, root);
-	set_literal(machine, "#has_pmem", g_file_test(nfit, G_FILE_TEST_EXISTS));
-	set_literal(machine, "#nmi_watchdog", !g_strcmp0(watchdog, "1"));
-	return machine;
+	env->catalog = catalog;
+	read_topology(env, root);
+	read_processor(env, root);
+	read_slots(env, root);
+	set_literal(env, "#has_pmem", g_file_test(nfit, G_FILE_TEST_EXISTS));
+	set_literal(env, "#nmi_watchdog", !g_strcmp0(watchdog, "1"));
+	return env;
 }
 
-struct machine *machine__load(struct json_object *saved)
+struct metric_env *metric_env__load(struct json_object *saved)
 {
-	struct machine *machine = g_new0(struct machine, 1);
+	struct metric_env *env = g_new0(struct metric_env, 1);
 
-	machine->facts = json_object_is_type(saved, json_type_object) ? json_object_get(saved) :
+	env->facts = json_object_is_type(saved, json_type_object) ? json_object_get(saved) :
 									json_object_new_object();
-	return machine;
+	return env;
 }
 
-struct json_object *machine__save(const struct machine *machine)
+struct json_object *metric_env__save(const struct metric_env *env)
 {
-	return json_object_get(machine->facts);
+	return json_object_get(env->facts);
 }
 
-void machine__free(struct machine *machine)
+void metric_env__free(struct metric_env *env)
 {
-	if (machine)
-		json_object_put(machine->facts);
-	g_free(machine);
+	if (env)
+		json_object_put(env->facts);
+	g_free(env);
 }
 
-double machine__literal(const struct machine *machine, const char *name)
+double metric_env__literal(const struct metric_env *env, const char *name)
 {
-	struct json_object *value = json_object_object_get(machine->facts, name);
+	struct json_object *value = json_object_object_get(env->facts, name);
 
 	return json_object_is_type(value, json_type_int) ? json_object_get_double(value) : NAN;
 }
 
 /* Arm's pattern is a part at this version or later; x86's is a regex, with the stepping or not. */
-double machine__matches_cpuid(const struct machine *machine, const char *pattern)
+double metric_env__matches_cpuid(const struct metric_env *env, const char *pattern)
 {
-	const char *id = json__string(machine->facts, "cpuid");
+	const char *id = json__string(env->facts, "cpuid");
 	g_autofree char *regex = g_strdup_printf("^(%s)(-[[:xdigit:]]+)?$", pattern);
 	guint64 have, want;
 
@@ -206,29 +207,29 @@ static bool event_exists(struct catalog *catalog, const char *name)
 	return exists;
 }
 
-bool machine__has_event(struct machine *machine, const char *name)
+bool metric_env__has_event(struct metric_env *env, const char *name)
 {
 	g_autofree char *fact = fact_about("has", name);
-	struct json_object *known = json_object_object_get(machine->facts, fact);
+	struct json_object *known = json_object_object_get(env->facts, fact);
 
-	if (!known && machine->catalog && !event_name__tool(name)) {
-		known = json_object_new_boolean(event_exists(machine->catalog, name));
-		json_object_object_add(machine->facts, fact, known);
+	if (!known && env->catalog && !event_name__tool(name)) {
+		known = json_object_new_boolean(event_exists(env->catalog, name));
+		json_object_object_add(env->facts, fact, known);
 	}
 	return !known || json_object_get_boolean(known);
 }
 
-void machine__add_synonym(struct machine *machine, const char *name, const char *counter)
+void metric_env__add_synonym(struct metric_env *env, const char *name, const char *counter)
 {
 	g_autofree char *fact = fact_about("as", name);
 
-	json__set_string(machine->facts, fact, counter);
+	json__set_string(env->facts, fact, counter);
 }
 
-char *machine__event_key(const struct machine *machine, const char *name)
+char *metric_env__event_key(const struct metric_env *env, const char *name)
 {
 	g_autofree char *fact = fact_about("as", name);
-	struct json_object *counter = machine ? json_object_object_get(machine->facts, fact) : NULL;
+	struct json_object *counter = env ? json_object_object_get(env->facts, fact) : NULL;
 
 	return event_name__key(json_object_get_string(counter) ?: name);
 }
