@@ -45,7 +45,7 @@ static gboolean on_signal(int fd, GIOCondition condition, gpointer data)
 		}
 		alarms->stop = true;
 		alarms->signal = info.ssi_signo;
-		alarms->from_terminal = info.ssi_code == SI_KERNEL;
+		alarms->from_terminal = info.ssi_code == SI_KERNEL && info.ssi_signo == SIGINT;
 	}
 	return G_SOURCE_CONTINUE;
 }

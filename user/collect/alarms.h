@@ -12,7 +12,7 @@ struct alarms {
 	bool tick;		/* an interval is over */
 	bool stop;
 	int signal;		/* stop, on this signal */
-	bool from_terminal;	/* which went to the command as well */
+	bool from_terminal;	/* it was Ctrl-C, which the command got as well */
 
 	/* private */
 	struct workload *workload;

@@ -12,7 +12,9 @@ struct workload {
 	int status;		/* as a shell would give it */
 
 	/* private */
-	char **argv;
+	const char *name;
+	bool is_waiting;	/* for workload__start(), on @sock */
+	bool is_stopped;
 	int sock;
 };
 
@@ -28,7 +30,10 @@ int workload__start(struct workload *workload, GError **err);
 /* Reaps every child that has died. Returns whether the command was among them. */
 bool workload__reap(struct workload *workload);
 
-/* Waits for the command, after sending it @signal unless that is 0. */
+/*
+ * Sends the command @signal, gives it a few seconds to exit, and then kills it. Pass 0 if the
+ * terminal has sent it Ctrl-C: it may have a use for that key, so it is left running instead.
+ */
 void workload__finish(struct workload *workload, int signal);
 
 #endif
