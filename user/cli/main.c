@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/nearest.h"
 #include "base/version.h"
@@ -72,6 +73,7 @@ int main(int argc, char **argv)
 
 	/* For the widths of characters only: numbers read the same in every locale. */
 	setlocale(LC_CTYPE, "");
+	clock__init();
 	if (argc < 2) {
 		print_usage(stderr);
 		return 2;

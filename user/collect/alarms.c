@@ -6,6 +6,7 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/units.h"
 #include "collect/alarms.h"
@@ -140,7 +141,7 @@ static struct timespec timespec_of(uint64_t ns)
 static int add_timer(struct alarms *alarms, uint64_t first, uint64_t period, GUnixFDSourceFunc fn,
 		     GError **err)
 {
-	struct itimerspec times = { .it_value = timespec_of(first),
+	struct itimerspec times = { .it_value = timespec_of(clock__to_local(first)),
 				    .it_interval = timespec_of(period) };
 	int fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
 

@@ -6,6 +6,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/units.h"
 #include "base/version.h"
@@ -35,11 +36,6 @@ struct collector {
 	uint64_t interval_start;
 	uint64_t last_resync;
 };
-
-static uint64_t now(void)
-{
-	return g_get_monotonic_time() * NSEC_PER_USEC;
-}
 
 static uint32_t session_flags(const struct collect_config *config)
 {
@@ -115,7 +111,7 @@ static int resync(struct collector *collector, GError **err)
 {
 	struct tracker *tracker = &collector->tracker;
 	struct chores *chores = &tracker->chores;
-	uint64_t time = now();
+	uint64_t time = clock__now();
 
 	if (chores->lost_cgroups) {
 		if (session__get_cgroups(collector->session, err))
@@ -143,7 +139,7 @@ static int do_chores(struct collector *collector, GError **err)
 	const struct chores *chores = &collector->tracker.chores;
 
 	if ((chores->lost_tasks || chores->lost_maps || chores->lost_cgroups) &&
-	    (collector->alarms.stop || now() - collector->last_resync >= RESYNC_PAUSE_NS) &&
+	    (collector->alarms.stop || clock__now() - collector->last_resync >= RESYNC_PAUSE_NS) &&
 	    resync(collector, err))
 		return -1;
 	return dump_maps(collector, err);
@@ -248,7 +244,7 @@ static void describe_run(struct collector *collector)
 	journal__meta(journal, "interval_ms", "%" PRIu64, config->interval / NSEC_PER_MSEC);
 	journal__meta(journal, "start_monotonic_ns", "%" PRIu64, start);
 	journal__meta(journal, "start_realtime_ns", "%" PRIu64,
-		      g_get_real_time() * NSEC_PER_USEC - now() + start);
+		      g_get_real_time() * NSEC_PER_USEC - clock__now() + start);
 	if (config->metrics)
 		journal__meta(journal, META_METRICS, "%s", config->metrics);
 	if (config->command) {

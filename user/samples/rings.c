@@ -2,9 +2,9 @@
 #include <errno.h>
 #include <glib-unix.h>
 
+#include "base/clock.h"
 #include "base/cpus.h"
 #include "base/error.h"
-#include "base/units.h"
 #include "samples/rings.h"
 
 struct slot {
@@ -154,7 +154,7 @@ void rings__read(struct rings *rings, uint64_t until)
 	rings->filling = false;
 	if (until < rings->next)
 		return;
-	rings->next = g_get_monotonic_time() * NSEC_PER_USEC;
+	rings->next = clock__now();
 	for (guint i = 0; i < rings->slots->len; i++) {
 		struct slot *slot = rings->slots->pdata[i];
 		uint64_t next = ring__read(slot->ring, until, rings->fn, rings->arg);

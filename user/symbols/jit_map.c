@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/ranges.h"
 #include "base/sysfs.h"
 #include "base/units.h"
@@ -31,8 +32,8 @@ struct jit_map *jit_map__new(pid_t pid, uint64_t started)
 
 	map->pid = pid;
 	if (started)
-		map->started = (g_get_real_time() - g_get_monotonic_time()) * NSEC_PER_USEC +
-			       started - CLOCK_SLACK_NS;
+		map->started = g_get_real_time() * NSEC_PER_USEC - clock__now() + started -
+			       CLOCK_SLACK_NS;
 	map->ranges = ranges__new(NULL);
 	map->names = g_string_chunk_new(16384);
 	return map;
