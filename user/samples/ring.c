@@ -44,8 +44,12 @@ static void set_sampling(struct perf_event_attr *attr, const struct sampling *sa
 	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CGROUP;
 	attr->freq = !!sampling->frequency;
 	attr->sample_period = sampling->frequency ?: sampling->period;
-	/* With a fixed period, asking for it makes a software event sample every occurrence. */
-	if (attr->freq)
+	/*
+	 * With a fixed period, PERF_SAMPLE_PERIOD makes a software event or tracepoint ignore that
+	 * period, and take one sample for each hit, weighted by the amount that the hit counts. That
+	 * is right for a period of 1: sched_stat_runtime would otherwise take one for each nanosecond.
+	 */
+	if (attr->freq || attr->sample_period == 1)
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 	if (sampling->callers)
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
