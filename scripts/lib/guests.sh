@@ -10,4 +10,5 @@
 . "$top/scripts/lib/kernels.sh"
 . "$top/scripts/lib/system.sh"
 . "$top/scripts/lib/build.sh"
+. "$top/scripts/lib/release.sh"
 . "$top/scripts/lib/machine.sh"

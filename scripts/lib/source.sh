@@ -29,3 +29,18 @@ linux_source() {
 		scripts/{checkpatch.pl,const_structs.checkpatch,spelling.txt} \
 		tools/net/ynl Documentation/netlink tools/perf/pmu-events
 }
+
+make_newest_pmu_events() {
+	local name deb
+
+	name=$(with_apt trixie-backports amd64 apt-cache depends --important linux-source |
+		awk '$1 == "Depends:" { print $2 }')
+	deb=$(with_apt trixie-backports amd64 fetch_only "$name")
+	dpkg-deb --fsys-tarfile "$cache/apt/debs/$deb" | tar -xO "./usr/src/$name.tar.xz" | xz -d -T0 |
+		tar -x -C "$1" --strip-components=1 --no-same-owner "$name/tools/perf/pmu-events"
+}
+
+# perf's events and metrics from the kernel in trixie-backports, which is also the newest guest.
+newest_pmu_events() {
+	cached pmu-events make_newest_pmu_events
+}
