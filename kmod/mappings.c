@@ -1,27 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /* MMAP records. Making one never sleeps and never starts I/O. */
 #include <linux/delay.h>
-#include <linux/highmem.h>
-#include <linux/magic.h>
 #include <linux/mman.h>
-#include <linux/pagemap.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/sizes.h>
-#include <linux/uaccess.h>
 
-#include "build_id.h"
 #include "cgroups.h"
 #include "compat.h"
 #include "mappings.h"
 #include "mmap_hook.h"
 #include "netlink.h"
+#include "page_cache.h"
 #include "record.h"
 #include "session.h"
 
 #define MMAP_LOCK_PATIENCE	HZ
-#define FNV_BASIS		0xcbf29ce484222325ULL
-#define FNV_PRIME		0x100000001b3ULL
 
 /* The part of a record that is the same for every session. */
 struct mapping {
@@ -36,105 +30,6 @@ struct mapping {
 
 u32 pl_mappings_flags __read_mostly;
 static struct mapping __percpu *cpu_mapping;
-
-/* A file as far as the page cache has it. */
-struct cached_file {
-	struct pl_elf_source source;
-	struct address_space *pages;
-	struct folio *folio;	/* the last one used: headers and notes mostly share it */
-};
-
-static struct folio *cached_folio(struct cached_file *file, pgoff_t index)
-{
-	struct folio *folio = file->folio;
-
-	if (folio && index - folio->index < folio_nr_pages(folio))
-		return folio;
-	if (folio)
-		folio_put(folio);
-
-	folio = filemap_get_folio(file->pages, index);
-	file->folio = IS_ERR(folio) ? NULL : folio;
-	return file->folio;
-}
-
-static int cached_read(struct pl_elf_source *source, void *to, u64 offset, unsigned int len)
-{
-	struct cached_file *file = container_of(source, struct cached_file, source);
-
-	while (len) {
-		unsigned int part = min_t(u64, len, PAGE_SIZE - offset_in_page(offset));
-		struct folio *folio = cached_folio(file, offset >> PAGE_SHIFT);
-		void *from;
-		long err;
-
-		if (!folio || !folio_test_uptodate(folio))
-			return -EAGAIN;
-
-		/* The page may be secret memory or poisoned, and so not in the direct map. */
-		from = kmap_local_folio(folio, offset_in_folio(folio, offset));
-		err = copy_from_kernel_nofault(to, from, part);
-		kunmap_local(from);
-		if (err)
-			return err;
-
-		to += part;
-		offset += part;
-		len -= part;
-	}
-	return 0;
-}
-
-/* Parsed afresh for each mapping: no cache can be trusted to notice an overwrite. */
-static u32 read_build_id(struct vm_area_struct *vma, struct pl_build_id *id)
-{
-	struct cached_file file = {
-		.source = { .size = i_size_read(file_inode(vma->vm_file)), .read = cached_read },
-		.pages = vma->vm_file->f_mapping,
-	};
-	u32 status;
-
-	/* Kernels differ in how they index huge pages. */
-	if (vma->vm_flags & VM_HUGETLB)
-		return PERFLEDGER_BUILD_ID_NOT_CACHED;
-
-	status = pl_build_id_parse(&file.source, id);
-	if (file.folio)
-		folio_put(file.folio);
-	return status;
-}
-
-static int hash_range(struct cached_file *file, u64 from, u64 to, u64 *hash)
-{
-	unsigned int len, i;
-	u64 value = *hash;
-	u8 bytes[256];
-
-	for (; from < to; from += len) {
-		len = min_t(u64, to - from, sizeof(bytes));
-		if (cached_read(&file->source, bytes, from, len))
-			return -EAGAIN;
-		for (i = 0; i < len; i++)
-			value = (value ^ bytes[i]) * FNV_PRIME;
-	}
-	*hash = value;
-	return 0;
-}
-
-/* 0 if the bytes are not cached, as they are when the file has just been written. */
-static u64 read_digest(struct file *mapped, u64 size)
-{
-	struct cached_file file = { .pages = mapped->f_mapping };
-	u64 head = min_t(u64, size, PERFLEDGER_DIGEST_SIZE), hash = FNV_BASIS;
-
-	if (file_inode(mapped)->i_sb->s_magic == HUGETLBFS_MAGIC ||
-	    hash_range(&file, 0, head, &hash) ||
-	    hash_range(&file, max(head, size - head), size, &hash))
-		hash = 0;
-	if (file.folio)
-		folio_put(file.folio);
-	return hash;
-}
 
 static u32 describe_file(struct mapping *mapping, struct vm_area_struct *vma)
 {
@@ -158,8 +53,8 @@ static u32 describe_file(struct mapping *mapping, struct vm_area_struct *vma)
 	if (vma->vm_flags & VM_EXEC)
 		mapping->file = vma->vm_file;
 
-	status = read_build_id(vma, &mapping->id);
-	if (mapping->id.len)
+	status = pl_page_cache_build_id(vma->vm_file, &mapping->id);
+	if (status == PERFLEDGER_BUILD_ID_OK)
 		pl_record_put(rec, PERFLEDGER_REC_BUILD_ID, mapping->id.bytes, mapping->id.len);
 	return status;
 }
@@ -188,10 +83,12 @@ static void describe(struct mapping *mapping, struct vm_area_struct *vma, unsign
 	struct pl_record *rec = &mapping->rec;
 	u32 status;
 
+	/* The buffer is reused, and nothing of the last mapping may reach this one's record. */
+	mapping->file = NULL;
+	mapping->id.len = 0;
 	mapping->flags = vma->vm_flags & VM_MAYSHARE ? PERFLEDGER_MAP_SHARED : 0;
 	if (vma->vm_mm->task_size <= SZ_4G)
 		mapping->flags |= PERFLEDGER_MAP_COMPAT;
-	mapping->file = NULL;
 
 	pl_record_start(rec, mapping->buf, PERFLEDGER_A_MMAP);
 	pl_record_u64(rec, PERFLEDGER_REC_TIME, pl_now());
@@ -219,7 +116,8 @@ static struct pl_file *mention_file(struct pl_files *files, const struct mapping
 	struct pl_file *entry = pl_files_mention(files, mapping->file, &mapping->id);
 
 	if (entry && entry->token > last_token)
-		entry->digest = mapping->id.len ? 0 : read_digest(mapping->file, entry->key.size);
+		entry->digest = mapping->id.len ? 0 :
+				pl_page_cache_digest(mapping->file, entry->key.size);
 	return entry;
 }
 

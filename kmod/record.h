@@ -27,7 +27,7 @@ struct pl_thread {
 	u64 exec_id;
 	u32 tid;
 	u32 pid;
-	char comm[TASK_COMM_LEN];
+	char comm[TASK_COMM_LEN];	/* may lack its NUL */
 };
 
 /* Safe under any lock, the timekeeper's included. */
@@ -79,16 +79,28 @@ static inline void pl_record_string(struct pl_record *rec, enum perfledger_rec_a
 	pl_record_put(rec, type, value, strlen(value) + 1);
 }
 
+/*
+ * Names are copied from tasks without a lock. On older kernels strscpy() fills
+ * all 16 bytes with a long name before it stores the NUL, so a copy may have none.
+ */
+static inline void pl_record_comm(struct pl_record *rec, const char *comm)
+{
+	size_t len = strnlen(comm, TASK_COMM_LEN - 1);
+	u8 *payload = rec->tail + NLA_HDRLEN;
+
+	pl_record_put(rec, PERFLEDGER_REC_COMM, comm, len + 1);
+	payload[len] = '\0';
+}
+
 static inline void pl_record_thread(struct pl_record *rec, const struct pl_thread *thread)
 {
 	pl_record_u32(rec, PERFLEDGER_REC_TID, thread->tid);
 	pl_record_u32(rec, PERFLEDGER_REC_PID, thread->pid);
 	pl_record_u64(rec, PERFLEDGER_REC_START_TIME, thread->start_time);
 	pl_record_u64(rec, PERFLEDGER_REC_EXEC_ID, thread->exec_id);
-	pl_record_string(rec, PERFLEDGER_REC_COMM, thread->comm);
+	pl_record_comm(rec, thread->comm);
 }
 
-/* The kernel never stores anything but NUL in the last byte of a comm, so this needs no lock. */
 static inline void pl_thread_init(struct pl_thread *thread, const struct task_struct *task)
 {
 	thread->start_time = task->start_time;
