@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 
 obj-m := perfledger.o
-perfledger-y := $(addprefix kmod/, main.o netlink.o session.o reader.o queue.o \
-	tracepoints.o tasks.o cgroups.o ledger.o table.o counters.o \
+perfledger-y := $(addprefix kmod/, main.o netlink.o lifetime.o session.o message.o reader.o \
+	queue.o tracepoints.o tasks.o cgroups.o ledger.o table.o counters.o \
 	mmap_hook.o mappings.o files.o page_cache.o build_id.o)
 perfledger-$(CONFIG_X86) += kmod/faults.o
 

@@ -9,7 +9,7 @@
 
 #include "cgroups.h"
 #include "ledger.h"
-#include "netlink.h"
+#include "message.h"
 #include "record.h"
 #include "session.h"
 #include "tracepoints.h"
@@ -167,7 +167,7 @@ int pl_cgroups_dump(u32 hierarchy, struct sk_buff *skb, struct netlink_callback 
 	for (; css; css = css_next_descendant_pre(css, &css->cgroup->root->cgrp.self)) {
 		if (!css_tryget_online(css))
 			continue;
-		err = pl_netlink_put(skb, cb, describe_found(cursor->scratch, css->cgroup));
+		err = pl_message_put(skb, cb, describe_found(cursor->scratch, css->cgroup));
 		if (err) {
 			cursor->next = css;
 			break;

@@ -33,6 +33,13 @@
 #define pl_event_type(event)	((event)->attr.type)
 #endif
 
+/* Added to local_clock(), this gives the time of a perf context that has active events. */
+#ifdef PL_HAVE_PERF_TIME_CTX
+#define pl_perf_time_offset(ctx)	((ctx)->time.offset)
+#else
+#define pl_perf_time_offset(ctx)	((ctx)->timeoffset)
+#endif
+
 #ifdef PL_HAVE_GENERIC_FAULT_TRACEPOINTS
 #include <trace/events/exceptions.h>
 #elif defined(CONFIG_X86)

@@ -45,6 +45,13 @@ static int check_event(struct perf_event *event, unsigned int cpu, struct netlin
 	return -EINVAL;
 }
 
+static bool is_clock(const struct perf_event *event)
+{
+	return pl_event_type(event) == PERF_TYPE_SOFTWARE &&
+	       (event->attr.config == PERF_COUNT_SW_CPU_CLOCK ||
+		event->attr.config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
 static const u64 *find_tick(const struct perf_event *event, bool alone,
 			    const struct pl_ticks *ticks)
 {
@@ -54,7 +61,6 @@ static const u64 *find_tick(const struct perf_event *event, bool alone,
 	switch (event->attr.config) {
 	case PERF_COUNT_SW_CPU_CLOCK:
 	case PERF_COUNT_SW_TASK_CLOCK:
-		/* In a group, it is what tells how long the group was on the PMU. */
 		return alone ? &ticks->clock : NULL;
 	case PERF_COUNT_SW_CONTEXT_SWITCHES:
 		return event->attr.exclude_kernel ? NULL : &ticks->switches;
@@ -69,11 +75,10 @@ static const u64 *find_tick(const struct perf_event *event, bool alone,
 }
 
 /* Software events other than the clocks, and tracepoints, add to their count as they happen. */
-static bool counts_by_itself(const struct perf_event_attr *attr)
+static bool counts_by_itself(const struct perf_event *event)
 {
-	return attr->type == PERF_TYPE_TRACEPOINT ||
-	       (attr->type == PERF_TYPE_SOFTWARE && attr->config != PERF_COUNT_SW_CPU_CLOCK &&
-		attr->config != PERF_COUNT_SW_TASK_CLOCK);
+	return pl_event_type(event) == PERF_TYPE_TRACEPOINT ||
+	       (pl_event_type(event) == PERF_TYPE_SOFTWARE && !is_clock(event));
 }
 
 /* Takes over the reference to @file. */
@@ -96,10 +101,17 @@ static void counter_init(struct pl_counter *counter, struct file *file,
 		return;
 	}
 
+	/* With exclude_guest, newer kernels keep an event's times by another clock. */
+	if (is_clock(event) && !event->attr.exclude_guest) {
+		counter->group_clock = true;
+		counter->source = &counter->ns;
+		return;
+	}
+
 	/* On 64-bit kernels a local64_t is one word, and reading it is a plain load. */
 	BUILD_BUG_ON(sizeof(event->count) != sizeof(u64));
 	counter->source = (const u64 *)&event->count;
-	counter->needs_read = !counts_by_itself(&event->attr);
+	counter->needs_read = !counts_by_itself(event);
 }
 
 static int counter_get(struct pl_counter *counter, u32 fd, unsigned int cpu,
@@ -172,7 +184,8 @@ struct pl_counters *pl_counters_get(const struct nlattr *attrs, int len, unsigne
 			return ERR_PTR(err);
 		}
 		counter->index = index;
-		counters->needs_refresh |= counter->needs_read || counter->gated;
+		counters->needs_refresh |= counter->needs_read || counter->gated ||
+					   counter->group_clock;
 		counters->nr++;
 	}
 	return counters;
@@ -205,21 +218,44 @@ void pl_counters_went_back(struct pl_counters *counters, struct pl_counter *coun
 }
 
 /*
+ * A group's running time is worked out as perf does, but for the very moment that
+ * the ledger read. So it equals the runtime exactly unless the group was rotated out.
+ * The clock's own count would be read later, after a PMU that may be slow, and it
+ * also advances while perf tries and fails to schedule the group.
+ */
+static void refresh_group_clock(struct pl_counter *counter, u64 now, u64 slice)
+{
+	const struct perf_event *event = counter->event;
+	u64 running = event->total_time_running;
+
+	if (READ_ONCE(event->state) == PERF_EVENT_STATE_ACTIVE)
+		running += now + pl_perf_time_offset(event->ctx) - event->tstamp;
+
+	/* perf may date a change of state a little earlier than it happened. */
+	counter->ns += clamp_t(s64, running - counter->running, 0, slice);
+	counter->running = running;
+}
+
+/*
  * perf_event_read_local() is not exported; this is what it does. An event's
  * state changes only on its own CPU, so an active one stays so, and keeps its
  * PMU, while interrupts are off. An inactive one's count is up to date.
  */
-void pl_counters_refresh(struct pl_counters *counters)
+void pl_counters_refresh(struct pl_counters *counters, u64 now)
 {
+	u64 slice = now - counters->refreshed;
 	struct pmu *batch = NULL;
 	unsigned int i;
 
 	lockdep_assert_irqs_disabled();
 
+	counters->refreshed = now;
 	for (i = 0; i < counters->nr; i++) {
 		struct pl_counter *counter = &counters->counter[i];
 		struct perf_event *event = counter->event;
 
+		if (counter->group_clock)
+			refresh_group_clock(counter, now, slice);
 		if (!counter->needs_read && !counter->gated)
 			continue;
 		if (READ_ONCE(event->state) != PERF_EVENT_STATE_ACTIVE) {
@@ -250,7 +286,7 @@ static bool is_off(const struct perf_event *event)
 }
 
 /* On the counters' CPU, where a live event cannot have its PMU taken away. */
-int pl_counters_start(struct pl_counters *counters, struct netlink_ext_ack *extack)
+int pl_counters_start(struct pl_counters *counters, u64 now, struct netlink_ext_ack *extack)
 {
 	unsigned int i;
 
@@ -267,7 +303,7 @@ int pl_counters_start(struct pl_counters *counters, struct netlink_ext_ack *exta
 		}
 	}
 
-	pl_counters_refresh(counters);
+	pl_counters_refresh(counters, now);
 	for (i = 0; i < counters->nr; i++)
 		skip_to(&counters->counter[i], READ_ONCE(*counters->counter[i].source));
 	return 0;

@@ -24,6 +24,9 @@ struct pl_counter {
 
 	bool needs_read;	/* the event's count is stale until its PMU is asked */
 	bool gated;		/* a tick that counts only while the event's group is on the PMU */
+	bool group_clock;	/* a clock in a group: it counts the group's time on the PMU */
+	u64 running;		/* for such a clock, perf's figure at the last refresh */
+	u64 ns;			/* and the count itself */
 	u64 settled;		/* last, at the last pl_counters_settle() */
 	struct perf_event *event;
 	struct file *file;	/* keeps the event; neither is there for a tick in no group */
@@ -34,6 +37,7 @@ struct pl_counters {
 	unsigned int nr;
 	bool needs_refresh;
 	u32 flags;		/* enum perfledger_cpu_flags */
+	u64 refreshed;		/* local_clock() at the last refresh */
 	struct pl_counter counter[];
 };
 
@@ -43,18 +47,18 @@ struct pl_counters *pl_counters_get(const struct nlattr *attrs, int len, unsigne
 				    unsigned int nr_indexes, const struct pl_ticks *ticks,
 				    struct netlink_ext_ack *extack);
 void pl_counters_put(struct pl_counters *counters);
-int pl_counters_start(struct pl_counters *counters, struct netlink_ext_ack *extack);
-void pl_counters_refresh(struct pl_counters *counters);
+int pl_counters_start(struct pl_counters *counters, u64 now, struct netlink_ext_ack *extack);
+void pl_counters_refresh(struct pl_counters *counters, u64 now);
 u32 pl_counters_settle(struct pl_counters *counters, u64 *totals);
 void pl_counters_went_back(struct pl_counters *counters, struct pl_counter *counter, u64 value);
 
-/* Adds to @counts what each counter has advanced since the last call. */
-static __always_inline void pl_counters_charge(struct pl_counters *counters, u64 *counts)
+/* Adds to @counts what each counter has advanced since the last call. @now is local_clock(). */
+static __always_inline void pl_counters_charge(struct pl_counters *counters, u64 now, u64 *counts)
 {
 	struct pl_counter *counter = counters->counter, *end = counter + counters->nr;
 
 	if (counters->needs_refresh)
-		pl_counters_refresh(counters);
+		pl_counters_refresh(counters, now);
 
 	for (; counter < end; counter++) {
 		u64 value = READ_ONCE(*counter->source);

@@ -57,12 +57,13 @@ static void expire(struct work_struct *work)
 	spin_lock(&files->lock);
 	oldest = list_first_entry_or_null(&files->held, struct pl_file, list);
 	if (oldest)
-		schedule_delayed_work(&files->expiry, max_t(long, oldest->expires - jiffies, 1));
+		queue_delayed_work(files->workqueue, &files->expiry,
+				   max_t(long, oldest->expires - jiffies, 1));
 	spin_unlock(&files->lock);
 }
 
 /* pl_files_destroy() works after a failure too. */
-int pl_files_init(struct pl_files *files, bool used)
+int pl_files_init(struct pl_files *files, struct workqueue_struct *workqueue, bool used)
 {
 	unsigned int i;
 
@@ -70,6 +71,7 @@ int pl_files_init(struct pl_files *files, bool used)
 	INIT_LIST_HEAD(&files->held);
 	INIT_LIST_HEAD(&files->idle);
 	hash_init(files->table);
+	files->workqueue = workqueue;
 	INIT_DELAYED_WORK(&files->expiry, expire);
 	if (!used)
 		return 0;
@@ -120,7 +122,7 @@ static struct pl_file *hold(struct pl_files *files, struct file *file)
 	/* On overlayfs this is, where the kernel tells them apart, the real file. */
 	entry->path = file->f_path;
 	path_get(&entry->path);
-	schedule_delayed_work(&files->expiry, HOLD_JIFFIES);
+	queue_delayed_work(files->workqueue, &files->expiry, HOLD_JIFFIES);
 	return entry;
 }
 

@@ -37,11 +37,12 @@ struct pl_files {
 	struct list_head idle;	/* taken or unused: the next to be reused first */
 	DECLARE_HASHTABLE(table, 8);
 	u64 last_token;
+	struct workqueue_struct *workqueue;
 	struct delayed_work expiry;
 	struct pl_file *pool;
 };
 
-int pl_files_init(struct pl_files *files, bool used);
+int pl_files_init(struct pl_files *files, struct workqueue_struct *workqueue, bool used);
 void pl_files_destroy(struct pl_files *files);
 struct pl_file *pl_files_mention(struct pl_files *files, struct file *file,
 				 const struct pl_build_id *id);

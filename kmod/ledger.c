@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A ledger is one session's books on one CPU. When a task comes onto the CPU its
+ * A ledger is one session's counts on one CPU. When a task comes onto the CPU its
  * account is latched; when it leaves, that account is charged what the counters
  * advanced. A ledger is changed only by its own CPU with interrupts off or,
  * while that CPU is offline, under the hotplug lock. So the switch takes no lock.
@@ -8,6 +8,7 @@
 #include <linux/cpu.h>
 #include <linux/cpuhotplug.h>
 #include <linux/sched/clock.h>
+#include <linux/slab.h>
 #include <linux/smp.h>
 #include <trace/events/sched.h>
 
@@ -18,6 +19,9 @@
 #include "table.h"
 #include "tasks.h"
 #include "tracepoints.h"
+
+/* A table that may grow gets this many spare accounts whenever it has fewer left. */
+#define GROWTH_STEP 64
 
 struct pl_ledger {
 	struct hlist_node node;		/* in its CPU's list while that is online */
@@ -32,12 +36,22 @@ struct pl_ledger {
 	u64 settled;			/* ticks.clock at the last settle() */
 	struct pl_table *retired;	/* the reader's */
 	bool in_snapshot;		/* the CPU had tables at the last snapshot */
+	struct irq_work grow_work;
 	struct pl_session *session;
 };
 
 static DEFINE_PER_CPU(struct hlist_head, cpu_ledgers);
 static DEFINE_PER_CPU(call_single_data_t, kick_csd);
 static enum cpuhp_state hotplug_state;
+
+/*
+ * The CPUs whose ledgers are running. This is not cpu_online_mask, which also has
+ * CPUs that hotplug has stopped half way. Only the hotplug callbacks change it.
+ */
+static struct cpumask running_cpus;
+
+/* Changed under both the lock of sessions and cpus_read_lock(), and read by the hotplug callbacks. */
+static LIST_HEAD(hotplug_sessions);
 
 static __always_inline void charge(struct pl_ledger *ledger)
 {
@@ -48,7 +62,54 @@ static __always_inline void charge(struct pl_ledger *ledger)
 	ledger->ticks.clock = now;
 	memcpy(account->thread.comm, current->comm, TASK_COMM_LEN);
 	if (likely(ledger->counters))
-		pl_counters_charge(ledger->counters, account->counts);
+		pl_counters_charge(ledger->counters, now, account->counts);
+}
+
+/* A table that has filled up stays full. Otherwise a lack of memory would make this spin. */
+static bool should_grow(const struct pl_table *table)
+{
+	return pl_table_room(table) >= 2 && pl_table_room(table) < GROWTH_STEP &&
+	       table->size + table->nr_extra < PERFLEDGER_MAX_TABLE_SIZE;
+}
+
+static bool add_spare(struct pl_ledger *ledger, size_t size)
+{
+	struct pl_account *account = kzalloc(size, GFP_NOWAIT | __GFP_NOWARN);
+	unsigned long flags;
+	bool running;
+
+	if (!account)
+		return false;
+
+	/* On PREEMPT_RT this runs in a thread, and the ledger may have stopped meanwhile. */
+	local_irq_save(flags);
+	running = !hlist_unhashed(&ledger->node);
+	if (running)
+		pl_table_add_spare(ledger->live, account);
+	local_irq_restore(flags);
+
+	if (!running)
+		kfree(account);
+	return running;
+}
+
+/*
+ * When thousands of threads wake together, the client may not get to run before they
+ * have filled the table. The switch cannot allocate, so it leaves that to this
+ * irq_work, which runs on the same CPU as soon as the switch is over.
+ */
+static void grow(struct irq_work *work)
+{
+	struct pl_ledger *ledger = container_of(work, struct pl_ledger, grow_work);
+	size_t size = pl_account_size(ledger->session->config.nr_counters);
+	unsigned int i;
+
+	for (i = 0; i < GROWTH_STEP && pl_session_reserve(ledger->session, size); i++) {
+		if (!add_spare(ledger, size)) {
+			pl_session_unreserve(ledger->session, size);
+			break;
+		}
+	}
 }
 
 static noinline struct pl_account *open_account(struct pl_ledger *ledger,
@@ -57,8 +118,11 @@ static noinline struct pl_account *open_account(struct pl_ledger *ledger,
 	struct pl_table *table = ledger->live;
 	struct pl_thread thread;
 
-	if (table->used >= table->size / 2)
+	if (table->used >= table->size / 2) {
 		pl_session_wake(ledger->session, PL_WAKE_SNAPSHOT);
+		if (ledger->session->config.tables_grow && should_grow(table))
+			irq_work_queue(&ledger->grow_work);
+	}
 
 	pl_thread_init(&thread, task);
 	thread.exec_id = exec_id;
@@ -157,14 +221,6 @@ static void settle(struct pl_ledger *ledger)
 		table->unmeasured += elapsed;
 }
 
-/* Not cpu_online(), which is also true of a CPU that hotplug has stopped half way. */
-static bool is_running(int cpu, void *info)
-{
-	struct pl_session *session = info;
-
-	return !hlist_unhashed_lockless(&per_cpu_ptr(session->ledgers, cpu)->node);
-}
-
 static void retire(void *info)
 {
 	struct pl_session *session = info;
@@ -180,6 +236,7 @@ static void retire(void *info)
 /* Swaps every CPU's tables. The reader must be done with those of the last snapshot. */
 void pl_ledgers_snapshot(struct pl_session *session)
 {
+	size_t account_size = pl_account_size(session->config.nr_counters);
 	struct pl_ledger *ledger;
 	unsigned int cpu;
 
@@ -189,13 +246,15 @@ void pl_ledgers_snapshot(struct pl_session *session)
 		ledger->in_snapshot = ledger->retired;
 		if (!ledger->in_snapshot)
 			continue;
+		if (ledger->retired->nr_extra)
+			pl_session_unreserve(session, ledger->retired->nr_extra * account_size);
 		pl_table_clear(ledger->retired);
-		if (!is_running(cpu, session)) {
+		if (!cpumask_test_cpu(cpu, &running_cpus)) {
 			ledger->live->flags |= PERFLEDGER_CPU_OFFLINE;
 			swap(ledger->live, ledger->retired);
 		}
 	}
-	on_each_cpu_cond(is_running, retire, session, true);
+	on_each_cpu_mask(&running_cpus, retire, session, true);
 	clear_bit(PL_WAKE_SNAPSHOT, &session->wake);
 	cpus_read_unlock();
 
@@ -224,7 +283,8 @@ static void exchange_counters(void *info)
 	struct exchange *exchange = info;
 
 	settle(exchange->ledger);
-	exchange->err = pl_counters_start(exchange->counters, exchange->extack);
+	exchange->err = pl_counters_start(exchange->counters, exchange->ledger->ticks.clock,
+					  exchange->extack);
 	if (!exchange->err)
 		swap(exchange->ledger->counters, exchange->counters);
 }
@@ -235,7 +295,7 @@ int pl_ledgers_set_counters(struct pl_session *session, unsigned int cpu,
 	struct exchange exchange = { .extack = extack, .err = -ENODEV };
 
 	cpus_read_lock();
-	if (cpu >= nr_cpu_ids || !cpu_online(cpu) || !is_running(cpu, session)) {
+	if (cpu >= nr_cpu_ids || !cpumask_test_cpu(cpu, &running_cpus)) {
 		NL_SET_ERR_MSG(extack, "the CPU is not online");
 		goto out;
 	}
@@ -254,9 +314,13 @@ out:
 	return exchange.err;
 }
 
-/* Tables wait for a CPU's first time online: a guest may have hundreds that never are. */
-static int create_tables(struct pl_ledger *ledger, const struct pl_config *config, int node)
+/* A CPU gets tables when it is first online, since a guest may have hundreds that never are. */
+static int create_tables(struct pl_session *session, unsigned int cpu)
 {
+	struct pl_ledger *ledger = per_cpu_ptr(session->ledgers, cpu);
+	const struct pl_config *config = &session->config;
+	int node = cpu_to_node(cpu);
+
 	if (!ledger->live)
 		ledger->live = pl_table_create(config->table_size, config->nr_counters, node);
 	if (ledger->live && !ledger->retired)
@@ -264,44 +328,67 @@ static int create_tables(struct pl_ledger *ledger, const struct pl_config *confi
 	return ledger->retired ? 0 : -ENOMEM;
 }
 
-/* Both callbacks run on the CPU itself, also when a session starts or ends. */
-static int cpu_came_online(unsigned int cpu, struct hlist_node *node)
+static void start(void *info)
 {
-	struct pl_session *session = hlist_entry(node, struct pl_session, hotplug);
-	struct pl_ledger *ledger = per_cpu_ptr(session->ledgers, cpu);
+	struct pl_session *session = info;
+	struct pl_ledger *ledger = this_cpu_ptr(session->ledgers);
 
-	if (create_tables(ledger, &session->config, cpu_to_node(cpu)))
-		return -ENOMEM;
-	ledger->session = session;
-	ledger->hierarchy = session->config.hierarchy;
-	ledger->threads = session->config.flags & PERFLEDGER_SESSION_THREADS;
+	lockdep_assert_irqs_disabled();
 
-	local_irq_disable();
 	ledger->ticks.clock = local_clock();
 	ledger->settled = ledger->ticks.clock;
 	latch_current(ledger, current->self_exec_id);
 	hlist_add_head(&ledger->node, this_cpu_ptr(&cpu_ledgers));
-	local_irq_enable();
+}
 
-	if (READ_ONCE(session->ready))
+static void stop(void *info)
+{
+	struct pl_session *session = info;
+	struct pl_ledger *ledger = this_cpu_ptr(session->ledgers);
+
+	settle(ledger);
+	hlist_del_init(&ledger->node);
+}
+
+static void put_counters(struct pl_ledger *ledger)
+{
+	pl_counters_put(ledger->counters);
+	ledger->counters = NULL;
+}
+
+/* Both hotplug callbacks run on the CPU itself. */
+static int cpu_came_online(unsigned int cpu)
+{
+	struct pl_session *session;
+
+	list_for_each_entry(session, &hotplug_sessions, hotplug)
+		if (create_tables(session, cpu))
+			return -ENOMEM;
+
+	list_for_each_entry(session, &hotplug_sessions, hotplug) {
+		local_irq_disable();
+		start(session);
+		local_irq_enable();
 		pl_session_wake(session, PL_WAKE_SNAPSHOT);
+	}
+	cpumask_set_cpu(cpu, &running_cpus);
 	return 0;
 }
 
 /* This runs before perf's own callback, which kills the CPU's events for good. */
-static int cpu_going_offline(unsigned int cpu, struct hlist_node *node)
+static int cpu_going_offline(unsigned int cpu)
 {
-	struct pl_session *session = hlist_entry(node, struct pl_session, hotplug);
-	struct pl_ledger *ledger = per_cpu_ptr(session->ledgers, cpu);
-	struct pl_counters *counters = NULL;
+	struct pl_session *session;
 
-	local_irq_disable();
-	settle(ledger);
-	swap(ledger->counters, counters);
-	hlist_del_init(&ledger->node);
-	local_irq_enable();
+	if (!cpumask_test_and_clear_cpu(cpu, &running_cpus))
+		return 0;
 
-	pl_counters_put(counters);
+	list_for_each_entry(session, &hotplug_sessions, hotplug) {
+		local_irq_disable();
+		stop(session);
+		local_irq_enable();
+		put_counters(per_cpu_ptr(session->ledgers, cpu));
+	}
 	return 0;
 }
 
@@ -310,21 +397,53 @@ static void free_ledgers(struct pl_session *session)
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu) {
-		pl_table_destroy(per_cpu_ptr(session->ledgers, cpu)->live);
-		pl_table_destroy(per_cpu_ptr(session->ledgers, cpu)->retired);
+		struct pl_ledger *ledger = per_cpu_ptr(session->ledgers, cpu);
+
+		irq_work_sync(&ledger->grow_work);
+		put_counters(ledger);
+		pl_table_destroy(ledger->live);
+		pl_table_destroy(ledger->retired);
 	}
 	free_percpu(session->ledgers);
 }
 
+/*
+ * Ledgers are started and stopped by IPI. A hotplug instance for each session would
+ * wait for every CPU's hotplug thread, which a real-time task can starve for good.
+ */
+static int start_ledgers(struct pl_session *session)
+{
+	unsigned int cpu;
+
+	for_each_cpu(cpu, &running_cpus)
+		if (create_tables(session, cpu))
+			return -ENOMEM;
+	on_each_cpu_mask(&running_cpus, start, session, true);
+	list_add(&session->hotplug, &hotplug_sessions);
+	return 0;
+}
+
 int pl_ledgers_create(struct pl_session *session)
 {
+	unsigned int cpu;
 	int err;
 
 	session->ledgers = alloc_percpu(struct pl_ledger);
 	if (!session->ledgers)
 		return -ENOMEM;
 
-	err = cpuhp_state_add_instance(hotplug_state, &session->hotplug);
+	for_each_possible_cpu(cpu) {
+		struct pl_ledger *ledger = per_cpu_ptr(session->ledgers, cpu);
+
+		ledger->session = session;
+		ledger->hierarchy = session->config.hierarchy;
+		ledger->threads = session->config.flags & PERFLEDGER_SESSION_THREADS;
+		init_irq_work(&ledger->grow_work, grow);
+	}
+
+	cpus_read_lock();
+	err = start_ledgers(session);
+	cpus_read_unlock();
 	if (err)
 		free_ledgers(session);
 	return err;
@@ -332,7 +451,10 @@ int pl_ledgers_create(struct pl_session *session)
 
 void pl_ledgers_destroy(struct pl_session *session)
 {
-	cpuhp_state_remove_instance(hotplug_state, &session->hotplug);
+	cpus_read_lock();
+	list_del(&session->hotplug);
+	on_each_cpu_mask(&running_cpus, stop, session, true);
+	cpus_read_unlock();
 	free_ledgers(session);
 }
 
@@ -359,8 +481,11 @@ int __init pl_ledger_init(void)
 	for_each_possible_cpu(cpu)
 		INIT_CSD(per_cpu_ptr(&kick_csd, cpu), kicked, NULL);
 
-	state = cpuhp_setup_state_multi(CPUHP_AP_ONLINE_DYN, "perfledger:online", cpu_came_online,
-					cpu_going_offline);
+	cpus_read_lock();
+	cpumask_copy(&running_cpus, cpu_active_mask);
+	state = cpuhp_setup_state_nocalls_cpuslocked(CPUHP_AP_ONLINE_DYN, "perfledger:online",
+						     cpu_came_online, cpu_going_offline);
+	cpus_read_unlock();
 	if (state < 0)
 		return state;
 	hotplug_state = state;
@@ -369,5 +494,5 @@ int __init pl_ledger_init(void)
 
 void pl_ledger_exit(void)
 {
-	cpuhp_remove_multi_state(hotplug_state);
+	cpuhp_remove_state_nocalls(hotplug_state);
 }

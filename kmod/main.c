@@ -5,6 +5,8 @@
 #include <net/genetlink.h>
 
 #include "ledger.h"
+#include "lifetime.h"
+#include "mmap_hook.h"
 #include "netlink.h"
 #include "session.h"
 
@@ -12,32 +14,40 @@ static int __init pl_init(void)
 {
 	int err;
 
-	err = pl_ledger_init();
+	err = pl_session_init();
 	if (err)
 		return err;
 
-	err = pl_session_init();
+	err = pl_ledger_init();
+	if (err)
+		goto err_session;
+
+	err = pl_lifetime_init();
 	if (err)
 		goto err_ledger;
 
 	err = pl_netlink_init();
 	if (err)
-		goto err_session;
+		goto err_lifetime;
 
 	return 0;
 
-err_session:
-	pl_session_exit();
+err_lifetime:
+	pl_lifetime_exit();
 err_ledger:
 	pl_ledger_exit();
+err_session:
+	pl_session_exit();
 	return err;
 }
 
 static void __exit pl_exit(void)
 {
 	pl_netlink_exit();
-	pl_session_exit();
+	pl_lifetime_exit();
+	pl_mmap_hook_exit();
 	pl_ledger_exit();
+	pl_session_exit();
 }
 
 module_init(pl_init);

@@ -9,8 +9,8 @@
 #include "cgroups.h"
 #include "compat.h"
 #include "mappings.h"
+#include "message.h"
 #include "mmap_hook.h"
-#include "netlink.h"
 #include "page_cache.h"
 #include "record.h"
 #include "session.h"
@@ -188,9 +188,8 @@ void pl_mappings_report(struct vm_area_struct *vma, unsigned long end)
 		return;
 
 	/*
-	 * Before it frees its trampoline, ftrace waits for tasks that were preempted in
-	 * a callback, but not for one that sleeps on a PREEMPT_RT spinlock. So the flags
-	 * are tested again under RCU, and are cleared a grace period before the hook goes.
+	 * A callback may still be running after the hook and its buffers have gone. So the
+	 * flags are tested again under RCU, and are cleared a grace period before that.
 	 */
 	rcu_read_lock();
 	if (pl_mappings_wanted(vma))
@@ -314,7 +313,7 @@ static int put_vma(struct pl_session *session, struct vm_area_struct *vma, struc
 	spin_unlock(&session->files.lock);
 	rcu_read_unlock();
 
-	return pl_netlink_put(skb, cb, record);
+	return pl_message_put(skb, cb, record);
 }
 
 static int put_vmas(struct pl_session *session, struct mm_struct *mm, struct sk_buff *skb,

@@ -13,6 +13,7 @@
 
 static atomic64_t missed;
 static bool ftrace_sees_moves, ftrace_sees_growth;
+static u32 missing_hooks;	/* enum perfledger_hooks */
 
 /* A VMA that is about to grow is reported with its new end, though memory may yet run out. */
 static void report_up_to(struct vm_area_struct *vma, unsigned long end)
@@ -85,29 +86,63 @@ static void notrace on_grow(unsigned long ip, unsigned long parent_ip, struct ft
 		report_up_to(vma, vma->vm_end + pl_ftrace_arg(fregs, 2));
 }
 
+/* Never called. It gives a parked ftrace_ops something to trace. */
+static noinline void parking_place(void)
+{
+	barrier();
+}
+
+static bool is_registered(const struct ftrace_ops *ops)
+{
+	return ops->flags & FTRACE_OPS_FL_ENABLED;
+}
+
 static int trace(struct ftrace_ops *ops, const char *symbol, ftrace_func_t func)
 {
 	char name[32];
 	int err;
 
-	/* Afresh each time: ftrace_free_filter() may leave pointers to what it freed. */
+	/* ftrace may write to the pattern. */
+	strscpy(name, symbol, sizeof(name));
+	if (is_registered(ops))
+		return ftrace_set_filter(ops, name, strlen(name), true);
+
+	/* Start from zero, since ftrace_free_filter() may leave pointers to what it freed. */
 	*ops = (struct ftrace_ops) {
 		.func = func,
 		/* Without PERMANENT, kernel.ftrace_enabled=0 would silently end the hook. */
 		.flags = FTRACE_OPS_FL_PERMANENT | PL_FTRACE_FLAGS,
 	};
-	/* ftrace may write to the pattern. */
-	strscpy(name, symbol, sizeof(name));
 	err = ftrace_set_filter(ops, name, strlen(name), true) ?: register_ftrace_function(ops);
 	if (err)
 		ftrace_free_filter(ops);
 	return err;
 }
 
-static void untrace(struct ftrace_ops *ops)
+static void unregister_ops(struct ftrace_ops *ops)
 {
+	if (!is_registered(ops))
+		return;
 	unregister_ftrace_function(ops);
 	ftrace_free_filter(ops);
+}
+
+/*
+ * Unregistering an ftrace_ops waits until every CPU has run a worker, which a
+ * real-time task can prevent for good. So between sessions the ops is parked: its
+ * filter is moved to a function that never runs, which unhooks the kernel's.
+ */
+static void untrace(struct ftrace_ops *ops)
+{
+	if (ftrace_set_filter_ip(ops, (unsigned long)parking_place, false, true))
+		unregister_ops(ops);
+}
+
+void pl_mmap_hook_exit(void)
+{
+	unregister_ops(&grow_ops);
+	unregister_ops(&move_ops);
+	unregister_ops(&mmap_ops);
 }
 
 static int mmap_register(void)
@@ -171,6 +206,10 @@ static u64 mmap_missed(void)
 {
 	return return_probe_missed(&mmap_probe);
 }
+
+void pl_mmap_hook_exit(void)
+{
+}
 #endif
 
 static struct kretprobe move_probe, grow_probe;
@@ -219,22 +258,41 @@ static int add_remap_probe(struct kretprobe *probe, const char *symbol,
 	return err;
 }
 
-static int remap_register(void)
+/* A function that the compiler has inlined is no reason to do without all other mappings. */
+static int allow_missing(int err, enum perfledger_hooks hook)
 {
-	int err = 0;
-
-	nr_remap_probes = 0;
-	if (!ftrace_sees_moves)
-		err = add_remap_probe(&move_probe, "copy_vma", NULL, on_remap_return);
-	if (err || ftrace_sees_growth)
+	if (err != -ENOENT)
 		return err;
+	missing_hooks |= hook;
+	return 0;
+}
+
+static int hook_moves(void)
+{
+	return ftrace_sees_moves ? 0 : add_remap_probe(&move_probe, "copy_vma", NULL, on_remap_return);
+}
+
+static int hook_growth(void)
+{
+	int err;
+
+	if (ftrace_sees_growth)
+		return 0;
 
 	err = add_remap_probe(&grow_probe, "vma_merge_extend", NULL, on_remap_return);
 	/* Older kernels grow a VMA by means that all of mm shares, so it is caught just before. */
 	if (err == -ENOENT)
 		err = add_remap_probe(&grow_probe, "vma_to_resize", on_resize_entry,
 				      on_resize_return);
-	return err == -ENOENT ? 0 : err;
+	return err;
+}
+
+static int remap_register(void)
+{
+	nr_remap_probes = 0;
+	missing_hooks = 0;
+	return allow_missing(hook_moves(), PERFLEDGER_HOOK_MREMAP_MOVE) ?:
+	       allow_missing(hook_growth(), PERFLEDGER_HOOK_MREMAP_GROW);
 }
 
 int pl_mmap_hook_register(struct netlink_ext_ack *extack)
@@ -259,6 +317,12 @@ void pl_mmap_hook_unregister(void)
 {
 	unregister_kretprobes(remap_probes, nr_remap_probes);
 	mmap_unregister();
+}
+
+/* What this kernel gives no place to hook. It stays the same while the hook is registered. */
+u32 pl_mmap_hook_missing(void)
+{
+	return missing_hooks;
 }
 
 /* Mappings that may have gone unreported. It only grows while the hook is registered. */

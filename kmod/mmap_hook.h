@@ -6,6 +6,8 @@
 
 int pl_mmap_hook_register(struct netlink_ext_ack *extack);
 void pl_mmap_hook_unregister(void);
+void pl_mmap_hook_exit(void);
+u32 pl_mmap_hook_missing(void);
 u64 pl_mmap_hook_missed(void);
 
 #endif /* _PL_MMAP_HOOK_H */

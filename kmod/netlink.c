@@ -8,9 +8,10 @@
 #include "cgroups.h"
 #include "counters.h"
 #include "ledger.h"
+#include "lifetime.h"
 #include "mappings.h"
+#include "mmap_hook.h"
 #include "netlink.h"
-#include "session.h"
 #include "tasks.h"
 
 /* Holds the largest record: CPU_COUNTS with PERFLEDGER_MAX_COUNTERS. */
@@ -55,58 +56,6 @@ static const struct nla_policy get_maps_policy[] = {
 static const struct nla_policy take_file_policy[] = {
 	[PERFLEDGER_A_FILE]		= { .type = NLA_U64 },
 };
-
-/* Room for one record of @len bytes, in a reply of its own. genlmsg_put() costs thrice as much. */
-void *pl_netlink_reserve(struct sk_buff *skb, struct netlink_callback *cb, unsigned int len)
-{
-	const struct genlmsghdr *request = nlmsg_data(cb->nlh);
-	unsigned int size = nlmsg_total_size(genlmsg_total_size(len));
-	struct genlmsghdr *genl;
-	struct nlmsghdr *head;
-
-	if (skb_tailroom(skb) < size)
-		return NULL;
-
-	head = __skb_put(skb, size);
-	*head = (struct nlmsghdr) {
-		.nlmsg_len = size,
-		.nlmsg_type = family.id,
-		.nlmsg_flags = NLM_F_MULTI,
-		.nlmsg_seq = cb->nlh->nlmsg_seq,
-		.nlmsg_pid = NETLINK_CB(cb->skb).portid,
-	};
-	genl = nlmsg_data(head);
-	*genl = (struct genlmsghdr){ .cmd = request->cmd, .version = PERFLEDGER_FAMILY_VERSION };
-	return genlmsg_data(genl);
-}
-
-int pl_netlink_put(struct sk_buff *skb, struct netlink_callback *cb, const struct nlattr *record)
-{
-	void *room = pl_netlink_reserve(skb, cb, record->nla_len);
-
-	if (!room)
-		return -EMSGSIZE;
-	memcpy(room, record, record->nla_len);
-	return 0;
-}
-
-/* The port may have just passed to another socket, so this must carry no secret. */
-int pl_netlink_wake(u32 portid, bool snapshot)
-{
-	struct sk_buff *msg = genlmsg_new(nla_total_size(0), GFP_KERNEL);
-	void *head;
-
-	if (!msg)
-		return -ENOMEM;
-
-	head = genlmsg_put(msg, 0, 0, &family, 0, PERFLEDGER_CMD_WAKE);
-	if (!head || (snapshot && nla_put_flag(msg, PERFLEDGER_A_SNAPSHOT))) {
-		nlmsg_free(msg);
-		return -EMSGSIZE;
-	}
-	genlmsg_end(msg, head);
-	return genlmsg_unicast(&init_net, msg, portid);
-}
 
 /*
  * Records give away every process's address layout, which takes what perf takes
@@ -187,11 +136,11 @@ static int open_doit(struct sk_buff *skb, struct genl_info *info)
 	if (err)
 		return err;
 
-	msg = reply_new(info, 3);
+	msg = reply_new(info, 4);
 	if (!msg)
 		return -ENOMEM;
 
-	session = pl_session_open(NETLINK_CB(skb).sk, info->snd_portid, &config, info->extack);
+	session = pl_session_open(info, NETLINK_CB(skb).sk, &config);
 	if (IS_ERR(session)) {
 		nlmsg_free(msg);
 		return PTR_ERR(session);
@@ -200,6 +149,8 @@ static int open_doit(struct sk_buff *skb, struct genl_info *info)
 	nla_put_u32(msg, PERFLEDGER_A_QUEUE_SIZE, session->config.queue_size);
 	nla_put_u32(msg, PERFLEDGER_A_TABLE_SIZE, session->config.table_size);
 	nla_put_u32(msg, PERFLEDGER_A_HIERARCHY, session->config.hierarchy);
+	if ((config.flags & PL_SESSION_MAPS) && pl_mmap_hook_missing())
+		nla_put_u32(msg, PERFLEDGER_A_MISSING_HOOKS, pl_mmap_hook_missing());
 	return reply_send(info, msg);
 }
 

@@ -68,6 +68,13 @@ static __maybe_unused u32 probe(struct perf_event *event)
 }
 #endif
 
+#ifdef PROBE_PERF_TIME_CTX
+static __maybe_unused u64 probe(struct perf_event_context *ctx)
+{
+	return ctx->time.offset;
+}
+#endif
+
 #ifdef PROBE_GENERIC_FAULT_TRACEPOINTS
 #include <trace/events/exceptions.h>
 #endif

@@ -3,8 +3,8 @@
 #include <linux/slab.h>
 
 #include "ledger.h"
+#include "message.h"
 #include "mmap_hook.h"
-#include "netlink.h"
 #include "reader.h"
 #include "record.h"
 #include "session.h"
@@ -30,7 +30,8 @@ void pl_reader_start(struct pl_session *session, bool snapshot)
 
 	reader->time = pl_now();
 	reader->cpu = snapshot ? 0 : nr_cpu_ids;
-	reader->position = 0;
+	reader->pass = 0;
+	reader->last = NULL;
 	if (snapshot)
 		pl_ledgers_snapshot(session);
 
@@ -47,7 +48,7 @@ static int dump_queue(struct pl_session *session, struct sk_buff *skb, struct ne
 
 	for (; reader->delivered < reader->stats.queued; reader->delivered++) {
 		unsigned int len = pl_queue_peek_len(&session->queue);
-		void *room = pl_netlink_reserve(skb, cb, len);
+		void *room = pl_message_reserve(skb, cb, len);
 
 		if (!room)
 			return -EMSGSIZE;
@@ -99,16 +100,19 @@ static const struct nlattr *describe_cpu(struct pl_reader *reader, const struct 
 static int dump_table(struct pl_reader *reader, const struct pl_table *table, struct sk_buff *skb,
 		      struct netlink_callback *cb)
 {
-	for (; reader->position < 2 * table->used; reader->position++) {
-		bool threads = reader->position < table->used;
-		const struct pl_account *account;
+	const struct pl_account *account;
 
-		account = pl_table_at(table, reader->position - (threads ? 0 : table->used));
-		if (threads == !!account->sum &&
-		    pl_netlink_put(skb, cb, describe_account(reader, table, account)))
-			return -EMSGSIZE;
+	for (; reader->pass < 2; reader->pass++, reader->last = NULL) {
+		bool threads = !reader->pass;
+
+		while ((account = reader->last ? reader->last->after : table->first)) {
+			if (threads == !!account->sum &&
+			    pl_message_put(skb, cb, describe_account(reader, table, account)))
+				return -EMSGSIZE;
+			reader->last = account;
+		}
 	}
-	return pl_netlink_put(skb, cb, describe_cpu(reader, table));
+	return pl_message_put(skb, cb, describe_cpu(reader, table));
 }
 
 static int dump_snapshot(struct pl_session *session, struct sk_buff *skb,
@@ -116,7 +120,7 @@ static int dump_snapshot(struct pl_session *session, struct sk_buff *skb,
 {
 	struct pl_reader *reader = &session->reader;
 
-	for (; reader->cpu < nr_cpu_ids; reader->cpu++, reader->position = 0) {
+	for (; reader->cpu < nr_cpu_ids; reader->cpu++, reader->pass = 0) {
 		const struct pl_table *table;
 
 		table = cpu_possible(reader->cpu) ? pl_ledgers_retired(session, reader->cpu) : NULL;
@@ -138,7 +142,7 @@ static int dump_status(struct pl_reader *reader, struct sk_buff *skb, struct net
 	pl_record_u64(&rec, PERFLEDGER_REC_LOST_TASK, lost[PL_CLASS_TASK]);
 	pl_record_u64(&rec, PERFLEDGER_REC_LOST_MMAP, lost[PL_CLASS_MMAP]);
 	pl_record_u64(&rec, PERFLEDGER_REC_LOST_CGROUP, lost[PL_CLASS_CGROUP]);
-	return pl_netlink_put(skb, cb, pl_record_end(&rec));
+	return pl_message_put(skb, cb, pl_record_end(&rec));
 }
 
 int pl_reader_dump(struct pl_session *session, struct sk_buff *skb, struct netlink_callback *cb)

@@ -6,6 +6,7 @@
 
 #include "queue.h"
 
+struct pl_account;
 struct pl_session;
 
 /* How far the present READ has come. Netlink runs one dump at a time on a socket. */
@@ -14,7 +15,8 @@ struct pl_reader {
 	u64 time;
 	struct pl_queue_stats stats;	/* when the READ began: it ends at stats.queued */
 	unsigned int cpu;		/* nr_cpu_ids when no snapshot is left to send */
-	unsigned int position;		/* in that CPU's table, which is walked twice */
+	unsigned int pass;		/* over that CPU's table: for threads, then for cgroups */
+	const struct pl_account *last;	/* the last account that this pass has dealt with */
 	void *buf;
 };
 

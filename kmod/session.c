@@ -1,252 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
+/* What the hooks need of a session: finding it, queueing records and waking its client. */
 #include <linux/mm.h>
-#include <linux/module.h>
-#include <linux/netlink.h>
-#include <linux/sizes.h>
-#include <net/sock.h>
 
-#include "cgroups.h"
-#include "faults.h"
-#include "ledger.h"
-#include "mappings.h"
-#include "mmap_hook.h"
-#include "netlink.h"
+#include "message.h"
 #include "session.h"
-#include "table.h"
-#include "tasks.h"
 
-/* With two tables for each CPU and the files, these keep a session under 1 MiB per CPU. */
-#define QUEUE_BYTES_PER_CPU	SZ_512K
-#define QUEUE_BYTES_MAX		SZ_32M
-#define TABLE_BYTES		(160 * SZ_1K)
-#define TABLE_ACCOUNTS_MIN	256
-
-#define WAKE_RETRY		(HZ / 10)
+#define WAKE_RETRY	(HZ / 10)
 
 LIST_HEAD(pl_sessions);
-static DEFINE_MUTEX(sessions_lock);	/* writers of the list, and the hooks' use counts */
-static atomic_long_t reserved_pages;
-
-/* A hook is attached while a session has one of its flags; with none, while there is a session. */
-static struct hook {
-	u32 flags;
-	int (*attach)(struct netlink_ext_ack *extack);
-	void (*detach)(void);
-	unsigned int users;
-} hooks[] = {
-	{ 0, pl_cgroups_attach, pl_cgroups_detach },
-	{ PERFLEDGER_SESSION_THREADS, pl_tasks_attach, pl_tasks_detach },
-	{ PL_SESSION_MAPS, pl_mappings_attach, pl_mappings_detach },
-	{ 0, pl_faults_attach, pl_faults_detach },
-	{ 0, pl_ledger_attach, pl_ledger_detach },
-};
-
-static bool hook_wanted(const struct hook *hook, u32 flags)
-{
-	return !hook->flags || (hook->flags & flags);
-}
-
-static void hooks_put(u32 flags, unsigned int count)
-{
-	lockdep_assert_held(&sessions_lock);
-
-	while (count--)
-		if (hook_wanted(&hooks[count], flags) && !--hooks[count].users)
-			hooks[count].detach();
-}
-
-static int hooks_get(u32 flags, struct netlink_ext_ack *extack)
-{
-	unsigned int i;
-	int err;
-
-	lockdep_assert_held(&sessions_lock);
-
-	for (i = 0; i < ARRAY_SIZE(hooks); i++) {
-		if (!hook_wanted(&hooks[i], flags))
-			continue;
-		err = hooks[i].users ? 0 : hooks[i].attach(extack);
-		if (err) {
-			hooks_put(flags, i);
-			return err;
-		}
-		hooks[i].users++;
-	}
-	return 0;
-}
-
-static void wake_work(struct work_struct *work)
-{
-	struct pl_session *session = container_of(work, struct pl_session, wake_work.work);
-	unsigned long why = READ_ONCE(session->wake);
-
-	/* Not at the hooks' next request: with a full table, this worker's own switch makes one. */
-	if (why && pl_netlink_wake(session->portid, why & BIT(PL_WAKE_SNAPSHOT)))
-		queue_delayed_work(system_highpri_wq, &session->wake_work, WAKE_RETRY);
-}
-
-static void wake_irq_work(struct irq_work *work)
-{
-	struct pl_session *session = container_of(work, struct pl_session, wake_irq_work);
-
-	queue_delayed_work(system_highpri_wq, &session->wake_work, 0);
-}
-
-/* Any context, under the run-queue lock too: hence the irq_work. */
-void pl_session_wake(struct pl_session *session, enum pl_wake why)
-{
-	if (session->config.flags & PERFLEDGER_SESSION_NO_WAKE)
-		return;
-	if (!test_bit(why, &session->wake) && !test_and_set_bit(why, &session->wake))
-		irq_work_queue(&session->wake_irq_work);
-}
-
-void pl_session_queue(struct pl_session *session, const struct nlattr *record,
-		      enum pl_record_class class)
-{
-	if (pl_queue_push(&session->queue, record, class))
-		pl_session_wake(session, PL_WAKE_READ);
-}
-
-static void config_complete(struct pl_config *config)
-{
-	if (!config->queue_size)
-		config->queue_size = min_t(u64, (u64)num_online_cpus() * QUEUE_BYTES_PER_CPU,
-					   QUEUE_BYTES_MAX);
-	config->queue_size = rounddown_pow_of_two(config->queue_size);
-	if (!config->table_size)
-		config->table_size = max_t(u32, TABLE_BYTES / pl_account_size(config->nr_counters),
-					   TABLE_ACCOUNTS_MIN);
-	config->hierarchy = pl_cgroups_hierarchy();
-}
-
-/* Before any is allocated: the OOM killer would find this memory charged to no process. */
-static int reserve_memory(struct pl_session *session, struct netlink_ext_ack *extack)
-{
-	const struct pl_config *config = &session->config;
-	size_t table = config->table_size * pl_account_size(config->nr_counters);
-
-	session->pages = PFN_UP(config->queue_size + 2 * table * num_present_cpus());
-	if (atomic_long_add_return(session->pages, &reserved_pages) <= totalram_pages() / 4)
-		return 0;
-	NL_SET_ERR_MSG(extack, "queues and tables would take over a quarter of the memory");
-	return -ENOMEM;
-}
-
-static void session_free(struct pl_session *session)
-{
-	irq_work_sync(&session->wake_irq_work);
-	cancel_delayed_work_sync(&session->wake_work);
-	pl_reader_destroy(&session->reader);
-	pl_files_destroy(&session->files);
-	pl_queue_destroy(&session->queue);
-	atomic_long_sub(session->pages, &reserved_pages);
-	sock_put(session->sk);
-	kfree(session);
-}
-
-static struct pl_session *session_alloc(struct sock *sk, u32 portid, const struct pl_config *config,
-					struct netlink_ext_ack *extack)
-{
-	struct pl_session *session = kzalloc(sizeof(*session), GFP_KERNEL_ACCOUNT);
-
-	if (!session)
-		return NULL;
-
-	session->config = *config;
-	config_complete(&session->config);
-	sock_hold(sk);
-	session->sk = sk;
-	session->portid = portid;
-	session->wake_irq_work = IRQ_WORK_INIT_HARD(wake_irq_work);
-	INIT_DELAYED_WORK(&session->wake_work, wake_work);
-
-	if (pl_files_init(&session->files, config->flags & PERFLEDGER_SESSION_EXEC_MAPS) ||
-	    reserve_memory(session, extack) ||
-	    pl_queue_init(&session->queue, session->config.queue_size) ||
-	    pl_reader_init(&session->reader, config->nr_counters)) {
-		session_free(session);
-		return NULL;
-	}
-	return session;
-}
-
-static void session_unlist(struct pl_session *session)
-{
-	list_del_rcu(&session->list);
-	pl_mappings_update();
-	/* Before the hooks go: see pl_mappings_report(). */
-	synchronize_rcu();
-	hooks_put(session->config.flags, ARRAY_SIZE(hooks));
-}
-
-static int session_start(struct pl_session *session, struct netlink_ext_ack *extack)
-{
-	struct pl_session *other;
-	unsigned int count = 0;
-	int err;
-
-	lockdep_assert_held(&sessions_lock);
-
-	list_for_each_entry(other, &pl_sessions, list) {
-		if (other->sk == session->sk) {
-			NL_SET_ERR_MSG(extack, "this socket already has a session");
-			return -EEXIST;
-		}
-		count++;
-	}
-	if (count >= PERFLEDGER_MAX_SESSIONS) {
-		NL_SET_ERR_MSG(extack, "all " __stringify(PERFLEDGER_MAX_SESSIONS)
-			       " sessions are in use");
-		return -EUSERS;
-	}
-
-	err = hooks_get(session->config.flags, extack);
-	if (err)
-		return err;
-	session->missed_before = pl_mmap_hook_missed();
-	list_add_tail_rcu(&session->list, &pl_sessions);
-	pl_mappings_update();
-
-	err = pl_ledgers_create(session);
-	if (err) {
-		NL_SET_ERR_MSG(extack, "no memory for the account tables");
-		session_unlist(session);
-		return err;
-	}
-
-	/* Until now it could be freed, so other threads on the socket must not find it. */
-	smp_store_release(&session->ready, true);
-	return 0;
-}
-
-struct pl_session *pl_session_open(struct sock *sk, u32 portid, const struct pl_config *config,
-				   struct netlink_ext_ack *extack)
-{
-	struct pl_session *session;
-	int err = -ENOMEM;
-
-	if (!try_module_get(THIS_MODULE))
-		return ERR_PTR(-ENODEV);
-
-	session = session_alloc(sk, portid, config, extack);
-	if (!session) {
-		if (!extack->_msg)
-			NL_SET_ERR_MSG(extack, "no memory for the session");
-		goto err_module;
-	}
-
-	mutex_lock(&sessions_lock);
-	err = session_start(session, extack);
-	mutex_unlock(&sessions_lock);
-	if (!err)
-		return session;
-
-	session_free(session);
-err_module:
-	module_put(THIS_MODULE);
-	return ERR_PTR(err);
-}
+struct workqueue_struct *pl_workqueue __ro_after_init;
+static atomic_long_t reserved_bytes;
 
 /* Takes no lock: one session's reads must not wait while another starts or ends. */
 struct pl_session *pl_session_find(const struct sock *sk)
@@ -262,63 +25,84 @@ struct pl_session *pl_session_find(const struct sock *sk)
 	return found;
 }
 
-static struct pl_session *find_orphan(void)
+static void wake_work(struct work_struct *work)
 {
-	struct pl_session *session, *found = NULL;
+	struct pl_session *session = container_of(work, struct pl_session, wake_work.work);
+	unsigned long why = READ_ONCE(session->wake);
 
-	rcu_read_lock();
-	pl_for_each_session_rcu(session)
-		if (sock_flag(session->sk, SOCK_DEAD))
-			found = session;
-	rcu_read_unlock();
-	return found;
+	/*
+	 * A WAKE that the socket has no room for is retried on a timer. Retrying at a
+	 * hook's next request would spin, as this worker's own switch can make one.
+	 */
+	if (why && pl_message_send_wake(session->family_id, session->portid,
+					why & BIT(PL_WAKE_SNAPSHOT)))
+		queue_delayed_work(pl_workqueue, &session->wake_work, WAKE_RETRY);
 }
 
-static struct pl_session *stop_orphan(void)
+static void wake_irq_work(struct irq_work *work)
 {
-	struct pl_session *session;
+	struct pl_session *session = container_of(work, struct pl_session, wake_irq_work);
 
-	mutex_lock(&sessions_lock);
-	session = find_orphan();
-	if (session) {
-		pl_ledgers_destroy(session);
-		session_unlist(session);
-	}
-	mutex_unlock(&sessions_lock);
-	return session;
+	queue_delayed_work(pl_workqueue, &session->wake_work, 0);
+}
+
+void pl_session_init_wake(struct pl_session *session, u16 family_id, u32 portid)
+{
+	session->family_id = family_id;
+	session->portid = portid;
+	session->wake_irq_work = IRQ_WORK_INIT_HARD(wake_irq_work);
+	INIT_DELAYED_WORK(&session->wake_work, wake_work);
+}
+
+void pl_session_cancel_wake(struct pl_session *session)
+{
+	irq_work_sync(&session->wake_irq_work);
+	cancel_delayed_work_sync(&session->wake_work);
+}
+
+/* May be called in any context. The irq_work makes it safe under the run-queue lock. */
+void pl_session_wake(struct pl_session *session, enum pl_wake why)
+{
+	if (session->config.flags & PERFLEDGER_SESSION_NO_WAKE)
+		return;
+	if (!test_bit(why, &session->wake) && !test_and_set_bit(why, &session->wake))
+		irq_work_queue(&session->wake_irq_work);
+}
+
+void pl_session_queue(struct pl_session *session, const struct nlattr *record,
+		      enum pl_record_class class)
+{
+	if (pl_queue_push(&session->queue, record, class))
+		pl_session_wake(session, PL_WAKE_READ);
 }
 
 /*
- * The port id in the notification may already be another socket's, so look for
- * sessions whose socket is dead. The module cannot go while this runs, even after
- * the module_put(): netlink_unregister_notifier() waits for it.
+ * All sessions together may take a quarter of the memory. It is reserved before it
+ * is allocated, because the OOM killer would find it charged to no process.
  */
-static int socket_released(struct notifier_block *block, unsigned long event, void *data)
+bool pl_session_reserve(struct pl_session *session, size_t bytes)
 {
-	struct netlink_notify *notify = data;
-	struct pl_session *session;
-
-	if (event != NETLINK_URELEASE || notify->protocol != NETLINK_GENERIC || !find_orphan())
-		return NOTIFY_DONE;
-
-	/* Not freed under the lock: letting go of a file may wait for its file system. */
-	while ((session = stop_orphan())) {
-		session_free(session);
-		module_put(THIS_MODULE);
-	}
-	return NOTIFY_DONE;
+	atomic_long_add(bytes, &session->reserved);
+	if (atomic_long_add_return(bytes, &reserved_bytes) <= (totalram_pages() << PAGE_SHIFT) / 4)
+		return true;
+	pl_session_unreserve(session, bytes);
+	return false;
 }
 
-static struct notifier_block socket_notifier = {
-	.notifier_call = socket_released,
-};
+void pl_session_unreserve(struct pl_session *session, size_t bytes)
+{
+	atomic_long_sub(bytes, &session->reserved);
+	atomic_long_sub(bytes, &reserved_bytes);
+}
 
+/* The workqueue is unbound, because a real-time task can starve a CPU's own workers for good. */
 int __init pl_session_init(void)
 {
-	return netlink_register_notifier(&socket_notifier);
+	pl_workqueue = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND | WQ_HIGHPRI, 0);
+	return pl_workqueue ? 0 : -ENOMEM;
 }
 
 void pl_session_exit(void)
 {
-	netlink_unregister_notifier(&socket_notifier);
+	destroy_workqueue(pl_workqueue);
 }

@@ -17,6 +17,7 @@ struct pl_config {
 	u32 nr_counters;
 	u32 queue_size;		/* 0 for the default */
 	u32 table_size;		/* likewise */
+	bool tables_grow;	/* the client gave no table size */
 	u32 hierarchy;
 };
 
@@ -33,32 +34,36 @@ struct pl_session {
 	struct list_head list;
 	struct pl_config config;
 	struct sock *sk;
-	u32 portid;
 	bool ready;
-	unsigned long pages;	/* of its queue and tables */
+	atomic_long_t reserved;	/* bytes, for its queue and tables */
 
 	struct pl_ledger __percpu *ledgers;
-	struct hlist_node hotplug;
+	struct list_head hotplug;	/* in the list of sessions that have ledgers */
 	struct pl_queue queue;
 	struct pl_files files;
 	struct pl_reader reader;
 	u64 missed_before;	/* pl_mmap_hook_missed() at the start */
 
 	unsigned long wake;	/* enum pl_wake bits, set until the READ that they ask for */
+	u16 family_id;
+	u32 portid;
 	struct irq_work wake_irq_work;
 	struct delayed_work wake_work;
 };
 
 extern struct list_head pl_sessions;
+extern struct workqueue_struct *pl_workqueue;
 
 #define pl_for_each_session_rcu(session) list_for_each_entry_rcu(session, &pl_sessions, list)
 
-struct pl_session *pl_session_open(struct sock *sk, u32 portid, const struct pl_config *config,
-				   struct netlink_ext_ack *extack);
 struct pl_session *pl_session_find(const struct sock *sk);
+void pl_session_init_wake(struct pl_session *session, u16 family_id, u32 portid);
+void pl_session_cancel_wake(struct pl_session *session);
 void pl_session_wake(struct pl_session *session, enum pl_wake why);
 void pl_session_queue(struct pl_session *session, const struct nlattr *record,
 		      enum pl_record_class class);
+bool pl_session_reserve(struct pl_session *session, size_t bytes);
+void pl_session_unreserve(struct pl_session *session, size_t bytes);
 
 int pl_session_init(void);
 void pl_session_exit(void);

@@ -1,11 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/log2.h>
+#include <linux/slab.h>
 #include <linux/vmalloc.h>
 
 #include "table.h"
 
 /* total, idle and unattributed, which follow the others */
 #define FIXED_ACCOUNTS 3
+
+static struct pl_account *account_at(const struct pl_table *table, unsigned int index)
+{
+	return table->accounts + index * pl_account_size(table->nr_counters);
+}
 
 struct pl_table *pl_table_create(unsigned int size, unsigned int nr_counters, int node)
 {
@@ -24,39 +30,70 @@ struct pl_table *pl_table_create(unsigned int size, unsigned int nr_counters, in
 	table->hash_bits = hash_bits;
 	table->size = size;
 	table->nr_counters = nr_counters;
-	table->total = pl_table_at(table, size);
-	table->idle = pl_table_at(table, size + 1);
-	table->unattributed = pl_table_at(table, size + 2);
+	table->end = &table->first;
+	table->total = account_at(table, size);
+	table->idle = account_at(table, size + 1);
+	table->unattributed = account_at(table, size + 2);
 	return table;
 }
 
 void pl_table_destroy(struct pl_table *table)
 {
+	if (table)
+		pl_table_clear(table);
 	vfree(table);
 }
 
 void pl_table_clear(struct pl_table *table)
 {
 	size_t size = pl_account_size(table->nr_counters);
-	unsigned int i;
+	struct pl_account *account, *after;
+	unsigned int i = 0;
 
-	for (i = 0; i < table->used; i++) {
-		struct pl_account *account = pl_table_at(table, i);
-
+	for (account = table->first; account; account = after) {
+		after = account->after;
 		*pl_table_bucket(table, account->thread.tid, account->cgroup) = NULL;
+		if (i++ >= table->size)
+			kfree(account);
 	}
-	memset(table->accounts, 0, table->used * size);
+	while ((account = table->spares)) {
+		table->spares = account->after;
+		kfree(account);
+	}
+	memset(table->accounts, 0, min(table->used, table->size) * size);
 	memset(table->total, 0, FIXED_ACCOUNTS * size);
+	table->first = NULL;
+	table->end = &table->first;
 	table->used = 0;
+	table->nr_extra = 0;
 	table->unattributed_slices = 0;
 	table->unmeasured = 0;
 	table->flags = 0;
 }
 
+/* Takes over @account, which is from kzalloc(). */
+void pl_table_add_spare(struct pl_table *table, struct pl_account *account)
+{
+	account->after = table->spares;
+	table->spares = account;
+	table->nr_extra++;
+}
+
 static struct pl_account *insert(struct pl_table *table, u32 tid, u64 cgroup)
 {
 	struct pl_account **bucket = pl_table_bucket(table, tid, cgroup);
-	struct pl_account *account = pl_table_at(table, table->used++);
+	struct pl_account *account;
+
+	if (likely(table->used < table->size)) {
+		account = account_at(table, table->used);
+	} else {
+		account = table->spares;
+		table->spares = account->after;
+		account->after = NULL;
+	}
+	table->used++;
+	*table->end = account;
+	table->end = &account->after;
 
 	account->cgroup = cgroup;
 	account->next = *bucket;
@@ -73,7 +110,7 @@ struct pl_account *pl_table_add(struct pl_table *table, const struct pl_thread *
 	struct pl_account *sum = pl_table_find(table, 0, 0, 0, cgroup);
 	struct pl_account *account;
 
-	if (table->used + !sum + !!thread > table->size) {
+	if (pl_table_room(table) < !sum + !!thread) {
 		table->unattributed_slices++;
 		return table->unattributed;
 	}
@@ -88,14 +125,13 @@ struct pl_account *pl_table_add(struct pl_table *table, const struct pl_thread *
 	return account;
 }
 
-/* Once, when the table has been retired, to keep this work out of the switch. */
+/* Adds threads to their cgroups. This waits until the table is retired, to keep the switch short. */
 void pl_table_sum_cgroups(struct pl_table *table)
 {
-	unsigned int i, n;
+	struct pl_account *account;
+	unsigned int n;
 
-	for (i = 0; i < table->used; i++) {
-		struct pl_account *account = pl_table_at(table, i);
-
+	for (account = table->first; account; account = account->after) {
 		if (!account->sum)
 			continue;
 		account->sum->runtime += account->runtime;

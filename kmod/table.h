@@ -10,6 +10,7 @@
 /* What one thread used in one cgroup or, with tid 0, what the cgroup used. */
 struct pl_account {
 	struct pl_account *next;	/* in its bucket */
+	struct pl_account *after;	/* the next one to be opened, or the next spare */
 	struct pl_account *sum;		/* a thread's cgroup's account */
 	u64 cgroup;
 	struct pl_thread thread;
@@ -18,16 +19,19 @@ struct pl_account {
 };
 
 /*
- * One CPU's accounts between two snapshots. All memory is there from the
- * start, and accounts are handed out in order, so reading and emptying a table
- * cost what ran and not what it could hold.
+ * One CPU's accounts between two snapshots. The first @size come from an array, and
+ * any more from spares that were allocated ahead of need. Accounts are listed in the
+ * order of opening, so reading and emptying a table cost only as much as was used.
  */
 struct pl_table {
 	struct pl_account **buckets;
 	unsigned int hash_bits;
 	unsigned int used, size;
+	unsigned int nr_extra;		/* accounts beyond @size, used or spare */
 	unsigned int nr_counters;
 	void *accounts;
+	struct pl_account *first, **end;
+	struct pl_account *spares;
 
 	struct pl_account *total, *idle, *unattributed;
 	u64 unattributed_slices;
@@ -40,9 +44,9 @@ static inline size_t pl_account_size(unsigned int nr_counters)
 	return sizeof(struct pl_account) + nr_counters * sizeof(u64);
 }
 
-static inline struct pl_account *pl_table_at(const struct pl_table *table, unsigned int index)
+static inline unsigned int pl_table_room(const struct pl_table *table)
 {
-	return table->accounts + index * pl_account_size(table->nr_counters);
+	return table->size + table->nr_extra - table->used;
 }
 
 static inline struct pl_account **pl_table_bucket(const struct pl_table *table, u32 tid, u64 cgroup)
@@ -66,6 +70,7 @@ struct pl_table *pl_table_create(unsigned int size, unsigned int nr_counters, in
 void pl_table_destroy(struct pl_table *table);
 void pl_table_clear(struct pl_table *table);
 struct pl_account *pl_table_add(struct pl_table *table, const struct pl_thread *thread, u64 cgroup);
+void pl_table_add_spare(struct pl_table *table, struct pl_account *account);
 void pl_table_sum_cgroups(struct pl_table *table);
 
 #endif /* _PL_TABLE_H */

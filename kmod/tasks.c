@@ -8,7 +8,7 @@
 #include "cgroups.h"
 #include "compat.h"
 #include "ledger.h"
-#include "netlink.h"
+#include "message.h"
 #include "record.h"
 #include "session.h"
 #include "tasks.h"
@@ -125,7 +125,7 @@ static int dump_task(u32 hierarchy, struct task_struct *task, struct sk_buff *sk
 	record_start(&rec, buf, PERFLEDGER_A_TASK, pl_now(), &thread);
 	pl_record_u64(&rec, PERFLEDGER_REC_CGROUP, pl_cgroups_id(task, hierarchy));
 	pl_record_u32(&rec, PERFLEDGER_REC_PARENT_PID, task_ppid_nr(task));
-	return pl_netlink_put(skb, cb, pl_record_end(&rec));
+	return pl_message_put(skb, cb, pl_record_end(&rec));
 }
 
 int pl_tasks_dump(u32 hierarchy, struct sk_buff *skb, struct netlink_callback *cb)

@@ -30,6 +30,11 @@ definitions:
     name-prefix: perfledger-session-
     entries: [ threads, exec-maps, data-maps, all-files, no-wake ]
   -
+    name: hooks
+    type: flags
+    name-prefix: perfledger-hook-
+    entries: [ mremap-move, mremap-grow ]
+  -
     name: map-flags
     type: flags
     name-prefix: perfledger-map-
@@ -64,7 +69,7 @@ attribute-sets:
         checks: { min: min-queue-size, max: max-queue-size }
       -
         name: table-size
-        doc: Threads plus cgroups for each CPU and snapshot.
+        doc: Threads plus cgroups for each CPU and snapshot. Tables grow if it is not given.
         type: u32
         checks: { min: min-table-size, max: max-table-size }
       - { name: hierarchy, type: u32, doc: As in /proc/PID/cgroup; 0 is cgroup v2. }
@@ -104,6 +109,11 @@ attribute-sets:
         doc: Ends every read. Queued records received plus lost equal produced.
         type: nest
         nested-attributes: record
+      -
+        name: missing-hooks
+        doc: What this kernel's build leaves no place to hook. Absent if nothing.
+        type: u32
+        enum: hooks
   -
     name: counter
     enum-name: perfledger-counter-attr
@@ -169,7 +179,7 @@ operations:
         request:
           attributes: [ flags, nr-counters, queue-size, table-size ]
         reply:
-          attributes: [ queue-size, table-size, hierarchy ]
+          attributes: [ queue-size, table-size, hierarchy, missing-hooks ]
     -
       name: attach
       doc: Replaces the counters of one CPU with enabled, counting perf events of that CPU.

@@ -147,6 +147,8 @@ static void decode_field(struct record *record, const struct nlattr *attr, int n
 
 	MUST_BE(type <= PERFLEDGER_REC_MAX && fields[type].format, "unknown attribute %d", type);
 	MUST_BE(!(record->present & 1ULL << type), "attribute %d came twice", type);
+	for (int i = size; i < NLA_ALIGN(size); i++)
+		MUST_BE(!((const char *)attr__data(attr))[i], "attribute %d has stale padding", type);
 	record->present |= 1ULL << type;
 	format = fields[type].format;
 	member = (char *)record + fields[type].offset;

@@ -91,7 +91,8 @@ static void take_reply(struct session *session, const struct nlmsghdr *message)
 			records__add(session->records, record__decode(attr, session->nr_counters));
 			continue;
 		}
-		MUST(attr->nla_type <= PERFLEDGER_A_FD);
+		MUST(attr->nla_type <= PERFLEDGER_A_FD ||
+		     attr->nla_type == PERFLEDGER_A_MISSING_HOOKS);
 		session->reply[attr->nla_type] = attr__number(attr, 4);
 	}
 	if (message->nlmsg_flags & NLM_F_MULTI)

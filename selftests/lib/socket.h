@@ -20,7 +20,7 @@ struct session {
 	bool has_multicast;
 
 	int flags, nr_counters;			/* as OPEN asked */
-	int64_t reply[PERFLEDGER_A_FD + 1];	/* the latest plain attributes, or -1 */
+	int64_t reply[PERFLEDGER_A_MAX + 1];	/* the latest plain attributes, or -1 */
 	struct records *records;		/* the replies to the latest request */
 	char error[256];			/* and its extended-ack text */
 	int wakes, snapshot_wakes;

@@ -21,20 +21,6 @@ static void set_both(const char *name, long value)
 	set(PAGES, name, value);
 }
 
-/* Marks the threads that run the hotplug callbacks. */
-static void mark_hotplug_threads(bool marked)
-{
-	for (int pid = 2, found = 0; found < nr_cpus(); pid++) {
-		char *dir = text("/proc/%d/", pid);
-
-		MUST(pid < getpid());
-		if (access(dir, F_OK) || strncmp(read_text(text("%scomm", dir)), "cpuhp/", 6))
-			continue;
-		set(dir, "make-it-fail", marked);
-		found++;
-	}
-}
-
 FIXTURE(failing) {
 	int nth;	/* /proc/thread-self/fail-nth */
 };
@@ -58,7 +44,6 @@ FIXTURE_TEARDOWN_PARENT(failing)
 	set_both("probability", 0);
 	set_both("require-start", 0);
 	set_both("require-end", -1);
-	mark_hotplug_threads(false);
 	write_text(AT_FDCWD, "/proc/sys/kernel/printk", "5");
 }
 
@@ -145,44 +130,46 @@ static int try_call(const struct session *session, struct request *request)
 	return first_error(session);
 }
 
-/* These are allocated in other threads, where only a budget of bytes or pages can pick the step. */
-static void fail_tables(const char *allocator, int stride)
+/* Another session is open, so the hooks are attached already and every step can be tried. */
+TEST_F(failing, second_open)
 {
-	struct session_options options = { .queue_size = 16384, .table_size = 16 };
 	struct session *witness = session__start(OPTIONS(.flags = THREADS));
-	int steps = 0, refusals = 0;
+	struct request *request = request__typical(PERFLEDGER_CMD_OPEN);
+	int step = 0, refusals = 0, error;
+	bool failed;
 
-	mark_hotplug_threads(true);
-	set(allocator, "probability", 100);
-	for (;; steps++) {
+	request__u32(request, PERFLEDGER_A_QUEUE_SIZE, PERFLEDGER_MIN_QUEUE_SIZE);
+	request__u32(request, PERFLEDGER_A_TABLE_SIZE, PERFLEDGER_MIN_TABLE_SIZE);
+	do {
 		struct session *session = session__connect();
-		int error;
 
-		set(allocator, "space", steps * stride);
-		set(allocator, "times", 1);
-		error = session__open(session, options);
-		MUST(!error || (error == ENOMEM && *session->error));
+		failed = FAILS_AT(++step, error = try_call(session, request));
+		ASSERT_TRUE(!error || error == ENOMEM || error == ENOBUFS);
 		refusals += !!error;
-		if (!error)
-			session__snapshot(session);
 		close(session->fd);
-		if (atoi(read_text(text("%stimes", allocator))))
-			break;
-	}
-	set(allocator, "probability", 0);
+	} while (failed);
 	must_count(witness);
-	report(steps, refusals);
-	MUST(refusals);
+	report(step - 1, refusals);
+	EXPECT_LE(2 * nr_cpus(), refusals);
 }
 
-TEST_F(failing, tables_from_the_slab)
+/* A table grows in an interrupt, where no task can be marked to fail. */
+TEST_F(failing, growth)
 {
-	fail_tables(SLAB, LONG_FORM ? 32 : 200);
-}
+	struct session *session;
 
-TEST_F(failing, tables_from_pages)
-{
-	fail_tables(PAGES, 1);
+	pin_to(0);
+	session = session__new(OPTIONS(.flags = THREADS, .nr_counters = 128));
+	only_below("irq_work_single");
+	set(SLAB, "task-filter", 0);
+	set(SLAB, "times", -1);
+	set(SLAB, "probability", 100);
+	for (int i = 0; i < session->reply[PERFLEDGER_A_TABLE_SIZE] + 10; i++)
+		run_thread("crowd", 0);
+	set(SLAB, "probability", 0);
+	EXPECT_LE(10, records__cpu(session__snapshot(session), 0)->unattributed_slices);
+	close(session->fd);
+	must_count(session__start(OPTIONS(.flags = THREADS)));
 }
 
 TEST_F(failing, other_commands)

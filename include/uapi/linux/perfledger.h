@@ -25,7 +25,10 @@
  *   Starts the session. The reply has A_QUEUE_SIZE and A_TABLE_SIZE as
  *   granted, and A_HIERARCHY. EEXIST if the socket has a session, EUSERS if
  *   PERFLEDGER_MAX_SESSIONS are open, ENOMEM if the queues and tables of all
- *   sessions would take more than a quarter of the memory.
+ *   sessions would take more than a quarter of the memory. Without A_TABLE_SIZE,
+ *   a table that fills up grows to about PERFLEDGER_MAX_TABLE_SIZE while there is
+ *   free memory. The reply has A_MISSING_HOOKS if the kernel's build leaves no place
+ *   for some hooks; the records that they would make are neither sent nor counted.
  *
  * PERFLEDGER_CMD_ATTACH: A_CPU [A_COUNTER...]
  *   Replaces the counters of one online CPU (else ENODEV). Each descriptor is
@@ -33,7 +36,8 @@
  *   not uncore (else EBADF or EINVAL). Pass every member of a group. The caller
  *   may then close them. An index left out stays zero on that CPU. Until its
  *   first ATTACH, and again after it was offline, a CPU's time is unmeasured;
- *   so attach all CPUs, then take a snapshot and discard it.
+ *   so attach all CPUs, then take a snapshot and discard it. A cpu-clock member of
+ *   a group counts the part of RUNTIME for which that group was on the PMU.
  *
  * PERFLEDGER_CMD_READ (dump): [A_SNAPSHOT]
  *   Each reply holds one record. First come the queued records, in the order
@@ -150,6 +154,11 @@ enum perfledger_session_flags {
 	PERFLEDGER_SESSION_NO_WAKE	= 1 << 4, /* send no WAKE: the reader keeps its own time */
 };
 
+enum perfledger_hooks {
+	PERFLEDGER_HOOK_MREMAP_MOVE	= 1 << 0, /* MMAP for a mapping that mremap moves */
+	PERFLEDGER_HOOK_MREMAP_GROW	= 1 << 1, /* MMAP for one that it grows in place */
+};
+
 enum perfledger_attr {
 	PERFLEDGER_A_UNSPEC,
 	PERFLEDGER_A_FLAGS,		/* u32, enum perfledger_session_flags */
@@ -179,6 +188,8 @@ enum perfledger_attr {
 	PERFLEDGER_A_CGROUP_COUNTS,
 	PERFLEDGER_A_CPU_COUNTS,
 	PERFLEDGER_A_STATUS,
+
+	PERFLEDGER_A_MISSING_HOOKS,	/* u32, enum perfledger_hooks */
 
 	__PERFLEDGER_A_MAX
 };
