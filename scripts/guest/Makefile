@@ -6,6 +6,7 @@ TOP := /perfledger
 BUILD := $(TOP)/build/$(GUEST_ARCH)
 MODULE_BUILD := $(TOP)/build/$(MODULE)
 KDIR := /kernel/build
+KBUILD_GOAL := modules
 # There is no pahole here.
 no_btf := CONFIG_DEBUG_INFO_BTF_MODULES= CONFIG_PAHOLE_VERSION=0
 
@@ -16,7 +17,7 @@ user_flags := CC='aarch64-linux-gnu-gcc --sysroot=/sysroot' AR=aarch64-linux-gnu
 kernel_flags := ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-
 endif
 
-.PHONY: collector tests module
+.PHONY: collector tests module test-modules
 
 collector:
 	$(MAKE) -C $(TOP)/user BUILD=$(BUILD) $(user_flags)
@@ -38,5 +39,15 @@ $(MODULE_BUILD)/perfledger.ko: $(sources) $(source_dirs)
 	find $(@D) -xtype l -delete
 	mkdir -p $(source_dirs:$(TOP)/%=$(@D)/%)
 	for file in $(sources:$(TOP)/%=%); do ln -sf $(TOP)/$$file $(@D)/$$file; done
+	$(MAKE) -C $(KDIR) M=$(@D) $(kernel_flags) $(no_btf) $(KBUILD_GOAL)
+	touch $@
+
+test_sources := $(wildcard $(TOP)/selftests/modules/*)
+
+test-modules: $(MODULE_BUILD)/tests/test_pmu.ko
+
+$(MODULE_BUILD)/tests/test_pmu.ko: $(test_sources)
+	mkdir -p $(@D)
+	ln -sf $^ $(@D)
 	$(MAKE) -C $(KDIR) M=$(@D) $(kernel_flags) $(no_btf) modules
 	touch $@

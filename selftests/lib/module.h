@@ -11,14 +11,18 @@ struct module_image {
 	long size;
 };
 
-static inline struct module_image module__read(void)
+static inline struct module_image module__read_file(const char *path)
 {
-	const char *path = getenv("PERFLEDGER_KO") ?: "perfledger.ko";
 	struct module_image image = { .size = stat_of(path).st_size };
 
 	image.bytes = map_fd(TRY(open(path, O_RDONLY | O_CLOEXEC)), image.size, PROT_READ,
 			     MAP_PRIVATE | MAP_POPULATE, 0);
 	return image;
+}
+
+static inline struct module_image module__read(void)
+{
+	return module__read_file(getenv("PERFLEDGER_KO") ?: "perfledger.ko");
 }
 
 static inline int module__load(struct module_image image)

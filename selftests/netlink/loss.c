@@ -118,6 +118,26 @@ TEST(full_table_charges_unattributed)
 	EXPECT_EQ(0, records__cpu(snapshot, 0)->unattributed_slices);
 }
 
+/* Nothing reads meanwhile, as when the client does not get to run. */
+TEST(default_table_grows)
+{
+	struct session *session;
+	struct records *snapshot;
+	int crowd;
+
+	pin_to(0);
+	/* With this many counters, a table starts with room for 256. */
+	session = session__new(OPTIONS(.flags = THREADS, .nr_counters = 128));
+	crowd = 2 * session->reply[PERFLEDGER_A_TABLE_SIZE];
+	for (int round = 0; round < 3; round++) {
+		for (int i = 0; i < crowd; i++)
+			run_thread("crowd", 0);
+		snapshot = session__snapshot(session);
+		EXPECT_EQ(0, records__cpu(snapshot, 0)->unattributed_slices);
+		EXPECT_LE(crowd, COUNT(snapshot, THREAD_COUNTS, .comm = "crowd"));
+	}
+}
+
 TEST(threads_take_no_room_in_a_session_without_them)
 {
 	struct session *session = session__start(OPTIONS(SMALL_TABLE));

@@ -76,6 +76,43 @@ TEST_F(mmap, anonymous)
 	EXPECT_FALSE(HAS(map, FILE));
 }
 
+static void *map_huge_code(void)
+{
+	return map_fd(-1, 2 << 20, PROT_RX, MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB | MAP_NORESERVE, 0);
+}
+
+TEST_F(mmap, of_huge_pages_has_no_earlier_mappings_build_id)
+{
+	struct record *map;
+
+	/* Each CPU builds its records in a buffer of its own. */
+	pin_to(0);
+	map_code(self->fd);
+	map = record_at(self->session, map_huge_code());
+	EXPECT_FALSE(HAS(map, BUILD_ID));
+	EXPECT_EQ(PERFLEDGER_BUILD_ID_NOT_CACHED, map->build_id_status);
+}
+
+/* As the lowest mapping it is the first to use the dump's buffer, which the debug kernel poisons. */
+TEST_F(mmap, of_huge_pages_has_no_build_id_in_a_dump)
+{
+	void *low = (void *)(2L << 20);
+
+	ASSERT_EQ(low, mmap(low, 2 << 20, PROT_RX, MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB |
+			    MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0));
+	map_huge_code();
+	ASSERT_EQ(0, session__get_maps(self->session, getpid()));
+	EXPECT_EQ((long)low, self->session->records->at[0]->addr);
+	EXPECT_EQ(2, COUNT(self->session->records, MMAP, .path = "/anon_hugepage (deleted)"));
+	for_each_record(map, SELECT(self->session->records, MMAP, .path = "/anon_hugepage (deleted)"))
+		EXPECT_FALSE(HAS(map, BUILD_ID));
+}
+
+TEST_F(mmap, every_hook_is_there)
+{
+	EXPECT_EQ(-1, self->session->reply[PERFLEDGER_A_MISSING_HOOKS]);
+}
+
 static void *map_in_thread(void *tid)
 {
 	*(pid_t *)tid = gettid();

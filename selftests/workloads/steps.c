@@ -5,6 +5,10 @@
  *   touch=PAGES      take that many page faults
  *   spin=MS          use that much CPU time
  *   spin             never sleep again
+ *   loop=TURNS       go round an empty loop, with no system call
+ *   work=UNITS,...   advance the counters of selftests/modules/test_pmu.c
+ *   realtime         take the policy SCHED_FIFO
+ *   yield            let another thread run
  *   name=NAME        rename the thread
  *   cpu=N            move to a CPU and stay there
  *   cd=DIR, mkdir=DIR, rmdir=DIR
@@ -13,6 +17,7 @@
  *   tid              print the thread's id
  *   wait             read a byte of standard input
  *   exec             run the remaining steps in a new program
+ *   times=N ... end  run steps N times
  *   thread ... end   run steps in a thread, and wait for it
  *   fork ... end     the same in a process; fork=PID chooses its id
  *   vfork ... end    the same in a process that shares this one's memory
@@ -39,7 +44,7 @@ static bool is(const char *step, const char *verb)
 
 static bool opens_block(const char *step)
 {
-	return is(step, "thread") || is(step, "fork") || is(step, "vfork");
+	return is(step, "thread") || is(step, "fork") || is(step, "vfork") || is(step, "times");
 }
 
 static char **end_of_block(char **step)
@@ -113,6 +118,21 @@ static void in_shared_memory(char **steps)
 	reap(TRY(clone(run, stack + STACK_SIZE, CLONE_VM | CLONE_VFORK | SIGCHLD, steps)));
 }
 
+static void work(const char *units)
+{
+	static int pmu;
+
+	if (!pmu)
+		pmu = TRY(open("/sys/kernel/debug/test_pmu", O_WRONLY | O_CLOEXEC));
+	TRY(write(pmu, units, strlen(units)));
+}
+
+static void repeat(char **steps, long times)
+{
+	while (times--)
+		run(steps);
+}
+
 static void do_step(const char *step, char **rest)
 {
 	const char *value = strchr(step, '=') ? strchr(step, '=') + 1 : "";
@@ -122,6 +142,16 @@ static void do_step(const char *step, char **rest)
 		touch_pages(atol(value));
 	else if (is(step, "spin"))
 		*value ? spin_for(atol(value) * MSEC) : spin_forever();
+	else if (is(step, "yield"))
+		sched_yield();
+	else if (is(step, "loop"))
+		loop(atol(value));
+	else if (is(step, "work"))
+		work(value);
+	else if (is(step, "times"))
+		repeat(rest, atol(value));
+	else if (is(step, "realtime"))
+		TRY(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
 	else if (is(step, "name"))
 		set_name(value);
 	else if (is(step, "cpu"))
