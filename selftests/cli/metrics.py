@@ -6,8 +6,8 @@ import json
 import os
 from pathlib import Path
 
-from guest_cli import (FAULTS, SWITCHES, Case, Recording, needs_two_cpus, note, only, perfledger,
-                       record, run, steps)
+from guest_cli import (CLOCK, FAULTS, SWITCHES, Case, Recording, needs_two_cpus, note, only,
+                       perfledger, record, run, steps)
 
 WRITE, PRCTL = "syscalls:sys_enter_write", "syscalls:sys_enter_prctl"
 DEVICES = "/sys/bus/event_source/devices"
@@ -54,6 +54,43 @@ class Metrics(Case):
         self.assertGreaterEqual(counts["faults:k"], 255)
         self.assertEqual(counts["faults:u"] + counts["faults:k"], counts["faults"])
         self.assertGreater(row["metrics"]["duration_time"], 0)
+
+    def test_misleading_events_get_a_warning(self):
+        warnings = {"cpu-clock:u,task-clock:k": "'cpu-clock:u' and 1 more: a clock counts all time",
+                    "cs:u": "'cs:u': it happens only in the kernel",
+                    f"{PRCTL}:k": f"'{PRCTL}:k': u, k and h do not divide",
+                    "faults:G": "'faults:G': only hardware events can count in guests alone",
+                    "faults:I": "'faults:I': the kernel ignores I",
+                    "{minor-faults,major-faults:D}": "'major-faults:D': D and e are ignored",
+                    "sched:sched_waking,sched:sched_wakeup*": "and 2 more: it is charged to the",
+                    "sched:sched_stat_wait": "'sched:sched_stat_wait': the delay is charged"}
+        recording = record("-e", ",".join([CLOCK, FAULTS, PRCTL, *warnings]), "--",
+                           *steps("thread name=work touch=300 spin=50 end"))
+        for stderr in recording.result.stderr, perfledger("report", "run.db").stderr:
+            self.assertEqual(stderr.count("warning: "), len(warnings), stderr)
+            for warning in warnings.values():
+                self.assertIn(warning, stderr)
+
+        # Each warning about a modifier is true of this kernel.
+        counts = only(recording.rows(), comm="work")["counts"]
+        for clock in "cpu-clock:u", "task-clock:k":
+            self.assertWithin(0.9, 1.1, counts[clock] / counts[CLOCK])
+        self.assertEqual((counts["cs:u"], counts[f"{PRCTL}:k"], counts["faults:G"]),
+                         (0, counts[PRCTL], counts[FAULTS]))
+
+    def test_only_misleading_events_get_one_and_once(self):
+        result = perfledger("stat", "-e", f"faults:u,cs:k,{{cs,faults}}:D,{PRCTL},cpu-clock:u",
+                            "true")
+        self.assertRegex(result.stderr, r"\Aperfledger: warning: 'cpu-clock:u': .*\n\Z")
+
+    @needs_two_cpus
+    def test_a_term_limits_an_event_to_some_cpus(self):
+        recording = record("-e", "faults,faults/cpu=1/", r"--metric=x=faults@cpu=0@", "--",
+                           *steps("thread name=both cpu=0 touch=500 cpu=1 touch=300 end"))
+        row = only(recording.rows(), comm="both")
+        self.assertWithin(300, 320, row["counts"]["faults/cpu=1/"])
+        self.assertEqual(row["metrics"]["x"] + row["counts"]["faults/cpu=1/"],
+                         row["counts"]["faults"])
 
     def test_list_shows_what_works(self):
         rows = json.loads(perfledger("list", "--format=json", "hw", FAULTS, WRITE).stdout)["rows"]

@@ -95,6 +95,12 @@ class Reports(Known):
         self.assertEqual(self.value(r"sched:a\-b"), 7)
         self.assertEqual(self.value("branches-branch-misses"), 380)
 
+    def test_spellings_of_the_newest_perf(self):
+        for expression in (r"software@page\-faults\,name\=page\-faults@",
+                           r"software@faults\,name=x@", "faults if #target_cpu else task-clock",
+                           "faults / aggr_nr(faults)", "200 * tool@duration_time@"):
+            self.assertEqual(self.value(expression), 400, expression)
+
     def test_a_definition_may_use_and_replace_another(self):
         self.assertEqual(self.values("y", "--metric=y=x + 1", "--metric=x=1 / IPC"), [1.5, 3])
         self.assertEqual(self.values("ipc", "--metric=ipc=7"), [7, 7])
@@ -167,6 +173,33 @@ class BadInput(Known):
             Path("m.JSON").write_bytes(text.encode())
             self.assertEqual(self.values("x", "--metrics-file=."), [0.5, 2])
 
+    def test_a_bad_metric_does_not_stop_the_others(self):
+        file = write("m.json", metric("syntax", "1 +"), metric("loop", "loop"), 7,
+                     metric("uses_bad", "syntax"), {"MetricName": "empty"},
+                     metric("limit", "1", MetricThreshold="limit >"), {"ArchStdEvent": "gone"},
+                     metric("good", "faults", MetricThreshold="good > 1 | syntax > 1"))
+        result = self.perfledger("report", "--by=thread", "-stid", "--format=json", file)
+        row = json.loads(result.stdout)["rows"][0]
+        self.assertEqual((row["metrics"]["good"], row["over_threshold"]), (400, ["good"]))
+        self.assertFalse({"syntax", "loop", "uses_bad", "empty", "limit"} & set(row["metrics"]))
+        bad_entries = ["entry 3: expected an object", "entry 5: metric 'empty' has no MetricExpr",
+                       "entry 7: ArchStdEvent 'gone' is not defined"]
+        for message in [*bad_entries, "'syntax': expected a number", "'loop' refers to itself",
+                        "threshold of metric 'limit': expected"]:
+            self.assertIn(message, result.stderr)
+
+        for where in [], ["--counters=4"]:
+            result = self.perfledger("plan", "--format=json", file, *where)
+            plan = json.loads(result.stdout)
+            self.assertEqual((plan["unavailable"], plan["software"]),
+                             (["limit", "loop", "syntax", "uses_bad"], ["faults"]))
+            self.assertIn("at column 4", plan["rows"][3]["note"])
+            self.assertEqual(result.stderr.count("left out: m.json: entry"), len(bad_entries))
+
+        file = write("m.json", metric("syntax", "1 +"), metric("good", "1"))
+        for verb in "report", "plan":
+            self.assertRefused([verb, file, "-M", "good,syntax"], "'syntax': expected a number")
+
     def test_bad_files(self):
         for data, message in [(b"", "line 1, column 1: it ends too early"), (b"[]", "no metrics"),
                               (b'[{"MetricName": "x"\n  "a"}]', "line 2, column 3"),
@@ -234,6 +267,7 @@ class Made(MetricCase):
         self.assertEqual(self.values("y", "-M", "y"), [2])
         self.assertNotIn("x", self.rows("-M", "y")[0]["metrics"])
         self.assertEqual(self.value("A if #SMT_on else gone"), 5)
+        self.assertEqual(self.value("num_cpus + tool@SMT_on@"), 978)
         self.assertEqual(self.value("gone if has_event(gone) else 3"), 3)
 
     def test_damaged_definitions(self):

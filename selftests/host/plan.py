@@ -3,9 +3,10 @@
 
 import json
 import random
+import subprocess
 from pathlib import Path
 
-from metric_model import ARCH, Metrics, entries
+from metric_model import ARCH, Metrics, entries, label
 from scribe import RecordingCase
 
 
@@ -64,7 +65,7 @@ class OnPaper(RecordingCase):
         for cpu, counters, most in ("amdzen4", 6, 13), ("sapphirerapids", 8, 52):
             with self.subTest(cpu):
                 metrics = Metrics(entries(ARCH / "x86" / cpu))
-                needs = {metric["MetricName"]: metrics.events(metric) for metric in metrics}
+                needs = {metric["MetricName"]: metrics.counters(metric) for metric in metrics}
                 plan = self.plan(counters, needs, "--metrics-file", ARCH / "x86" / cpu)
                 self.assertLessEqual(len(plan["groups"]), most)
 
@@ -91,6 +92,40 @@ class OnPaper(RecordingCase):
     def test_times_take_no_counter_and_both_branches_do(self):
         self.plan(2, {"x": "AB", "y": ""}, "--metric=x=(A if #SMT_on else B) / duration_time",
                   "--metric=y=cpu_time")
+
+    def test_software_events_take_no_counter(self):
+        plan = self.plan(2, {"x": "AB"}, "--metric=x=A + B + cs + faults:u + msr@tsc@ + "
+                         r"software@cpu\-clock\,name\=cpu\-clock@")
+        self.assertEqual(plan["software"], ["cs", "faults:u", "msr/tsc/", "cpu-clock"])
+
+    def test_every_directory_of_the_newest_perf(self):
+        setup = Path(__file__).resolve().parents[2] / "scripts/setup"
+        arch = Path(subprocess.check_output([setup, "pmu-events"], text=True).strip(),
+                    "tools/perf/pmu-events/arch")
+        standard = {metric["MetricName"]: metric for metric in entries(arch / "arm64")}
+        planned = {}
+        # Files directly in an architecture's directory belong to no CPU. "test" is perf's own.
+        for directory in sorted({file.parent for file in arch.glob("*/*/**/*.json")}):
+            name = str(directory.relative_to(arch))
+            if name.startswith("test/"):
+                continue
+            with self.subTest(name):
+                labels = {label({**standard.get(entry.get("ArchStdEvent"), {}), **entry}).lower()
+                          for entry in entries(directory, standard)}
+                # One metric of our own, as some CPUs have only events.
+                result = self.perfledger("plan", "--counters=8", "--format=json", "--metric=own=1",
+                                         "--metrics-file", directory)
+                planned[name] = plan = json.loads(result.stdout)
+                self.assertEqual((plan["unavailable"], result.stderr), ([], ""))
+                self.assertEqual({row["metric"].lower() for row in plan["rows"]}, labels | {"own"})
+                for row in plan["rows"]:
+                    counters = {event for event in row["events"] if event not in plan["software"]}
+                    if 0 < len(counters) <= 8:
+                        self.assertLessEqual(counters, set(plan["groups"][row["group"]]))
+        print(f"# {len(planned)} directories, "
+              f"{sum(len(plan['rows']) - 1 for plan in planned.values())} metrics")
+        self.assertIn("msr/tsc,cpu=cpu_core/", planned["x86/alderlake"]["software"])
+        self.assertIn("cpu-clock", planned["common/common"]["software"])
 
     def test_refusals(self):
         self.assertRefused(["plan"], "no metric to plan", status=2)

@@ -15,8 +15,10 @@ import re
 from pathlib import Path
 
 ARCH = Path(os.environ["PERFLEDGER_LINUX_SRC"], "tools/perf/pmu-events/arch")
-TOKEN = re.compile(r"\s*(?:(\d*\.?\d+(?:e-?\d+)?)(?![\w.])|(#?(?:\\.|[\w.:@?])+)|(\S))", re.ASCII)
+TOKEN = re.compile(r"\s*(?:(\d*\.?\d+(?:e-?\d+)?)(?![\w.])|(#?(?:\\.|[\w.:@?=])+)|(\S))",
+                   re.ASCII)
 WORDS = {"if", "else", "min", "max", "d_ratio", "source_count", "has_event", "strcmp_cpuid_str"}
+SOFTWARE = re.compile(r"msr/|software/|tsc$|(cpu|task)-clock$")
 # Python binds & | ^ tighter than < and >, and chains comparisons. Its shifts bind as perf's < and
 # > do: looser than sums, tighter than & | ^, and from the left.
 SIGNS = {"<": "<<", ">": ">>"}
@@ -72,6 +74,10 @@ class Metrics:
         if core_type(user) and not re.search(r"[/:]|^(unc_.*|tsc|duration_time)$", name, re.I):
             return f"{core_type(user)}/{name}/".lower()
         return re.sub(r"^.*?(?=/R$|$)", lambda match: match[0].lower(), name)
+
+    def counters(self, metric):
+        """The events that need a hardware counter."""
+        return {event for event in self.events(metric) if not SOFTWARE.match(event)}
 
     def events(self, metric, key="MetricExpr"):
         """Those of both sides of each condition, in lower case but for the modifier R."""

@@ -188,6 +188,46 @@ TEST_F(plain, what_no_thread_owns_is_refused)
 	EXPECT_REFUSED("mem:0x1000", "is a breakpoint");
 }
 
+TEST_F(plain, what_does_not_add_up_is_refused)
+{
+	tree__put(self->root, DEVICES "msr/events",
+		  "cpu_thermal_margin=event=0x07 cpu_thermal_margin.snapshot=1 cpu_thermal_margin.unit=C");
+	tree__put(self->root, DEVICES "msr/events",
+		  "socket=event=0x09 socket.per-pkg=1 tsc.snapshot=0");
+	catalog__free(self->catalog);
+	self->catalog = catalog__new(self->root);
+	EXPECT_REFUSED("msr/cpu_thermal_margin/", "is a level, such as a temperature");
+	EXPECT_REFUSED("cpu_thermal_margin", "is a level, such as a temperature");
+	EXPECT_REFUSED("{cs,msr/event=7,name=t/}", "is a level, such as a temperature");
+	EXPECT_REFUSED("msr/socket/", "that of its whole package");
+	EXPECT_EVENTS("msr/tsc/,msr/event=1/", "11:0 11:1");
+}
+
+TEST_F(plain, spellings_of_the_newest_perf)
+{
+	EXPECT_EVENTS("software/cpu-clock,name=c/,software/faults/u", "1:0 1:2-k");
+	EXPECT_EVENTS("cycles:X,cpu/event=1,metric-id=a/,cycles/cpu=cpu/", "0:0 4:1 0:0");
+	EXPECT_ON(1, "cs/cpu=0,cpu=2-3/,msr/tsc,cpu=1/", "none 11:0");
+	EXPECT_ON(3, "cs/cpu=0,cpu=2-3/,msr/tsc,cpu=1/", "1:3 none");
+	EXPECT_REFUSED("cycles/cpu=1/", "pin the workload with taskset");
+	EXPECT_REFUSED("msr/tsc,cpu=cpu_core/", "names no type of core here");
+	EXPECT_REFUSED("cs/cpu=3-1/", "is not a list of CPUs");
+	EXPECT_REFUSED("software/cycles/", "software has no term or event 'cycles'");
+	EXPECT_REFUSED("num_cpus", "use #num_cpus in a --metric");
+}
+
+TEST_F(plain, a_file_does_not_redefine_generic_events)
+{
+	g_autofree char *path = g_build_filename(self->root, "legacy.json", NULL);
+	struct metric_table *table = metric_table__new();
+
+	tree__put(self->root, "",
+		  "legacy.json=[{\"EventName\":\"instructions\",\"LegacyConfigCode\":\"1\"}]");
+	ASSERT_EQ(0, metric_table__load(table, path, self->catalog, NULL));
+	EXPECT_EVENTS("cpu/instructions/", "0:1");
+	metric_table__free(table);
+}
+
 TEST_F(plain, malformed_events_are_refused)
 {
 	g_autofree char *longest = g_strnfill(2000, 'x');
@@ -236,6 +276,21 @@ TEST_F(hybrid, an_event_of_one_type_is_absent_on_the_other)
 
 	EXPECT_ON(0, spec, "4:1 none 4:400,4:8000");
 	EXPECT_ON(3, spec, "none 0:a00000001 none,none");
+}
+
+TEST_F(hybrid, a_term_limits_an_event_to_one_type)
+{
+	const char *spec = "msr/tsc,cpu=cpu_core/,cycles/cpu=cpu_atom/";
+	struct event *all = catalog__parse(self->catalog, "msr/tsc/", NULL);
+	struct event *some = catalog__parse(self->catalog, "msr/tsc,cpu=cpu_core/", NULL);
+
+	EXPECT_ON(1, spec, "11:0 none");
+	EXPECT_ON(2, spec, "none 0:a00000000");
+	EXPECT_REFUSED("cpu_core/cycles,cpu=cpu_atom/", "has none of the CPUs");
+	ASSERT_NE(NULL, some);
+	EXPECT_FALSE(event__equal(all, some));
+	event__free(all);
+	event__free(some);
 }
 
 TEST_F(hybrid, vendor_names_differ_by_type)

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "cli/metric_options.h"
 #include "collect/counters.h"
+#include "events/checks.h"
 #include "events/names.h"
 #include "metrics/plan.h"
 #include "views/report/metrics.h"
@@ -89,5 +90,7 @@ char *metric_options__choose_events(const struct metric_options *metrics, const 
 	if (!selection || add_events(selection, catalog, specs, groups, err) ||
 	    (selection->choices->len && add_planned(selection, catalog, groups, err)))
 		return NULL;
+	event_groups__warn(groups, catalog, selection->warnings);
+	selection__print_warnings(selection);
 	return selection__save(selection);
 }

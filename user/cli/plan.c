@@ -182,7 +182,7 @@ int cmd_plan(int argc, char **argv, GError **err)
 	char **operands;
 
 	options__uint(opts, 0, "counters", "N", &counters, 1, PAPER_COUNTERS_MAX,
-		      "plan on paper, each event taking one of N counters");
+		      "plan on paper, each hardware event taking one of N counters");
 	options__strings(opts, 'e', "event", "EVENT,...", specs, "plan around these, as record does");
 	options__listing(opts, &listing);
 	metric_options__init(&metrics, opts);

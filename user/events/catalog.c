@@ -56,6 +56,14 @@ void catalog__free(struct catalog *catalog)
 	g_free(catalog);
 }
 
+const struct pmu *catalog__pmu_of_type(const struct catalog *catalog, __u32 type)
+{
+	for (guint i = 0; i < catalog->pmus->len; i++)
+		if (((struct pmu *)catalog->pmus->pdata[i])->type == type)
+			return catalog->pmus->pdata[i];
+	return NULL;
+}
+
 static GPtrArray *catalog__namesakes(const struct catalog *catalog, const char *name)
 {
 	g_autofree char *key = g_ascii_strdown(name, -1);

@@ -69,7 +69,7 @@ static void apply_modifiers(struct perf_event_attr *attr, const char *modifiers)
 	attr->exclusive = !!strchr(modifiers, 'e');
 }
 
-/* p, P and S say how to sample, and leave a count as it is. */
+/* p, P and S say how to sample. X asks perf not to regroup events, which we never do. */
 int event__apply_modifiers(struct event *event, const char *modifiers, GError **err)
 {
 	if (strchr(modifiers, 'R'))
@@ -102,13 +102,22 @@ bool event__must_lead(const struct event *event)
 	return event->must_lead;
 }
 
+static bool encoding__equal(const struct encoding *a, const struct encoding *b)
+{
+	if (memcmp(&a->attr, &b->attr, sizeof(a->attr)))
+		return false;
+	if (!a->cpus || !b->cpus || a->cpus == b->cpus)
+		return a->cpus == b->cpus;
+	return a->cpus->len == b->cpus->len &&
+	       !memcmp(a->cpus->data, b->cpus->data, a->cpus->len * sizeof(int));
+}
+
 bool event__equal(const struct event *a, const struct event *b)
 {
 	if (a->encodings->len != b->encodings->len)
 		return false;
 	for (guint i = 0; i < a->encodings->len; i++)
-		if (memcmp(&event__encoding(a, i)->attr, &event__encoding(b, i)->attr,
-			   sizeof(struct perf_event_attr)))
+		if (!encoding__equal(event__encoding(a, i), event__encoding(b, i)))
 			return false;
 	return true;
 }

@@ -17,6 +17,12 @@ struct event *event__new(const char *name);
 void event__add_encoding(struct event *event, GArray *cpus, const struct perf_event_attr *attr);
 int event__apply_modifiers(struct event *event, const char *modifiers, GError **err);
 
+bool term__is_cpu(const char *term);
+
+/* Limits @event to the CPUs that the cpu= terms in @name give, if there are any. */
+int event__apply_cpu_terms(struct event *event, const struct catalog *catalog, const char *name,
+			   GError **err);
+
 /* Explains @errnum from perf_event_open(). Returns -1, with errno set to it. */
 int event__open_error(const struct event *event, int errnum, bool member, GError **err);
 
@@ -35,6 +41,8 @@ struct catalog {
 	GHashTable *definitions_by_name;	/* in lower case, to a GPtrArray of them */
 	GPtrArray *entries;		/* made on demand */
 };
+
+const struct pmu *catalog__pmu_of_type(const struct catalog *catalog, __u32 type);
 
 /* The terms that a definition gives @name on @pmu, or NULL. */
 const char *catalog__terms(const struct catalog *catalog, const struct pmu *pmu, const char *name);

@@ -3,7 +3,7 @@
 
 #include "events/names.h"
 
-#define MODIFIERS "ukhIGHDepPSWbR"
+#define MODIFIERS "ukhIGHDepPSWbRX"
 
 #define HW(id, ...) { PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id, { __VA_ARGS__ } }
 #define SW(id, ...) { PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id, { __VA_ARGS__ } }
@@ -178,6 +178,54 @@ char *event_name__key(const char *name)
 		if (strchr(modifiers, *modifier))
 			*end++ = *modifier;
 	return event_name__modify(usual, sorted);
+}
+
+char *event_name__plain(const char *name)
+{
+	const char *modifiers;
+	g_autofree char *base = event_name__split(name, &modifiers);
+	g_auto(GStrv) words = g_strsplit_set(base, "/,", -1);
+	const struct generic *generic;
+	guint nr = g_strv_length(words);
+
+	if (nr < 3 || *words[nr - 1])
+		return g_strdup(name);
+	for (guint i = 2; i < nr - 1; i++)
+		if (!g_str_has_prefix(words[i], "name=") && !g_str_has_prefix(words[i], "metric-id="))
+			return g_strdup(name);
+
+	generic = find_generic(words[1]);
+	if (!strcmp(words[0], "software") && generic && generic->type == PERF_TYPE_SOFTWARE)
+		return event_name__modify(words[1], modifiers);
+	if (!strcmp(words[0], "tool"))
+		return g_strconcat(g_ascii_strcasecmp(words[1], "slots") ? "" : "#", words[1], NULL);
+	return g_strdup(name);
+}
+
+bool event_name__is_software(const char *name)
+{
+	const char *modifiers;
+	g_autofree char *base = event_name__split(name, &modifiers);
+	const struct generic *generic;
+
+	*strchrnul(base, '/') = '\0';
+	generic = find_generic(base);
+	if (generic)
+		return generic->type == PERF_TYPE_SOFTWARE;
+	return !strcmp(base, "software") || !strcmp(base, "tracepoint") || !strcmp(base, "msr") ||
+	       !g_ascii_strcasecmp(base, "tsc");
+}
+
+bool event_name__is_literal(const char *name)
+{
+	/* slots is one too, but that name alone means Intel's hardware event. */
+	static const char *const literals[] = {
+		"core_wide", "has_pmem", "num_cores", "num_cpus", "num_cpus_online", "num_dies",
+		"num_packages", "smt_on", "system_tsc_freq", "target_cpu", NULL
+	};
+	g_autofree char *lower = g_ascii_strdown(name, -1);
+
+	return g_strv_contains(literals, lower);
 }
 
 enum tool_event event_name__tool(const char *name)

@@ -23,6 +23,18 @@ char *event_name__modify(const char *name, const char *modifiers);
 /* The same string for all spellings of an event: "cs" and "Context-Switches", ":uk" and ":ku". */
 char *event_name__key(const char *name);
 
+/*
+ * Drops the PMU and the labels from an event of perf's software or tool PMU, so that
+ * "software/cs,name=x/" becomes "cs", and "tool/slots/" the literal "#slots". Copies other names.
+ */
+char *event_name__plain(const char *name);
+
+/* Whether the name alone shows that the event needs no hardware counter. */
+bool event_name__is_software(const char *name);
+
+/* Whether @name is a literal without its '#', such as num_cpus. perf accepts those as events. */
+bool event_name__is_literal(const char *name);
+
 /* Times that every row has without a counter. Metrics use them like events. */
 enum tool_event {
 	TOOL_NONE,

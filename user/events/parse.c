@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/nearest.h"
+#include "events/checks.h"
 #include "events/internal.h"
 #include "events/libpfm.h"
 #include "events/names.h"
@@ -45,8 +46,8 @@ static bool encode_generic(const struct pmu *pmu, const char *name, struct perf_
 {
 	struct perf_event_attr generic;
 
-	if (!pmu->core || !event_name__generic(name, &generic) ||
-	    generic.type == PERF_TYPE_SOFTWARE)
+	if (!event_name__generic(name, &generic) ||
+	    !(generic.type == PERF_TYPE_SOFTWARE ? pmu->type == PERF_TYPE_SOFTWARE : pmu->core))
 		return false;
 	attr->type = generic.type;
 	attr->config = generic.config | (pmu->cpus ? (__u64)pmu->type << PERF_PMU_TYPE_SHIFT : 0);
@@ -108,7 +109,7 @@ static int apply_term(const struct pmu *pmu, const char *term, struct event *eve
 		rename_event(event, term + 5);
 		return 0;
 	}
-	if (term__is_ignored(term))
+	if (term__is_ignored(term) || term__is_cpu(term))
 		return 0;
 	/* Its config is the kernel's number for it, and has none of the PMU's fields. */
 	if (!pmu || pmu->type != attr->type)
@@ -277,6 +278,8 @@ static int explain_missing(struct catalog *catalog, const char *name, GError **e
 
 	if (event_name__tool(name))
 		return fail(err, "'%s' is no counter; ask for it with -M %s", name, name);
+	if (event_name__is_literal(name))
+		return fail(err, "'%s' is no counter; use #%s in a --metric", name, name);
 	if (!strcmp(name, "user_time") || !strcmp(name, "system_time"))
 		return fail(err, "'%s' is not kept for each thread; use cpu_time, or cycles:%c", name,
 			    *name == 'u' ? 'u' : 'k');
@@ -321,22 +324,15 @@ static int parse_plain_event(struct catalog *catalog, const char *name, struct e
 	return found < 0 ? -1 : 0;
 }
 
-static const struct pmu *pmu_of_type(const struct catalog *catalog, __u32 type)
-{
-	for (guint i = 0; i < catalog->pmus->len; i++)
-		if (((struct pmu *)catalog->pmus->pdata[i])->type == type)
-			return catalog->pmus->pdata[i];
-	return NULL;
-}
-
 static int add_terms(const struct catalog *catalog, const char *name, char **terms,
 		     struct event *event, GError **err)
 {
 	for (guint i = 0; i < event->encodings->len; i++) {
 		struct perf_event_attr *attr = &event__encoding(event, i)->attr;
+		const struct pmu *pmu = catalog__pmu_of_type(catalog, attr->type);
 
 		for (char **term = terms; *term; term++) {
-			if (apply_term(pmu_of_type(catalog, attr->type), *term, event, attr, err)) {
+			if (apply_term(pmu, *term, event, attr, err)) {
 				g_prefix_error(err, "event '%s': ", name);
 				return -1;
 			}
@@ -398,7 +394,9 @@ struct event *catalog__parse(struct catalog *catalog, const char *name, GError *
 		ret = parse_pmu_event(catalog, base, event, err);
 	else
 		ret = parse_plain_event(catalog, base, event, err);
-	if (ret || event__apply_modifiers(event, modifiers, err))
+	if (ret || event__apply_cpu_terms(event, catalog, base, err) ||
+	    event__check_additive(event, catalog, err) ||
+	    event__apply_modifiers(event, modifiers, err))
 		g_clear_pointer(&event, event__free);
 	return event;
 }

@@ -163,7 +163,8 @@ static int set_bits(char *format, const char *term, guint64 value, struct perf_e
 
 bool term__is_ignored(const char *term)
 {
-	return !*term || g_str_has_prefix(term, "period=") || g_str_has_prefix(term, "freq=");
+	return !*term || g_str_has_prefix(term, "period=") || g_str_has_prefix(term, "freq=") ||
+	       g_str_has_prefix(term, "metric-id=");
 }
 
 int pmu__set_term(const struct pmu *pmu, const char *term, struct perf_event_attr *attr,

@@ -27,7 +27,7 @@ char *pmu__alias(const struct pmu *pmu, const char *name);
 
 bool pmu__has_term(const struct pmu *pmu, const char *key);
 
-/* An empty term, or one that says how often to sample, does not change a count. */
+/* Whether the term leaves a count as it is: it is empty, a sampling rate, or a label of perf's. */
 bool term__is_ignored(const char *term);
 
 /* Applies one "key=value", or "key" for 1, in place of what that field held. */

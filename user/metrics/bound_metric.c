@@ -111,48 +111,57 @@ static struct bound_metric *bound_metric__new(const struct binder *binder,
 	return bound;
 }
 
+/* An input that is malformed or was not recorded stays NULL, and reads as undefined. */
 static int bind_threshold(const struct binder *binder, struct bound_metric *bound, GError **err)
 {
 	const struct selection *s = binder->selection;
+	const struct metric *metric = bound->metric;
 
-	bound->threshold = formula__of_threshold(s->table, bound->metric, s->env, err);
+	bound->threshold = formula__of_threshold(s->table, metric, s->env, err);
 	if (!bound->threshold)
 		return -1;
 
 	bound->threshold_inputs = g_ptr_array_new_with_free_func(bound_metric__free);
 	for (guint i = 0; i < bound->threshold->inputs->len; i++) {
-		struct formula *formula = formula__of_name(s->table, bound->metric,
-							   bound->threshold->inputs->pdata[i],
-							   s->env, err);
+		const char *name = bound->threshold->inputs->pdata[i];
+		struct formula *formula = formula__of_name(s->table, metric, name, s->env, NULL);
 
-		if (!formula)
-			return -1;
 		g_ptr_array_add(bound->threshold_inputs,
-				bound_metric__new(binder, bound->metric, formula, NULL));
+				formula ? bound_metric__new(binder, metric, formula, NULL) : NULL);
 	}
+	return 0;
+}
+
+static int bind_metric(struct binder *binder, const struct metric *metric, GError **err)
+{
+	const struct selection *s = binder->selection;
+	struct formula *formula = formula__of_metric(s->table, metric, s->env, err);
+	struct bound_metric *bound;
+
+	if (!formula)
+		return -1;
+	bound = bound_metric__new(binder, metric, formula, err);
+	if (!bound) {
+		g_prefix_error(err, "metric '%s' cannot be computed: ", metric->label);
+		return -1;
+	}
+	if (metric->threshold && bind_threshold(binder, bound, err)) {
+		bound_metric__free(bound);
+		return -1;
+	}
+	g_ptr_array_add(binder->result, bound);
 	return 0;
 }
 
 static int bind_choice(struct binder *binder, const struct choice *choice, GPtrArray *skipped,
 		       GError **err)
 {
-	const struct selection *s = binder->selection;
-	const struct metric *metric = choice->metric;
-	struct formula *formula = formula__of_metric(s->table, metric, s->env, err);
 	g_autoptr(GError) why = NULL;
-	struct bound_metric *bound;
 
-	if (!formula)
-		return -1;
-	bound = bound_metric__new(binder, metric, formula, &why);
-	if (bound) {
-		g_ptr_array_add(binder->result, bound);
-		return metric->threshold ? bind_threshold(binder, bound, err) : 0;
-	}
-	g_prefix_error(&why, "metric '%s' cannot be computed: ", metric->label);
 	if (choice->named)
-		return fail(err, "%s", why->message);
-	g_ptr_array_add(skipped, g_strdup(why->message));
+		return bind_metric(binder, choice->metric, err);
+	if (bind_metric(binder, choice->metric, &why))
+		g_ptr_array_add(skipped, g_strdup(why->message));
 	return 0;
 }
 

@@ -167,7 +167,9 @@ static const struct entry *event_table__entry(const struct event_table *table, c
 
 bool event_table__takes_counter(const struct event_table *table, const char *name)
 {
-	return !table->target || !event__is_software(event_table__entry(table, name)->event);
+	if (!table->target)
+		return !event_name__is_software(name);
+	return !event__is_software(event_table__entry(table, name)->event);
 }
 
 const char *event_table__leader(const struct event_table *table, const char *name)

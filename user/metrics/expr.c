@@ -43,6 +43,7 @@ static const struct function {
 	{ "max", EXPR_MAX },
 	{ "d_ratio", EXPR_RATIO },
 	{ "source_count", EXPR_SOURCE_COUNT },
+	{ "aggr_nr", EXPR_SOURCE_COUNT },
 	{ "has_event", EXPR_HAS_EVENT },
 	{ "strcmp_cpuid_str", EXPR_CPUID },
 };
@@ -89,16 +90,20 @@ static bool take(struct parser *p, char c)
 	return true;
 }
 
+/* Between the @ signs of pmu@terms@, perf's own files do not always escape '='. */
 static size_t symbol_length(const char *text)
 {
 	const char *end = text;
+	bool in_terms = false;
 
 	for (;;) {
 		size_t escapes = strspn(end, "\\");
 
+		in_terms ^= *end == '@';
 		if (escapes && g_ascii_isgraph(end[escapes]))
 			end += escapes + 1;
-		else if (g_ascii_isalnum(*end) || (*end && strchr(SYMBOL_MARKS, *end)))
+		else if (g_ascii_isalnum(*end) || (*end && strchr(SYMBOL_MARKS, *end)) ||
+			 (in_terms && *end == '='))
 			end++;
 		else
 			return end - text;
@@ -372,7 +377,7 @@ double expr_op__apply(enum expr_op op, double a, double b, double c)
 	double result;
 
 	if (op == EXPR_SOURCE_COUNT)
-		return 1;	/* only uncore events add up several PMUs */
+		return 1;	/* a row adds up neither several PMUs nor several CPUs */
 	if (op == EXPR_NEGATE)
 		return -a;
 	if (op == EXPR_IF)

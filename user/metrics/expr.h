@@ -15,7 +15,7 @@ enum expr_op {
 	EXPR_LITERAL,		/* #name */
 	EXPR_HAS_EVENT,
 	EXPR_CPUID,
-	EXPR_SOURCE_COUNT,
+	EXPR_SOURCE_COUNT,	/* source_count() or aggr_nr() */
 	EXPR_NEGATE,
 	EXPR_OR,
 	EXPR_XOR,

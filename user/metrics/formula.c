@@ -50,21 +50,12 @@ static char *qualify(const struct metric *metric, const char *name)
 	return g_strdup_printf("%s/%s/%s", metric->pmu, base, modifiers);
 }
 
-static int compile_name(struct compiler *c, const struct metric *user, const char *name)
+/* A literal, has_event() or strcmp_cpuid_str(). It becomes a number if the answer is known. */
+static int compile_env_query(struct compiler *c, const struct metric *user,
+			     const struct expr_node *node)
 {
-	const struct metric *metric = metric_table__resolve(c->table, user, name);
-	g_autofree char *input = NULL;
-
-	if (metric && c->expand)
-		return compile_metric(c, metric);
-	input = c->expand ? qualify(user, name) : g_strdup(name);
-	return add_step(c, (struct expr_node){ .op = EXPR_NAME, .name = input });
-}
-
-static int compile_question(struct compiler *c, const struct metric *user,
-			    const struct expr_node *node)
-{
-	g_autofree char *event = qualify(user, node->name);
+	g_autofree char *plain = event_name__plain(node->name);
+	g_autofree char *event = qualify(user, plain);
 	double answer;
 
 	if (!c->env)
@@ -76,6 +67,28 @@ static int compile_question(struct compiler *c, const struct metric *user,
 	else
 		answer = metric_env__has_event(c->env, event);
 	return isnan(answer) ? add_step(c, *node) : add_number(c, answer);
+}
+
+static int compile_name(struct compiler *c, const struct metric *user, const char *name)
+{
+	const struct metric *metric = metric_table__resolve(c->table, user, name);
+	g_autofree char *plain = NULL, *input = NULL;
+
+	if (!c->expand)
+		return add_step(c, (struct expr_node){ .op = EXPR_NAME, .name = (char *)name });
+	if (metric)
+		return compile_metric(c, metric);
+
+	plain = event_name__plain(name);
+	if (*plain == '#' || event_name__is_literal(plain)) {
+		g_autofree char *lower = g_ascii_strdown(plain + (*plain == '#'), -1);
+
+		input = g_strconcat("#", lower, NULL);
+		return compile_env_query(c, user,
+					 &(struct expr_node){ .op = EXPR_LITERAL, .name = input });
+	}
+	input = qualify(user, plain);
+	return add_step(c, (struct expr_node){ .op = EXPR_NAME, .name = input });
 }
 
 static int compile_operation(struct compiler *c, const struct expr_node *node, const int *steps)
@@ -117,7 +130,7 @@ static int compile_node(struct compiler *c, const struct metric *user,
 	case EXPR_LITERAL:
 	case EXPR_HAS_EVENT:
 	case EXPR_CPUID:
-		return compile_question(c, user, node);
+		return compile_env_query(c, user, node);
 	default:
 		return compile_operation(c, node, steps);
 	}

@@ -170,6 +170,9 @@ double metric_env__literal(const struct metric_env *env, const char *name)
 {
 	struct json_object *value = json_object_object_get(env->facts, name);
 
+	/* Events are always opened for each CPU, as with perf stat -a. */
+	if (!strcmp(name, "#target_cpu"))
+		return 1;
 	return json_object_is_type(value, json_type_int) ? json_object_get_double(value) : NAN;
 }
 

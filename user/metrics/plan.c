@@ -142,51 +142,47 @@ static int find_events(struct planner *planner, const struct formula *formula, G
 	return 0;
 }
 
-/* A threshold may look at other metrics. Those that can run here are counted too. */
-static int plan_threshold(struct planner *planner, const struct metric *metric, GError **err)
+/* A threshold may refer to other metrics. The events of those that can run here are counted too. */
+static void plan_threshold(struct planner *planner, const struct metric *metric,
+			   const struct formula *threshold)
 {
 	const struct selection *s = planner->selection;
-	struct formula *threshold = formula__of_threshold(s->table, metric, s->env, err);
-	int ret = threshold ? 0 : -1;
 
-	for (guint i = 0; !ret && planner->target && i < threshold->inputs->len; i++) {
+	for (guint i = 0; planner->target && i < threshold->inputs->len; i++) {
 		const char *name = threshold->inputs->pdata[i];
-		struct formula *formula = formula__of_name(s->table, metric, name, s->env, err);
+		struct formula *formula = formula__of_name(s->table, metric, name, s->env, NULL);
 		g_autoptr(GPtrArray) events = g_ptr_array_new();
 
-		if (!formula)
-			ret = -1;
-		else if (!find_events(planner, formula, events, NULL))
-			place(planner, metric_table__resolve(s->table, metric, name) ?: metric,
-			      events);
+		if (formula && !find_events(planner, formula, events, NULL))
+			place(planner, metric_table__resolve(s->table, metric, name) ?: metric, events);
 		formula__free(formula);
 	}
-	formula__free(threshold);
-	return ret;
 }
 
+/* A malformed metric fails the plan only if the user asked for it by name. */
 static int plan_metric(struct planner *planner, struct planned *planned, GError **err)
 {
 	const struct selection *s = planner->selection;
+	const struct metric *metric = planned->metric;
 	bool check_only = planner->target && planner->target->check_only;
 	g_autoptr(GError) why = NULL;
-	struct formula *formula = formula__of_metric(s->table, planned->metric, s->env,
-						     check_only ? &why : err);
+	GError **malformed = planned->named && !check_only ? err : &why;
+	struct formula *formula = formula__of_metric(s->table, metric, s->env, malformed);
+	struct formula *threshold = NULL;
 
-	if (!formula && !check_only)
-		return -1;
 	if (formula)
-		find_events(planner, formula, planned->events, &why);
-	formula__free(formula);
-
+		threshold = formula__of_threshold(s->table, metric, s->env, malformed);
+	if (threshold && !find_events(planner, formula, planned->events, &why) && !check_only) {
+		planned->placement = place(planner, metric, planned->events);
+		plan_threshold(planner, metric, threshold);
+	}
 	if (why) {
 		planned->placement = PLACED_NOWHERE;
 		planned->reason = g_strdup(why->message);
 	}
-	if (why || check_only)
-		return 0;
-	planned->placement = place(planner, planned->metric, planned->events);
-	return plan_threshold(planner, planned->metric, err);
+	formula__free(formula);
+	formula__free(threshold);
+	return threshold || why ? 0 : -1;
 }
 
 static void add_given(struct planner *planner, const GPtrArray *group)

@@ -9,15 +9,18 @@
 #include "metrics/json_util.h"
 #include "metrics/mapfile.h"
 #include "metrics/metric_table.h"
+#include "output/stream.h"
 
-#define FILE_SIZE_MAX (32 << 20)
+#define FILE_SIZE_MAX		(32 << 20)
+#define BAD_ENTRIES_SHOWN	8
 
 struct loader {
 	struct metric_table *table;
 	struct catalog *catalog;
 	const char *path;
 	struct json_object *standard;	/* the architecture's entries by name, read on demand */
-	unsigned int nr_entries;
+	unsigned int nr_entries;	/* that were loaded */
+	GPtrArray *bad_entries;		/* why each of the others was not */
 };
 
 static GString *read_bounded(const char *path, GError **err)
@@ -171,8 +174,20 @@ static void define_event(struct catalog *catalog, struct json_object *entry)
 	add_term(terms, "any", number(entry, "AnyThread"));
 	add_term(terms, msr_term(number(entry, "MSRIndex")), number(entry, "MSRValue"));
 
-	catalog__define(catalog, name, g_strcmp0(unit, "CPU-M-CF") ? unit : "cpum_cf", terms->str,
-			json__string(entry, "BriefDescription"));
+	if (!g_strcmp0(unit, "CPU-M-CF"))
+		unit = "cpum_cf";
+	else if (!g_strcmp0(unit, "default_core"))
+		unit = NULL;
+	catalog__define(catalog, name, unit, terms->str, json__string(entry, "BriefDescription"));
+}
+
+/* The kernel's generic events and perf's tool events are built in, and have no code for a PMU. */
+static bool is_built_in_event(struct json_object *entry)
+{
+	const char *unit = json__string(entry, "Unit");
+
+	return json__string(entry, "LegacyConfigCode") || json__string(entry, "LegacyCacheCode") ||
+	       !g_strcmp0(unit, "software") || !g_strcmp0(unit, "tool");
 }
 
 static int load_entry(struct loader *loader, struct json_object *entry, GError **err)
@@ -184,13 +199,32 @@ static int load_entry(struct loader *loader, struct json_object *entry, GError *
 
 	if (json__string(entry, "EventName")) {
 		loader->nr_entries++;
-		if (loader->catalog)
+		if (loader->catalog && !is_built_in_event(entry))
 			define_event(loader->catalog, entry);
 	}
 	if (!json__string(entry, "MetricExpr") && !json__string(entry, "MetricName"))
 		return 0;
+	if (!metric_table__add(loader->table, entry, METRIC_FROM_FILE, err))
+		return -1;
 	loader->nr_entries++;
-	return metric_table__add(loader->table, entry, METRIC_FROM_FILE, err) ? 0 : -1;
+	return 0;
+}
+
+/* A bad entry is noted, and the rest are loaded. Only a full table is an error. */
+static int load_list(struct loader *loader, const char *path, struct json_object *entries,
+		     GError **err)
+{
+	for (size_t i = 0; i < json__length(entries); i++) {
+		g_autoptr(GError) why = NULL;
+
+		if (!load_entry(loader, json_object_array_get_idx(entries, i), &why))
+			continue;
+		if (metric_table__metrics(loader->table)->len >= METRIC_TABLE_MAX)
+			return fail(err, "entry %zu: %s", i + 1, why->message);
+		g_ptr_array_add(loader->bad_entries,
+				g_strdup_printf("%s: entry %zu: %s", path, i + 1, why->message));
+	}
+	return 0;
 }
 
 /* Some files, such as metricgroups.json, hold an object of descriptions and no entries. */
@@ -201,11 +235,8 @@ static int load_file(struct loader *loader, const char *path, GError **err)
 
 	if (json__string(entries, "MetricExpr"))
 		ret = load_entry(loader, entries, err);
-	for (size_t i = 0; !ret && i < json__length(entries); i++) {
-		ret = load_entry(loader, json_object_array_get_idx(entries, i), err);
-		if (ret)
-			g_prefix_error(err, "entry %zu: ", i + 1);
-	}
+	else if (entries)
+		ret = load_list(loader, path, entries, err);
 	if (ret)
 		g_prefix_error(err, "%s: ", path);
 	json_object_put(entries);
@@ -215,7 +246,10 @@ static int load_file(struct loader *loader, const char *path, GError **err)
 int metric_table__load(struct metric_table *table, const char *path, struct catalog *catalog,
 		       GError **err)
 {
-	struct loader loader = { .table = table, .catalog = catalog, .path = path };
+	g_autoptr(GPtrArray) bad = g_ptr_array_new_with_free_func(g_free);
+	struct loader loader = {
+		.table = table, .catalog = catalog, .path = path, .bad_entries = bad,
+	};
 	g_autoptr(GPtrArray) files = json_files(path);
 	int ret = 0;
 
@@ -225,8 +259,17 @@ int metric_table__load(struct metric_table *table, const char *path, struct cata
 		ret = load_file(&loader, files->pdata[i], err);
 	json_object_put(loader.standard);
 
-	if (!ret && !loader.nr_entries)
+	if (ret)
+		return -1;
+	if (!loader.nr_entries && bad->len)
+		return fail(err, "%s", (char *)bad->pdata[0]);
+	if (!loader.nr_entries)
 		return fail(err, "%s: no metrics or events; give a JSON list of objects with MetricName and MetricExpr, or one CPU's directory of pmu-events, such as arch/x86/amdzen4",
 			    path);
-	return ret;
+
+	for (guint i = 0; i < MIN(bad->len, BAD_ENTRIES_SHOWN); i++)
+		notice("left out: %s", (char *)bad->pdata[i]);
+	if (bad->len > BAD_ENTRIES_SHOWN)
+		notice("left out: %u more bad entries of %s", bad->len - BAD_ENTRIES_SHOWN, path);
+	return 0;
 }
