@@ -170,7 +170,7 @@ class Samples(Case):
         note(f"{samples} samples stand for {period} ns, of {counted} ns counted")
         self.assertNothingLost(recording.report())
         self.assertGreater(period, 1000 * samples)
-        self.assertAlmostEqual(period, counted, delta=counted / 5)
+        self.assertAlmostEqual(period, counted, delta=counted / 10)
 
     def test_a_period_that_the_timer_would_stretch_is_refused(self):
         result = perfledger("record", "-e", "cpu-clock", "-c", 9999, "true", check=False)

@@ -36,6 +36,29 @@ TEST(sizes_are_powers_of_1024)
 	EXPECT_EQ(2ULL << 30, size("2GiB"));
 }
 
+TEST(only_minutes_and_mebibytes_differ_by_case)
+{
+	static const struct {
+		const char *text;
+		uint64_t bytes, seconds;
+	} cases[] = {
+		{ "1h", 0, 3600 }, { "1H", 0, 3600 }, { "30S", 0, 30 }, { "1D", 0, 86400 },
+		{ "2m", 0, 120 }, { "2min", 0, 120 }, { "2 MIN\r\n", 0, 120 }, { "3000MS", 0, 3 },
+		{ "2M", 2 << 20, 0 }, { "2 M ", 2 << 20, 0 }, { "2mb", 2 << 20, 0 },
+		{ "1k", 1024, 0 }, { "1g", 1 << 30, 0 }, { "7b", 7, 0 },
+		{ "", 0, 0 }, { "5", 0, 0 }, { "0s", 0, 0 }, { "0K", 0, 0 }, { "1x", 0, 0 },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		uint64_t bytes = 0, ns = 0;
+		int ret = size_or_duration__parse(cases[i].text, &bytes, &ns, NULL);
+
+		EXPECT_EQ(cases[i].bytes || cases[i].seconds, !ret) TH_LOG("%s", cases[i].text);
+		EXPECT_EQ(cases[i].bytes, bytes) TH_LOG("%s", cases[i].text);
+		EXPECT_EQ(cases[i].seconds * NSEC_PER_SEC, ns) TH_LOG("%s", cases[i].text);
+	}
+}
+
 TEST(nonsense_and_overflow_are_refused)
 {
 	static const char *const texts[] = {

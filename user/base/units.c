@@ -80,3 +80,18 @@ int size__parse(const char *text, uint64_t *bytes, GError **err)
 		return fail(err, "'%s' is not a size, such as 4096, 512K, 100M or 2G", text);
 	return 0;
 }
+
+int size_or_duration__parse(const char *text, uint64_t *bytes, uint64_t *ns, GError **err)
+{
+	g_autofree char *word = g_strstrip(g_strdup(text));
+	const char *unit = word + strspn(word, "0123456789. ");
+
+	if (!*unit)
+		return fail(err, "'%s' has no unit; give a size such as 100M or a time such as 1h",
+			    text);
+	if (strcmp(unit, "M") && !duration__parse(word, 0, ns, NULL))
+		return *ns ? 0 : fail(err, "it must be above 0");
+	if (!size__parse(word, bytes, NULL))
+		return *bytes ? 0 : fail(err, "it must be above 0");
+	return fail(err, "'%s' is neither a size such as 100M nor a time such as 1h", text);
+}

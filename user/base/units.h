@@ -15,4 +15,10 @@ int duration__parse(const char *text, uint64_t bare_ns, uint64_t *ns, GError **e
 /* "4096", "100M", "1.5GiB": powers of 1024, in either case. At most INT64_MAX. */
 int size__parse(const char *text, uint64_t *bytes, GError **err);
 
+/*
+ * Sets either @bytes or @ns, to more than 0. Letter case matters in one unit only: as in perf's
+ * --switch-output, "m" is minutes and "M" is mebibytes.
+ */
+int size_or_duration__parse(const char *text, uint64_t *bytes, uint64_t *ns, GError **err);
+
 #endif

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/nearest.h"
 #include "base/version.h"
+#include "cli/limits.h"
 #include "cli/verbs.h"
 #include "output/stream.h"
 
@@ -41,8 +42,12 @@ static int run_verb(int argc, char **argv, GError **err)
 		return cmd_version(argc, argv, err);
 
 	for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++) {
-		if (!strcmp(argv[0], verbs[i].name))
+		if (!strcmp(argv[0], verbs[i].name)) {
+			/* A helper parses untrusted files, and must survive their absurd sizes. */
+			if (verbs[i].summary)
+				limits__exit_without_memory();
 			return verbs[i].run(argc, argv, err);
+		}
 		if (verbs[i].summary)
 			g_ptr_array_add(names, (char *)verbs[i].name);
 	}
@@ -71,6 +76,7 @@ int main(int argc, char **argv)
 	g_autoptr(GError) err = NULL;
 	int status;
 
+	limits__init();
 	/* For the widths of characters only: numbers read the same in every locale. */
 	setlocale(LC_CTYPE, "");
 	clock__init();

@@ -14,20 +14,11 @@
 #include "output/stream.h"
 #include "views/diff/runs.h"
 
-/* As in perf's --switch-output, "m" is minutes and "M" is mebibytes. */
 static int parse_rotate(void *data, const char *text, GError **err)
 {
 	struct journal_config *journal = data;
-	char unit = *text ? text[strlen(text) - 1] : '0';
-	bool is_time = strchr("smhd", unit);
-	uint64_t *value = is_time ? &journal->rotate_ns : &journal->rotate_bytes;
 
-	if (g_ascii_isdigit(unit))
-		return fail(err, "'%s' has no unit; give a size such as 100M or a time such as 1h",
-			    text);
-	if (is_time ? duration__parse(text, NSEC_PER_SEC, value, err) : size__parse(text, value, err))
-		return -1;
-	return *value ? 0 : fail(err, "it must be above 0");
+	return size_or_duration__parse(text, &journal->rotate_bytes, &journal->rotate_ns, err);
 }
 
 static char *describe(const struct collect_status *status)

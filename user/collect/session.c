@@ -176,7 +176,7 @@ static int find_module(struct session *session, GError **err)
 	int on = 1;
 
 	if (ret)
-		return fail(err, "cannot open a generic netlink socket: %s", nl_geterror(ret));
+		return fail(err, "cannot open a generic netlink socket: %s", g_strerror(errno));
 
 	session->family = genl_ctrl_resolve(session->sock, PERFLEDGER_FAMILY_NAME);
 	if (session->family < 0 && !access("/sys/module/perfledger/initstate", F_OK))

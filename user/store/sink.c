@@ -31,6 +31,7 @@ static int check(struct sink *sink, int rc, GError **err)
 	sink->failed = true;
 	return fail(err, "cannot write %s: %s; %s", sink->name,
 		    cause ? g_strerror(cause) : sqlite3_errmsg(sink->db),
+		    cause == EFBIG ? "raise 'ulimit -f', or keep files small with --rotate" :
 		    !sink->claim ? "set TMPDIR to a directory with room" :
 		    sink->claim->draft ? "choose another output with -o" :
 		    "it keeps the intervals committed before this; make room, or record elsewhere");

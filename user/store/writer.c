@@ -187,6 +187,8 @@ static GThread *start_thread(struct writer *writer, GError **err)
 	pthread_sigmask(SIG_SETMASK, &all, &old);
 	thread = g_thread_try_new("perfledger-io", run, writer, err);
 	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	if (!thread)
+		g_prefix_error(err, "cannot start writing within 'ulimit -v' and 'ulimit -u': ");
 	return thread;
 }
 
