@@ -60,8 +60,8 @@ static void add_row(struct writer *writer, GRand *rand, uint64_t index, uint64_t
 static int generate(const char *path, uint64_t rows, uint64_t threads, GError **err)
 {
 	static const struct counter counters[NR_VALUES - 1] = {
-		{ "cpu-clock", -1, false }, { "page-faults", -1, false },
-		{ "context-switches", -1, false }, { "cpu-migrations", -1, false },
+		{ "cpu-clock", .group = -1 }, { "page-faults", .group = -1 },
+		{ "context-switches", .group = -1 }, { "cpu-migrations", .group = -1 },
 	};
 	struct writer *writer = writer__new(path, counters, NR_VALUES - 1, err);
 	g_autoptr(GRand) rand = g_rand_new_with_seed(1);

@@ -52,7 +52,7 @@ class Writing(Case):
         self.assertEqual(os.stat("perfledger.db").st_mode & 0o777, 0o600)
         self.assertEqual([self.connect().execute(f"PRAGMA {name}").fetchone()[0]
                           for name in ("journal_mode", "user_version", "integrity_check")],
-                         ["delete", 1, "ok"])
+                         ["delete", 2, "ok"])
 
     def test_odd_file_names(self):
         for name in "file:a?mode=memory", ":memory:", "a %41#\n\udcff", "x" * 240:
@@ -280,7 +280,8 @@ class Reading(Case):
         self.begin().close()
         endless = "WITH RECURSIVE r(x) AS (SELECT 1 UNION ALL SELECT x FROM r) SELECT x, x FROM r"
         for sql, pattern in [
-                ("PRAGMA user_version = 2", "format 2, newer"),
+                ("PRAGMA user_version = 3", "format 3, newer than 2; upgrade"),
+                ("PRAGMA user_version = 1", "altered"),
                 ("UPDATE cgroups SET parent = id", "own ancestor"),
                 ("UPDATE cgroups SET parent = 2; INSERT INTO cgroups(id, parent) VALUES (2, 1)",
                  "own ancestor"),

@@ -34,7 +34,7 @@ def field(value):
 
 
 class Scribe:
-    """Collects commands for tools/write. A counter is a name, or (name, group, is_clock)."""
+    """Collects commands for tools/write. A counter is a name, or the arguments of counter()."""
 
     def __init__(self, path, counters=("cpu-clock", "page-faults"), publish=True, **meta):
         self.path = path
@@ -45,7 +45,7 @@ class Scribe:
         self.child = None
         self.ids = {}
         for counter in counters:
-            self.send("counter", *((counter, -1, 0) if isinstance(counter, str) else counter))
+            self.counter(*([counter] if isinstance(counter, str) else counter))
         self.send("open", path)
         for key, value in {"scope": "all", "start_monotonic_ns": START, **meta}.items():
             self.send("meta", key, str(value))
@@ -54,6 +54,9 @@ class Scribe:
 
     def send(self, command, *args):
         self.lines.append("\t".join([command, *map(field, args)]) + "\n")
+
+    def counter(self, event, group=-1, is_clock=False, is_enabled_clock=False, cpus=None):
+        self.send("counter", event, group, is_clock, is_enabled_clock, cpus)
 
     def thread(self, id, comm, tid=None, pid=None, process=None, end=0):
         tid = tid or 100 + id

@@ -162,7 +162,10 @@ static int run(struct script *s, GError **err)
 		return writer__commit(s->writer, number(s, 1), number(s, 2), err);
 	if (!IS("counter"))
 		return add_row(s, err);
-	s->counters[s->nr_counters++] = (struct counter){ text(s, 1), number(s, 2), number(s, 3) };
+	s->counters[s->nr_counters++] = (struct counter){
+		.event = text(s, 1), .group = number(s, 2), .is_clock = number(s, 3),
+		.is_enabled_clock = number(s, 4), .cpus = text(s, 5),
+	};
 	return 0;
 }
 

@@ -62,7 +62,7 @@ static char *after_interval(GPtrArray *all, const struct counter_set *set, uint6
 
 TEST(a_multiplexed_event_is_absent_until_counted_and_then_covers_all_the_time)
 {
-	const struct counter counters[] = { { "cycles", 0, false }, { "cpu-clock", 0, true } };
+	const struct counter counters[] = { { .event = "cycles" }, { "cpu-clock", .is_clock = true } };
 	g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(series__free);
 	struct counter_set *set = counter_set__new(counters, 2);
 	g_autofree char *none = NULL, *part = NULL, *whole = NULL;

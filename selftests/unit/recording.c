@@ -12,7 +12,9 @@
 #define DAMAGED_COPIES 200
 
 static const struct counter counters[] = {
-	{ "page-faults", -1, false }, { "cycles", 0, false }, { "cpu-clock", 0, true },
+	{ .event = "page-faults", .group = -1 },
+	{ .event = "cycles" },
+	{ .event = "cpu-clock", .is_clock = true },
 };
 
 static void fill_interval(struct writer *writer, uint64_t interval)

@@ -42,10 +42,10 @@ static inline void batch__pile(struct batch *batch, struct pile *pile, const voi
 	batch->size += len;
 }
 
-static inline void batch__append(struct batch *batch, enum table_id table, const uint64_t *cells,
-				 unsigned int nr)
+static inline void batch__append(struct batch *batch, enum table_id table, const void *cells,
+				 size_t size)
 {
-	batch__pile(batch, &batch->cells[table], cells, nr * sizeof(*cells));
+	batch__pile(batch, &batch->cells[table], cells, size);
 }
 
 uint64_t batch__text(struct batch *batch, const char *text);

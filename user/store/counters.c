@@ -52,6 +52,7 @@ struct counter_set *counter_set__new(const struct counter *counters, unsigned in
 	for (unsigned int i = 0; i < nr; i++) {
 		set->counters[i] = counters[i];
 		set->counters[i].event = text__to_utf8(counters[i].event ?: "");
+		set->counters[i].cpus = g_strdup(counters[i].cpus);
 	}
 	for (unsigned int i = 0; i < nr; i++)
 		if (!counters[i].is_clock)
@@ -66,8 +67,10 @@ void counter_set__free(struct counter_set *set)
 		return;
 	for (unsigned int i = 0; i < set->nr_events; i++)
 		g_free(set->events[i].sources);
-	for (unsigned int i = 0; i < set->nr_counters; i++)
+	for (unsigned int i = 0; i < set->nr_counters; i++) {
 		g_free((char *)set->counters[i].event);
+		g_free((char *)set->counters[i].cpus);
+	}
 	g_free(set->events);
 	g_free(set->counters);
 	g_free(set);
@@ -81,7 +84,8 @@ bool counter_set__equal(const struct counter_set *a, const struct counter_set *b
 		const struct counter *x = &a->counters[i], *y = &b->counters[i];
 
 		if (strcmp(x->event, y->event) || x->group != y->group ||
-		    x->is_clock != y->is_clock)
+		    x->is_clock != y->is_clock || x->is_enabled_clock != y->is_enabled_clock ||
+		    g_strcmp0(x->cpus, y->cpus))
 			return false;
 	}
 	return true;

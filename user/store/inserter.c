@@ -3,13 +3,11 @@
  * Shows a batch to SQLite as virtual tables, and copies each with one INSERT ... SELECT. Binding
  * the cells to a statement, even one of many rows, takes an eighth more instructions.
  */
-#include <string.h>
-
 #include "store/batch.h"
 
 struct source {
 	const struct table *table;
-	char *kinds;
+	enum sql_type *types;
 	unsigned int width;
 	sqlite3_stmt *insert;
 
@@ -98,15 +96,16 @@ static int give_cell(struct sqlite3_vtab_cursor *base, sqlite3_context *result, 
 {
 	const struct source *rest = &((struct cursor *)base)->source;
 	uint64_t cell = rest->cells[column];
-	char kind = rest->kinds[column];
+	enum sql_type type = rest->types[column];
 
-	if (kind == 'i' || (kind == 'n' && cell))
+	/* A result that is not set is NULL. */
+	if (type == SQL_INT || type == SQL_KEY || (type == SQL_OPTIONAL && cell))
 		sqlite3_result_int64(result, cell);
-	else if (kind == 't' && cell)
-		sqlite3_result_text(result, rest->bytes + CELL_OFFSET(cell), CELL_LEN(cell),
+	else if (cell && type == SQL_BLOB)
+		sqlite3_result_blob(result, rest->bytes + CELL_OFFSET(cell), CELL_LEN(cell),
 				    SQLITE_STATIC);
 	else if (cell)
-		sqlite3_result_blob(result, rest->bytes + CELL_OFFSET(cell), CELL_LEN(cell),
+		sqlite3_result_text(result, rest->bytes + CELL_OFFSET(cell), CELL_LEN(cell),
 				    SQLITE_STATIC);
 	return SQLITE_OK;
 }
@@ -133,8 +132,9 @@ struct inserter *inserter__new(sqlite3 *db, const struct counter_set *counters)
 
 		source->table = &tables[i];
 		source->width = table__width(&tables[i], counters);
-		source->kinds = g_strnfill(source->width, 'i');
-		memcpy(source->kinds, tables[i].kinds, strlen(tables[i].kinds));
+		source->types = g_new(enum sql_type, source->width);
+		for (unsigned int j = 0; j < source->width; j++)
+			source->types[j] = j < tables[i].nr_columns ? tables[i].columns[j].type : SQL_INT;
 	}
 	return inserter;
 }
@@ -143,7 +143,7 @@ void inserter__free(struct inserter *inserter)
 {
 	for (int i = 0; i < NR_TABLES; i++) {
 		sqlite3_finalize(inserter->sources[i].insert);
-		g_free(inserter->sources[i].kinds);
+		g_free(inserter->sources[i].types);
 	}
 	g_free(inserter);
 }

@@ -46,14 +46,14 @@ const GPtrArray *recording__cgroups(const struct recording *rec)
 static int add_cgroup(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
 {
 	struct recording *rec = arg;
-	struct cgroup_node *node = cgroup_node(rec, column_u64(row, 0));
+	struct cgroup_node *node = cgroup_node(rec, column_u64(row, COL(cgroups, id)));
 	struct cgroup *cgroup = &node->cgroup;
 
-	if (column_u64(row, 2))
-		cgroup->parent = recording__cgroup(rec, column_u64(row, 2));
-	cgroup->path = column_text(row, 3, rec->strings) ?: cgroup->path;
-	cgroup->created = column_u64(row, 4) ?: cgroup->created;
-	cgroup->removed = column_u64(row, 5) ?: cgroup->removed;
+	if (column_u64(row, COL(cgroups, parent)))
+		cgroup->parent = recording__cgroup(rec, column_u64(row, COL(cgroups, parent)));
+	cgroup->path = column_text(row, COL(cgroups, path), rec->strings) ?: cgroup->path;
+	cgroup->created = column_u64(row, COL(cgroups, created_ns)) ?: cgroup->created;
+	cgroup->removed = column_u64(row, COL(cgroups, removed_ns)) ?: cgroup->removed;
 	if (!node->described)
 		g_ptr_array_add(rec->described_cgroups, node);
 	node->described = true;
@@ -115,7 +115,7 @@ struct thread_read {
 static int cache_thread(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
 {
 	const struct thread_read *read = arg;
-	uint64_t id = column_u64(row, 0);
+	uint64_t id = column_u64(row, COL(threads, id));
 	struct cached_thread *slot = cached_thread(read->rec, id);
 
 	if (slot && slot->part >= read->part)
@@ -123,14 +123,14 @@ static int cache_thread(struct part *part, sqlite3_stmt *row, void *arg, GError 
 	*thread_slot(read->rec, id) = (struct cached_thread){
 		.thread = {
 			.id = id,
-			.process = column_u64(row, 2) ?: id,
-			.tid = column_u64(row, 4),
-			.pid = column_u64(row, 5),
-			.comm = column_text(row, 6, read->rec->strings),
+			.process = column_u64(row, COL(threads, process)) ?: id,
+			.tid = column_u64(row, COL(threads, tid)),
+			.pid = column_u64(row, COL(threads, pid)),
+			.comm = column_text(row, COL(threads, comm), read->rec->strings),
 		},
 		.generation = read->rec->generation,
 		.part = read->part,
-		.ended = column_u64(row, 9),
+		.ended = column_u64(row, COL(threads, end_ns)),
 	};
 	return 0;
 }
@@ -192,18 +192,18 @@ static int add_file(struct part *part, sqlite3_stmt *row, void *arg, GError **er
 {
 	struct recording *rec = arg;
 	struct file_row *kept, file = {
-		.id = column_u64(row, 0),
-		.path = column_text(row, 2, rec->strings),
-		.dev_major = column_u64(row, 3),
-		.dev_minor = column_u64(row, 4),
-		.inode = column_u64(row, 5),
-		.status = column_u64(row, 6),
+		.id = column_u64(row, COL(files, id)),
+		.path = column_text(row, COL(files, path), rec->strings),
+		.dev_major = column_u64(row, COL(files, dev_major)),
+		.dev_minor = column_u64(row, COL(files, dev_minor)),
+		.inode = column_u64(row, COL(files, inode)),
+		.status = column_u64(row, COL(files, status)),
 	};
 	size_t content_len;
 
-	file.build_id = column_blob(row, 7, rec->strings, &file.build_id_len);
-	file.content_id = column_blob(row, 8, rec->strings, &content_len);
-	if (column_u64(row, 6) >= NR_FILE_STATUSES ||
+	file.build_id = column_blob(row, COL(files, build_id), rec->strings, &file.build_id_len);
+	file.content_id = column_blob(row, COL(files, content_id), rec->strings, &content_len);
+	if (column_u64(row, COL(files, status)) >= NR_FILE_STATUSES ||
 	    (content_len && content_len != CONTENT_ID_SIZE))
 		return part__damaged(part, "a file's identity makes no sense", err);
 	kept = g_memdup2(&file, sizeof(file));

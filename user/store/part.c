@@ -52,7 +52,7 @@ static int cannot_read(const struct part *part, GError **err)
 		    errno == EMFILE ? "; raise 'ulimit -n', or give fewer files" : "");
 }
 
-static int check_header(const struct part *part, off_t size, bool has_log, GError **err)
+static int check_header(struct part *part, off_t size, bool has_log, GError **err)
 {
 	struct file_header header = {};
 	ssize_t len = pread(part->fd, &header, sizeof(header), 0);
@@ -75,6 +75,7 @@ static int check_header(const struct part *part, off_t size, bool has_log, GErro
 	if (version > FORMAT_VERSION)
 		return fail(err, "%s has format %u, newer than %d; upgrade perfledger to read it",
 			    part->name, version, FORMAT_VERSION);
+	part->format = version;
 	if (!has_log &&
 	    size < (off_t)GUINT32_FROM_BE(header.nr_pages) * GUINT16_FROM_BE(header.page_size))
 		return part__damaged(part, "it is cut short", err);
@@ -149,16 +150,20 @@ static int open_file(struct part *part, GError **err)
 	return connect(part, path, live, has_log, err);
 }
 
-/* Our own text, to the letter, rules out views, computed columns and other ways to run code. */
+/*
+ * Requiring our own CREATE TABLE text rules out views, computed columns and other ways to run
+ * code. Format 1 broke its long lines after a comma.
+ */
 static int check_table(struct part *part, enum table_id table, GError **err)
 {
-	g_autofree char *sql = table__create_sql(&tables[table], part->counters);
+	g_autofree char *sql = table__create_sql(&tables[table], part->format, part->counters);
 	sqlite3_stmt *stmt;
 	bool same;
 	int rc;
 
-	rc = sqlite3_prepare_v2(part->db, "SELECT min(sql IS ?2) FROM sqlite_schema\n"
-					  "WHERE name = ?1 COLLATE NOCASE", -1, &stmt, NULL);
+	rc = sqlite3_prepare_v2(part->db, "SELECT min(replace(sql, ',\n  ', ', ') IS ?2)\n"
+					  "FROM sqlite_schema WHERE name = ?1 COLLATE NOCASE",
+				-1, &stmt, NULL);
 	if (rc)
 		return check(part, rc, err);
 	sqlite3_bind_text(stmt, 1, tables[table].name, -1, SQLITE_STATIC);
@@ -171,8 +176,7 @@ static int check_table(struct part *part, enum table_id table, GError **err)
 
 static int prepare_scan(struct part *part, enum table_id table, GError **err)
 {
-	g_autofree char *sql = g_strdup_printf("SELECT rowid, * FROM %s NOT INDEXED\n"
-					       "WHERE rowid BETWEEN ? AND ?", tables[table].name);
+	g_autofree char *sql = table__select_sql(&tables[table], part->format, part->counters);
 
 	if (!part->borrowed && check_table(part, table, err))
 		return -1;
@@ -187,6 +191,8 @@ int64_t part__scan(struct part *part, enum table_id table, int64_t first, int64_
 	sqlite3_stmt *stmt;
 	int ret = 0, rc;
 
+	if (tables[table].since > part->format)
+		return 0;
 	if (!part->scans[table] && prepare_scan(part, table, err))
 		return -1;
 	stmt = part->scans[table];
@@ -225,7 +231,8 @@ static char *dup_text(sqlite3_stmt *row, int column)
 
 static int add_meta(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
 {
-	g_hash_table_replace(part->meta, dup_text(row, 1), dup_text(row, 2));
+	g_hash_table_replace(part->meta, dup_text(row, COL(meta, key)),
+			     dup_text(row, COL(meta, value)));
 	return 0;
 }
 
@@ -243,13 +250,16 @@ static int add_counter(struct part *part, sqlite3_stmt *row, void *arg, GError *
 {
 	GArray *counters = arg;
 	struct counter counter = {
-		.group = sqlite3_column_int(row, 3),
-		.is_clock = sqlite3_column_int(row, 4),
+		.group = sqlite3_column_int(row, COL(counters, grp)),
+		.is_clock = sqlite3_column_int(row, COL(counters, is_clock)),
+		.is_enabled_clock = sqlite3_column_int(row, COL(counters, is_enabled_clock)),
 	};
 
-	if (column_u64(row, 0) != counters->len || counters->len == COUNTERS_MAX)
+	if (column_u64(row, COL(counters, id)) != counters->len || counters->len == COUNTERS_MAX)
 		return part__damaged(part, "its counters are misnumbered", err);
-	counter.event = dup_text(row, 2);
+	counter.event = dup_text(row, COL(counters, event));
+	if (sqlite3_column_type(row, COL(counters, cpus)) != SQLITE_NULL)
+		counter.cpus = dup_text(row, COL(counters, cpus));
 	g_array_append_val(counters, counter);
 	return 0;
 }
@@ -257,6 +267,7 @@ static int add_counter(struct part *part, sqlite3_stmt *row, void *arg, GError *
 static void clear_counter(void *counter)
 {
 	g_free((char *)((struct counter *)counter)->event);
+	g_free((char *)((struct counter *)counter)->cpus);
 }
 
 static int load(struct part *part, GError **err)
@@ -294,6 +305,7 @@ struct part *part__borrow(sqlite3 *db, const char *name, GError **err)
 	struct part *part = new_part(name);
 
 	part->db = db;
+	part->format = FORMAT_VERSION;
 	part->borrowed = true;
 	if (load(part, err))
 		g_clear_pointer(&part, part__close);

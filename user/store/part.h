@@ -9,6 +9,7 @@
 struct part {
 	char *name;
 	sqlite3 *db;
+	unsigned int format;
 	bool borrowed;			/* @db is the writer's */
 	int fd;				/* open only while a collector has the file */
 	struct counter_set *counters;
@@ -28,8 +29,8 @@ uint64_t part__meta_number(const struct part *part, const char *key);
 int part__damaged(const struct part *part, const char *how, GError **err);
 
 /*
- * Calls @fn for the rows of @table with a rowid from @first to @last, in order. Column 0 is the
- * rowid, and the table's own follow. @fn may scan any other table. Returns the number of rows.
+ * Calls @fn for the rows of @table with a rowid from @first to @last, in order. COL() gives the
+ * position of a column. @fn may scan any other table. Returns the number of rows.
  */
 int64_t part__scan(struct part *part, enum table_id table, int64_t first, int64_t last,
 		   int (*fn)(struct part *part, sqlite3_stmt *row, void *arg, GError **err),

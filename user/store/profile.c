@@ -70,19 +70,20 @@ static int add_binary(struct part *part, sqlite3_stmt *row, void *arg, GError **
 {
 	struct loader *loader = arg;
 	struct profile_binary binary = {
-		.path = column_name(loader, row, 2),
-		.kind = column_u64(row, 3),
-		.build_id = column_hex(loader, row, 5),
-		.content_id = column_hex(loader, row, 6),
+		.path = column_name(loader, row, COL(binaries, path)),
+		.kind = column_u64(row, COL(binaries, kind)),
+		.build_id = column_hex(loader, row, COL(binaries, build_id)),
+		.content_id = column_hex(loader, row, COL(binaries, content_id)),
 	};
 	const struct tuple *key = TUPLE(WORD(binary.path), WORD(binary.build_id),
 					WORD(binary.content_id), binary.kind);
 
-	if (!binary.path || column_u64(row, 3) >= NR_BINARY_KINDS ||
-	    column_u64(row, 4) >= NR_SYMBOLS_STATUSES)
+	if (!binary.path || column_u64(row, COL(binaries, kind)) >= NR_BINARY_KINDS ||
+	    column_u64(row, COL(binaries, status)) >= NR_SYMBOLS_STATUSES)
 		return broken(part, err);
 	binary.name = intern(loader, short_name(binary.path));
-	g_hash_table_insert(loader->statuses, column_key(row, 0), column_key(row, 4));
+	g_hash_table_insert(loader->statuses, column_key(row, COL(binaries, id)),
+			    column_key(row, COL(binaries, status)));
 	return define(loader, TABLE_BINARIES, row,
 		      tuples__intern(loader->profile->binaries, key, &binary, sizeof(binary)));
 }
@@ -91,12 +92,13 @@ static int add_symbol(struct part *part, sqlite3_stmt *row, void *arg, GError **
 {
 	struct loader *loader = arg;
 	struct profile_symbol symbol = {
-		.binary = follow(loader, TABLE_BINARIES, row, 2),
-		.name = column_name(loader, row, 3),
-		.linkage_name = column_name(loader, row, 4) ?: column_name(loader, row, 3),
-		.addr = column_u64(row, 5),
-		.size = column_u64(row, 6),
-		.code_hash = column_u64(row, 7),
+		.binary = follow(loader, TABLE_BINARIES, row, COL(symbols, binary)),
+		.name = column_name(loader, row, COL(symbols, name)),
+		.linkage_name = column_name(loader, row, COL(symbols, linkage_name)) ?:
+				column_name(loader, row, COL(symbols, name)),
+		.addr = column_u64(row, COL(symbols, addr)),
+		.size = column_u64(row, COL(symbols, size)),
+		.code_hash = column_u64(row, COL(symbols, code_hash)),
 	};
 	const struct tuple *key = TUPLE(WORD(symbol.binary), WORD(symbol.name), symbol.addr);
 
@@ -108,26 +110,27 @@ static int add_symbol(struct part *part, sqlite3_stmt *row, void *arg, GError **
 
 static int add_source(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
 {
-	return define(arg, TABLE_SOURCES, row, column_name(arg, row, 2));
+	return define(arg, TABLE_SOURCES, row, column_name(arg, row, COL(sources, path)));
 }
 
 static int add_location(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
 {
 	struct loader *loader = arg;
-	void *status = g_hash_table_lookup(loader->statuses, column_key(row, 2));
+	void *status = g_hash_table_lookup(loader->statuses, column_key(row, COL(locations, binary)));
 	struct profile_location location = {
-		.binary = follow(loader, TABLE_BINARIES, row, 2),
-		.offset = column_u64(row, 3),
-		.why_unnamed = column_u64(row, 4) ? GPOINTER_TO_SIZE(status) : SYMBOLS_PENDING,
-		.addr = column_u64(row, 5),
-		.symbol = follow(loader, TABLE_SYMBOLS, row, 6),
-		.source = follow(loader, TABLE_SOURCES, row, 7),
-		.line = column_u64(row, 8),
+		.binary = follow(loader, TABLE_BINARIES, row, COL(locations, binary)),
+		.offset = column_u64(row, COL(locations, file_offset)),
+		.why_unnamed = column_u64(row, COL(locations, resolved)) ? GPOINTER_TO_SIZE(status) :
+									   SYMBOLS_PENDING,
+		.addr = column_u64(row, COL(locations, addr)),
+		.symbol = follow(loader, TABLE_SYMBOLS, row, COL(locations, symbol)),
+		.source = follow(loader, TABLE_SOURCES, row, COL(locations, source)),
+		.line = column_u64(row, COL(locations, line)),
 	};
 	const struct tuple *key = TUPLE(WORD(location.binary), location.offset,
 					WORD(location.symbol), location.why_unnamed);
 
-	if (!location.binary || (column_u64(row, 6) && !location.symbol))
+	if (!location.binary || (column_u64(row, COL(locations, symbol)) && !location.symbol))
 		return broken(part, err);
 	return define(loader, TABLE_LOCATIONS, row,
 		      tuples__intern(loader->profile->locations, key, &location, sizeof(location)));
@@ -137,13 +140,14 @@ static int add_frame(struct part *part, sqlite3_stmt *row, void *arg, GError **e
 {
 	struct loader *loader = arg;
 	struct profile_frame frame = {
-		.caller = follow(loader, TABLE_FRAMES, row, 2),
-		.location = follow(loader, TABLE_LOCATIONS, row, 3),
+		.caller = follow(loader, TABLE_FRAMES, row, COL(frames, caller)),
+		.location = follow(loader, TABLE_LOCATIONS, row, COL(frames, location)),
 	};
 	const struct tuple *key = TUPLE(WORD(frame.caller), WORD(frame.location));
 
 	frame.depth = frame.caller ? frame.caller->depth + 1 : 1;
-	if (!frame.location || (column_u64(row, 2) && !frame.caller) || frame.depth > STACK_DEPTH_MAX)
+	if (!frame.location || (column_u64(row, COL(frames, caller)) && !frame.caller) ||
+	    frame.depth > STACK_DEPTH_MAX)
 		return broken(part, err);
 	return define(loader, TABLE_FRAMES, row,
 		      tuples__intern(loader->profile->frames, key, &frame, sizeof(frame)));
@@ -163,7 +167,8 @@ static int load_part(struct loader *loader, struct part *part, GError **err)
 
 static int add_samples(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
 {
-	uint64_t thread = column_u64(row, 2), cgroup = column_u64(row, 3);
+	uint64_t thread = column_u64(row, COL(samples, thread));
+	uint64_t cgroup = column_u64(row, COL(samples, cgroup));
 	const struct profile_frame *frame;
 	struct profile_sample *sample;
 	struct loader *loader = arg;
@@ -171,14 +176,14 @@ static int add_samples(struct part *part, sqlite3_stmt *row, void *arg, GError *
 
 	if (part != loader->part && load_part(loader, part, err))
 		return -1;
-	frame = follow(loader, TABLE_FRAMES, row, 4);
+	frame = follow(loader, TABLE_FRAMES, row, COL(samples, frame));
 	if (!frame)
 		return broken(part, err);
 
 	sample = tuples__get(loader->profile->sums, TUPLE(thread, cgroup, WORD(frame)),
 			     sizeof(*sample), &is_new);
-	sample->count += column_u64(row, 5);
-	sample->period += column_u64(row, 6);
+	sample->count += column_u64(row, COL(samples, count));
+	sample->period += column_u64(row, COL(samples, period));
 	if (!is_new)
 		return 0;
 	sample->frame = frame;

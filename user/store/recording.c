@@ -36,17 +36,18 @@ static int add_interval(struct part *part, sqlite3_stmt *row, void *arg, GError 
 {
 	struct recording *rec = arg;
 	struct stored_interval interval = {
-		.time = { column_u64(row, 2), column_u64(row, 3) },
+		.time.start = column_u64(row, COL(intervals, start_ns)),
+		.time.end = column_u64(row, COL(intervals, end_ns)),
 		.part = rec->current_part,
 	};
-	bool sound = column_u64(row, 0) == part->nr_intervals + 1 &&
+	bool sound = column_u64(row, COL(intervals, id)) == part->nr_intervals + 1 &&
 		     interval.time.start <= interval.time.end && interval.time.end <= INT64_MAX;
 
 	for (int i = 0; i < NR_TIMED_TABLES; i++) {
 		int64_t before = part->nr_intervals ?
 				 interval_at(rec, rec->intervals->len - 1)->last_row[i] : 0;
 
-		interval.last_row[i] = sqlite3_column_int64(row, 4 + i);
+		interval.last_row[i] = sqlite3_column_int64(row, COL(intervals, last_count) + i);
 		sound &= interval.last_row[i] >= before && interval.last_row[i] < INT64_MAX;
 	}
 	if (!sound)

@@ -17,6 +17,8 @@ struct counter {
 	const char *event;
 	int group;		/* from 0; -1 if it is never multiplexed */
 	bool is_clock;		/* no event of the user's: the running time of its group */
+	bool is_enabled_clock;	/* likewise: the time for which its group was enabled */
+	const char *cpus;	/* those that can count it, as in "0-3,8"; NULL for all */
 };
 
 /* One thread running one program: exec starts a new row. */

@@ -117,13 +117,17 @@ int recording__scan_timed(struct recording *rec, struct span span, enum table_id
 static int read_count(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
 {
 	uint64_t values[COUNTERS_MAX + 1];
+	struct counts_row counts = {
+		.thread = column_u64(row, COL(counts, thread)),
+		.cgroup = column_u64(row, COL(counts, cgroup)),
+		.values = values,
+	};
 	struct scan *scan = arg;
 
 	for (unsigned int i = 0; i < part->counters->nr_values; i++)
-		values[i] = column_u64(row, 4 + i);
+		values[i] = column_u64(row, COL_VALUES(counts) + i);
 	count_row(scan);
-	return scan->count(&(struct counts_row){ column_u64(row, 2), column_u64(row, 3), values },
-			   scan->arg, err);
+	return scan->count(&counts, scan->arg, err);
 }
 
 int recording__each_count(struct recording *rec, struct span span,
@@ -138,12 +142,12 @@ int recording__each_count(struct recording *rec, struct span span,
 static int read_balance(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
 {
 	unsigned int nr_values = part->counters->nr_values;
-	uint64_t kind = column_u64(row, 2), *sums = ((struct scan *)arg)->arg;
+	uint64_t kind = column_u64(row, COL(balances, kind)), *sums = ((struct scan *)arg)->arg;
 
 	if (kind >= NR_BALANCE_KINDS)
 		return part__damaged(part, "a balance is of no known kind", err);
 	for (unsigned int i = 0; i < nr_values; i++)
-		sums[kind * nr_values + i] += column_u64(row, 3 + i);
+		sums[kind * nr_values + i] += column_u64(row, COL_VALUES(balances) + i);
 	return 0;
 }
 
@@ -159,12 +163,12 @@ static int read_loss(struct part *part, sqlite3_stmt *row, void *arg, GError **e
 	struct scan *scan = arg;
 	struct loss_row loss = {
 		.interval = scan->interval,
-		.kind = column_u64(row, 2),
-		.cpu = sqlite3_column_int(row, 3),
-		.amount = column_u64(row, 4),
+		.kind = column_u64(row, COL(losses, kind)),
+		.cpu = sqlite3_column_int(row, COL(losses, cpu)),
+		.amount = column_u64(row, COL(losses, amount)),
 	};
 
-	if (column_u64(row, 2) >= NR_LOSS_KINDS)
+	if (column_u64(row, COL(losses, kind)) >= NR_LOSS_KINDS)
 		return part__damaged(part, "a loss is of no known kind", err);
 	return scan->loss(&loss, scan->arg, err);
 }
@@ -182,16 +186,16 @@ static int read_mapping(struct part *part, sqlite3_stmt *row, void *arg, GError 
 {
 	struct scan *scan = arg;
 	struct mapping_row mapping = {
-		.process = column_u64(row, 1),
-		.pid = column_u64(row, 2),
-		.tid = column_u64(row, 3),
-		.time = column_u64(row, 4),
-		.addr = column_u64(row, 5),
-		.len = column_u64(row, 6),
-		.offset = column_u64(row, 7),
-		.prot = column_u64(row, 8),
-		.shared = column_u64(row, 9),
-		.file = column_u64(row, 10),
+		.process = column_u64(row, COL(mappings, process)),
+		.pid = column_u64(row, COL(mappings, pid)),
+		.tid = column_u64(row, COL(mappings, tid)),
+		.time = column_u64(row, COL(mappings, time_ns)),
+		.addr = column_u64(row, COL(mappings, addr)),
+		.len = column_u64(row, COL(mappings, len)),
+		.offset = column_u64(row, COL(mappings, file_offset)),
+		.prot = column_u64(row, COL(mappings, prot)),
+		.shared = column_u64(row, COL(mappings, shared)),
+		.file = column_u64(row, COL(mappings, file)),
 	};
 
 	return scan->mapping(&mapping, scan->arg, err);

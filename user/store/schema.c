@@ -1,78 +1,70 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-
 #include "store/schema.h"
 
-/*
- * Readers compare this text with a file's own, so any change to it is a new format. There are no
- * constraints or secondary indexes, since the collector would pay for them with every row.
- */
-const struct table tables[NR_TABLES] = {
-	[TABLE_META] = { "meta", "key TEXT PRIMARY KEY, value TEXT", "tt" },
-	[TABLE_COUNTERS] = {
-		"counters", "id INTEGER PRIMARY KEY, event TEXT, grp INT, is_clock INT", "itii"
-	},
-	[TABLE_INTERVALS] = {
-		"intervals", "id INTEGER PRIMARY KEY, start_ns INT, end_ns INT, last_count INT,\n"
-		"  last_balance INT, last_loss INT, last_sample INT", "iiiiiii"
-	},
-	[TABLE_COUNTS] = { "counts", "interval INT, thread INT, cgroup INT", "inn", true },
-	[TABLE_BALANCES] = { "balances", "interval INT, kind INT", "ii", true },
-	[TABLE_LOSSES] = { "losses", "interval INT, kind INT, cpu INT, amount INT", "iiii" },
-	[TABLE_SAMPLES] = {
-		"samples", "interval INT, thread INT, cgroup INT, frame INT, count INT, period INT",
-		"inniii"
-	},
-	[TABLE_THREADS] = {
-		"threads", "id INTEGER PRIMARY KEY, process INT, parent INT, tid INT, pid INT,\n"
-		"  comm TEXT, origin INT, start_ns INT, end_ns INT,\n"
-		"  first_comm TEXT, renamed_ns INT", "inniitinntn"
-	},
-	[TABLE_RENAMES] = { "renames", "thread INT, time_ns INT, old_comm TEXT", "nnt" },
-	[TABLE_CGROUPS] = {
-		"cgroups", "id INTEGER PRIMARY KEY, parent INT, path TEXT, created_ns INT,\n"
-		"  removed_ns INT", "intnn"
-	},
-	[TABLE_FILES] = {
-		"files", "id INTEGER PRIMARY KEY, path TEXT, dev_major INT, dev_minor INT,\n"
-		"  inode INT, status INT, build_id BLOB, content_id BLOB", "itiiiibb"
-	},
-	[TABLE_MAPPINGS] = {
-		"mappings", "process INT, pid INT, tid INT, time_ns INT, addr INT, len INT,\n"
-		"  file_offset INT, prot INT, shared INT, file INT", "niiniiiiin"
-	},
-	[TABLE_BINARIES] = {
-		"binaries", "id INTEGER PRIMARY KEY, path TEXT, kind INT, status INT,\n"
-		"  build_id BLOB, content_id BLOB", "itiibb"
-	},
-	[TABLE_SYMBOLS] = {
-		"symbols", "id INTEGER PRIMARY KEY, binary INT, name TEXT, linkage_name TEXT,\n"
-		"  addr INT, size INT, code_hash INT", "iittiin"
-	},
-	[TABLE_SOURCES] = { "sources", "id INTEGER PRIMARY KEY, path TEXT", "it" },
-	[TABLE_LOCATIONS] = {
-		"locations", "id INTEGER PRIMARY KEY, binary INT, file_offset INT, resolved INT,\n"
-		"  addr INT, symbol INT, source INT, line INT", "iiiiinnn"
-	},
-	[TABLE_FRAMES] = { "frames", "id INTEGER PRIMARY KEY, caller INT, location INT", "ini" },
+#define DEFINE_COLUMN(column, sql, ...) { .name = #column, .type = SQL_##sql, __VA_ARGS__ },
+#define DEFINE_TABLE(ID, table, ...) {							\
+	.name = #table,									\
+	.columns = (const struct table_column[]){ ID##_COLUMNS(DEFINE_COLUMN) },	\
+	.nr_columns = COL_VALUES(table) - 1,						\
+	__VA_ARGS__									\
+},
+
+const struct table tables[NR_TABLES] = { FOR_EACH_TABLE(DEFINE_TABLE) };
+
+static const char *const type_names[] = {
+	[SQL_KEY] = "INTEGER PRIMARY KEY",
+	[SQL_INT] = "INT",
+	[SQL_OPTIONAL] = "INT",
+	[SQL_TEXT] = "TEXT",
+	[SQL_TEXT_KEY] = "TEXT PRIMARY KEY",
+	[SQL_BLOB] = "BLOB",
 };
 
 unsigned int table__width(const struct table *table, const struct counter_set *counters)
 {
-	return strlen(table->kinds) + (table->has_values ? counters->nr_values : 0);
+	return table->nr_columns + (table->has_values ? counters->nr_values : 0);
 }
 
-char *table__create_sql(const struct table *table, const struct counter_set *counters)
+static void append_values(GString *sql, const struct counter_set *counters, const char *type)
+{
+	g_string_append_printf(sql, ", on_cpu_ns%s", type);
+	for (unsigned int i = 0; i < counters->nr_counters; i++)
+		g_string_append_printf(sql, ", c%u%s", i, type);
+}
+
+char *table__create_sql(const struct table *table, unsigned int format,
+			const struct counter_set *counters)
 {
 	GString *sql = g_string_new(NULL);
 
-	g_string_printf(sql, "CREATE TABLE %s(%s", table->name, table->columns);
-	if (table->has_values) {
-		g_string_append(sql, ", on_cpu_ns INT");
-		for (unsigned int i = 0; i < counters->nr_counters; i++)
-			g_string_append_printf(sql, ", c%u INT", i);
+	g_string_printf(sql, "CREATE TABLE %s(", table->name);
+	for (unsigned int i = 0; i < table->nr_columns; i++) {
+		const struct table_column *column = &table->columns[i];
+
+		if (column->since <= format)
+			g_string_append_printf(sql, "%s%s %s", i ? ", " : "", column->name,
+					       type_names[column->type]);
 	}
+	if (table->has_values)
+		append_values(sql, counters, " INT");
 	return g_string_free(g_string_append_c(sql, ')'), FALSE);
+}
+
+char *table__select_sql(const struct table *table, unsigned int format,
+			const struct counter_set *counters)
+{
+	GString *sql = g_string_new("SELECT rowid");
+
+	for (unsigned int i = 0; i < table->nr_columns; i++) {
+		const struct table_column *column = &table->columns[i];
+
+		g_string_append_printf(sql, ", %s", column->since <= format ? column->name :
+						    column->absent ?: "NULL");
+	}
+	if (table->has_values)
+		append_values(sql, counters, "");
+	g_string_append_printf(sql, " FROM %s NOT INDEXED WHERE rowid BETWEEN ? AND ?", table->name);
+	return g_string_free(sql, FALSE);
 }
 
 static void *configure(void *unused)

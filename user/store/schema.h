@@ -1,5 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Private to store/: the tables and views of a recording. docs/recording.md describes them. */
+/*
+ * Private to store/: the tables of a recording, in every format. docs/recording.md describes them.
+ *
+ * These lists generate the CREATE TABLE statements, the writer's rows and the reader's SELECTs.
+ * A released format never changes, since a reader refuses a table that differs from its
+ * declaration. To add a column or a table, append it with .since set to an unreleased
+ * FORMAT_VERSION. In an older file such a column reads as its default, and such a table as empty.
+ *
+ * There are no constraints or secondary indexes, which would slow down every insert.
+ */
 #ifndef PL_STORE_SCHEMA_H
 #define PL_STORE_SCHEMA_H
 
@@ -8,46 +17,213 @@
 #include "store/counters.h"
 
 #define APPLICATION_ID	0x704c6467	/* "pLdg" */
-#define FORMAT_VERSION	1
+#define FORMAT_VERSION	2
 
-/* In meta once the collector has closed the recording. */
+/* This key is added to meta when the collector closes the recording. */
 #define META_COMPLETE	"complete"
 
-enum table_id {
-	TABLE_META,
-	TABLE_COUNTERS,
-	TABLE_INTERVALS,
-	TABLE_COUNTS,
-	TABLE_BALANCES,
-	TABLE_LOSSES,
-	TABLE_SAMPLES,
-	TABLE_THREADS,
-	TABLE_RENAMES,
-	TABLE_CGROUPS,
-	TABLE_FILES,
-	TABLE_MAPPINGS,
-	TABLE_BINARIES,
-	TABLE_SYMBOLS,
-	TABLE_SOURCES,
-	TABLE_LOCATIONS,
-	TABLE_FRAMES,
-	NR_TABLES
+enum sql_type {
+	SQL_KEY,		/* the rowid */
+	SQL_INT,
+	SQL_OPTIONAL,		/* an integer, of which 0 is stored as NULL */
+	SQL_TEXT,
+	SQL_TEXT_KEY,
+	SQL_BLOB,
+};
+
+struct table_column {
+	const char *name;
+	enum sql_type type;
+	unsigned int since;	/* the format that added it; 0 if it is as old as its table */
+	const char *absent;	/* SQL for its value in older formats; by default NULL */
 };
 
 struct table {
 	const char *name;
-	const char *columns;
-	/* A letter a column: i integer, n integer with 0 as NULL, t text, b blob. */
-	const char *kinds;
-	bool has_values;	/* on_cpu_ns and c0, c1, ... follow */
+	const struct table_column *columns;
+	unsigned int nr_columns;
+	unsigned int since;	/* the format that added it; 0 if every format has it */
+	bool has_values;	/* the columns on_cpu_ns, c0, c1, ... follow the declared ones */
 };
+
+#define META_COLUMNS(COLUMN) \
+	COLUMN(key, TEXT_KEY) \
+	COLUMN(value, TEXT)
+
+#define COUNTERS_COLUMNS(COLUMN) \
+	COLUMN(id, KEY) \
+	COLUMN(event, TEXT) \
+	COLUMN(grp, INT) \
+	COLUMN(is_clock, INT) \
+	COLUMN(is_enabled_clock, INT, .since = 2, .absent = "0") \
+	COLUMN(cpus, TEXT, .since = 2)
+
+#define INTERVALS_COLUMNS(COLUMN) \
+	COLUMN(id, KEY) \
+	COLUMN(start_ns, INT) \
+	COLUMN(end_ns, INT) \
+	COLUMN(last_count, INT) \
+	COLUMN(last_balance, INT) \
+	COLUMN(last_loss, INT) \
+	COLUMN(last_sample, INT)
+
+#define COUNTS_COLUMNS(COLUMN) \
+	COLUMN(interval, INT) \
+	COLUMN(thread, OPTIONAL) \
+	COLUMN(cgroup, OPTIONAL)
+
+#define BALANCES_COLUMNS(COLUMN) \
+	COLUMN(interval, INT) \
+	COLUMN(kind, INT)
+
+#define LOSSES_COLUMNS(COLUMN) \
+	COLUMN(interval, INT) \
+	COLUMN(kind, INT) \
+	COLUMN(cpu, INT) \
+	COLUMN(amount, INT)
+
+#define SAMPLES_COLUMNS(COLUMN) \
+	COLUMN(interval, INT) \
+	COLUMN(thread, OPTIONAL) \
+	COLUMN(cgroup, OPTIONAL) \
+	COLUMN(frame, INT) \
+	COLUMN(count, INT) \
+	COLUMN(period, INT)
+
+#define THREADS_COLUMNS(COLUMN) \
+	COLUMN(id, KEY) \
+	COLUMN(process, OPTIONAL) \
+	COLUMN(parent, OPTIONAL) \
+	COLUMN(tid, INT) \
+	COLUMN(pid, INT) \
+	COLUMN(comm, TEXT) \
+	COLUMN(origin, INT) \
+	COLUMN(start_ns, OPTIONAL) \
+	COLUMN(end_ns, OPTIONAL) \
+	COLUMN(first_comm, TEXT) \
+	COLUMN(renamed_ns, OPTIONAL)
+
+#define RENAMES_COLUMNS(COLUMN) \
+	COLUMN(thread, OPTIONAL) \
+	COLUMN(time_ns, OPTIONAL) \
+	COLUMN(old_comm, TEXT)
+
+#define CGROUPS_COLUMNS(COLUMN) \
+	COLUMN(id, KEY) \
+	COLUMN(parent, OPTIONAL) \
+	COLUMN(path, TEXT) \
+	COLUMN(created_ns, OPTIONAL) \
+	COLUMN(removed_ns, OPTIONAL)
+
+#define FILES_COLUMNS(COLUMN) \
+	COLUMN(id, KEY) \
+	COLUMN(path, TEXT) \
+	COLUMN(dev_major, INT) \
+	COLUMN(dev_minor, INT) \
+	COLUMN(inode, INT) \
+	COLUMN(status, INT) \
+	COLUMN(build_id, BLOB) \
+	COLUMN(content_id, BLOB)
+
+#define MAPPINGS_COLUMNS(COLUMN) \
+	COLUMN(process, OPTIONAL) \
+	COLUMN(pid, INT) \
+	COLUMN(tid, INT) \
+	COLUMN(time_ns, OPTIONAL) \
+	COLUMN(addr, INT) \
+	COLUMN(len, INT) \
+	COLUMN(file_offset, INT) \
+	COLUMN(prot, INT) \
+	COLUMN(shared, INT) \
+	COLUMN(file, OPTIONAL)
+
+#define BINARIES_COLUMNS(COLUMN) \
+	COLUMN(id, KEY) \
+	COLUMN(path, TEXT) \
+	COLUMN(kind, INT) \
+	COLUMN(status, INT) \
+	COLUMN(build_id, BLOB) \
+	COLUMN(content_id, BLOB)
+
+#define SYMBOLS_COLUMNS(COLUMN) \
+	COLUMN(id, KEY) \
+	COLUMN(binary, INT) \
+	COLUMN(name, TEXT) \
+	COLUMN(linkage_name, TEXT) \
+	COLUMN(addr, INT) \
+	COLUMN(size, INT) \
+	COLUMN(code_hash, OPTIONAL)
+
+#define SOURCES_COLUMNS(COLUMN) \
+	COLUMN(id, KEY) \
+	COLUMN(path, TEXT)
+
+#define LOCATIONS_COLUMNS(COLUMN) \
+	COLUMN(id, KEY) \
+	COLUMN(binary, INT) \
+	COLUMN(file_offset, INT) \
+	COLUMN(resolved, INT) \
+	COLUMN(addr, INT) \
+	COLUMN(symbol, OPTIONAL) \
+	COLUMN(source, OPTIONAL) \
+	COLUMN(line, OPTIONAL)
+
+#define FRAMES_COLUMNS(COLUMN) \
+	COLUMN(id, KEY) \
+	COLUMN(caller, OPTIONAL) \
+	COLUMN(location, INT)
+
+/* The tables from COUNTS to SAMPLES are in the order of the last_* columns of intervals. */
+#define FOR_EACH_TABLE(TABLE) \
+	TABLE(META, meta) \
+	TABLE(COUNTERS, counters) \
+	TABLE(INTERVALS, intervals) \
+	TABLE(COUNTS, counts, .has_values = true) \
+	TABLE(BALANCES, balances, .has_values = true) \
+	TABLE(LOSSES, losses) \
+	TABLE(SAMPLES, samples) \
+	TABLE(THREADS, threads) \
+	TABLE(RENAMES, renames) \
+	TABLE(CGROUPS, cgroups) \
+	TABLE(FILES, files) \
+	TABLE(MAPPINGS, mappings) \
+	TABLE(BINARIES, binaries) \
+	TABLE(SYMBOLS, symbols) \
+	TABLE(SOURCES, sources) \
+	TABLE(LOCATIONS, locations) \
+	TABLE(FRAMES, frames)
+
+#define DECLARE_TABLE_ID(ID, table, ...) TABLE_##ID,
+enum table_id {
+	FOR_EACH_TABLE(DECLARE_TABLE_ID)
+	NR_TABLES
+};
+
+/* For each table, a struct such as threads_cells has one row as it is stored in a batch. */
+#define DECLARE_CELL(column, ...)	uint64_t column;
+#define DECLARE_CELLS(ID, table, ...)	struct table##_cells { ID##_COLUMNS(DECLARE_CELL) };
+FOR_EACH_TABLE(DECLARE_CELLS)
+
+/* Positions in a result of table__select_sql(), which has the rowid first. */
+#define COL(table, column)	(1 + (int)(offsetof(struct table##_cells, column) / sizeof(uint64_t)))
+#define COL_VALUES(table)	(1 + (int)(sizeof(struct table##_cells) / sizeof(uint64_t)))
 
 extern const struct table tables[NR_TABLES];
 
+/* The number of columns in the current format, values included. */
 unsigned int table__width(const struct table *table, const struct counter_set *counters);
 
-/* Free these with g_free(). */
-char *table__create_sql(const struct table *table, const struct counter_set *counters);
+/* Free the results of the next three with g_free(). */
+char *table__create_sql(const struct table *table, unsigned int format,
+			const struct counter_set *counters);
+
+/*
+ * Selects the current format's columns from a file of @format, for the rowids from the first
+ * parameter to the second.
+ */
+char *table__select_sql(const struct table *table, unsigned int format,
+			const struct counter_set *counters);
+
 char *schema__views_sql(const struct counter_set *counters);
 
 /* Opens a connection for one thread at a time. Close *@db even after a failure. */

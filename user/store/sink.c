@@ -77,7 +77,7 @@ static int create_schema(struct sink *sink)
 	g_string_printf(sql, "BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d;",
 			APPLICATION_ID, FORMAT_VERSION);
 	for (int i = 0; i < NR_TABLES; i++) {
-		g_autofree char *create = table__create_sql(&tables[i], sink->counters);
+		g_autofree char *create = table__create_sql(&tables[i], FORMAT_VERSION, sink->counters);
 
 		g_string_append_printf(sql, "%s;", create);
 	}

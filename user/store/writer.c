@@ -144,11 +144,20 @@ static void end_row(struct writer *writer)
 		submit(writer);
 }
 
-#define add_cells(writer, table, ...) do {						\
-	const uint64_t cells[] = { __VA_ARGS__ };					\
-											\
-	batch__append((writer)->batch, table, cells, G_N_ELEMENTS(cells));		\
-} while (0)
+/* A column that is not named is 0 or NULL. */
+#define add_row(writer, ID, table, ...)							\
+	batch__append((writer)->batch, TABLE_##ID, &(struct table##_cells){ __VA_ARGS__ },	\
+		      sizeof(struct table##_cells))
+
+static void add_values(struct writer *writer, enum table_id table, const uint64_t *values)
+{
+	batch__append(writer->batch, table, values, writer->counters->nr_values * sizeof(*values));
+}
+
+static uint64_t blob(struct writer *writer, const uint8_t *bytes, size_t len)
+{
+	return batch__blob(writer->batch, len ? bytes : NULL, len);
+}
 
 static uint64_t text(struct writer *writer, const char *bytes)
 {
@@ -207,8 +216,11 @@ struct writer *writer__new(const char *path, const struct counter *counters,
 	writer->counters = counter_set__new(counters, nr_counters);
 	writer->batch = batch__new();
 	for (unsigned int i = 0; i < nr_counters; i++)
-		add_cells(writer, TABLE_COUNTERS, i, text(writer, counters[i].event),
-			  counters[i].group, counters[i].is_clock);
+		add_row(writer, COUNTERS, counters, .id = i,
+			.event = text(writer, counters[i].event), .grp = counters[i].group,
+			.is_clock = counters[i].is_clock,
+			.is_enabled_clock = counters[i].is_enabled_clock,
+			.cpus = text(writer, counters[i].cpus));
 
 	writer->sink = sink__new(path, writer->counters, err);
 	writer->thread = writer->sink ? start_thread(writer, err) : NULL;
@@ -239,80 +251,87 @@ void writer__on_commit(struct writer *writer,
 
 void writer__put_meta(struct writer *writer, const char *key, const char *value)
 {
-	add_cells(writer, TABLE_META, text(writer, key), text(writer, value));
+	add_row(writer, META, meta, .key = text(writer, key), .value = text(writer, value));
 	end_row(writer);
 }
 
 void writer__put_thread(struct writer *writer, const struct thread_row *row)
 {
-	add_cells(writer, TABLE_THREADS, row->id, row->process, row->parent, row->tid, row->pid,
-		  text(writer, row->comm), row->origin, row->start, row->end,
-		  text(writer, row->first_comm), row->renamed);
+	add_row(writer, THREADS, threads, .id = row->id, .process = row->process,
+		.parent = row->parent, .tid = row->tid, .pid = row->pid,
+		.comm = text(writer, row->comm), .origin = row->origin, .start_ns = row->start,
+		.end_ns = row->end, .first_comm = text(writer, row->first_comm),
+		.renamed_ns = row->renamed);
 	end_row(writer);
 }
 
 void writer__put_cgroup(struct writer *writer, const struct cgroup_row *row)
 {
-	add_cells(writer, TABLE_CGROUPS, row->id, row->parent, text(writer, row->path),
-		  row->created, row->removed);
+	add_row(writer, CGROUPS, cgroups, .id = row->id, .parent = row->parent,
+		.path = text(writer, row->path), .created_ns = row->created,
+		.removed_ns = row->removed);
 	end_row(writer);
 }
 
 void writer__put_file(struct writer *writer, const struct file_row *row)
 {
-	add_cells(writer, TABLE_FILES, row->id, text(writer, row->path), row->dev_major,
-		  row->dev_minor, row->inode, row->status,
-		  batch__blob(writer->batch, row->build_id_len ? row->build_id : NULL,
-			      row->build_id_len),
-		  batch__blob(writer->batch, row->content_id, CONTENT_ID_SIZE));
+	add_row(writer, FILES, files, .id = row->id, .path = text(writer, row->path),
+		.dev_major = row->dev_major, .dev_minor = row->dev_minor, .inode = row->inode,
+		.status = row->status, .build_id = blob(writer, row->build_id, row->build_id_len),
+		.content_id = blob(writer, row->content_id, CONTENT_ID_SIZE));
 	end_row(writer);
 }
 
 void writer__add_rename(struct writer *writer, uint64_t thread, uint64_t time, const char *old_comm)
 {
-	add_cells(writer, TABLE_RENAMES, thread, time, text(writer, old_comm));
+	add_row(writer, RENAMES, renames, .thread = thread, .time_ns = time,
+		.old_comm = text(writer, old_comm));
 	end_row(writer);
 }
 
 void writer__add_mapping(struct writer *writer, const struct mapping_row *row)
 {
-	add_cells(writer, TABLE_MAPPINGS, row->process, row->pid, row->tid, row->time, row->addr,
-		  row->len, row->offset, row->prot, row->shared, row->file);
+	add_row(writer, MAPPINGS, mappings, .process = row->process, .pid = row->pid,
+		.tid = row->tid, .time_ns = row->time, .addr = row->addr, .len = row->len,
+		.file_offset = row->offset, .prot = row->prot, .shared = row->shared,
+		.file = row->file);
 	end_row(writer);
 }
 
 void writer__put_binary(struct writer *writer, const struct binary_row *row)
 {
-	add_cells(writer, TABLE_BINARIES, row->id, text(writer, row->path), row->kind, row->status,
-		  batch__blob(writer->batch, row->build_id_len ? row->build_id : NULL,
-			      row->build_id_len),
-		  batch__blob(writer->batch, row->content_id, CONTENT_ID_SIZE));
+	add_row(writer, BINARIES, binaries, .id = row->id, .path = text(writer, row->path),
+		.kind = row->kind, .status = row->status,
+		.build_id = blob(writer, row->build_id, row->build_id_len),
+		.content_id = blob(writer, row->content_id, CONTENT_ID_SIZE));
 	end_row(writer);
 }
 
 void writer__put_location(struct writer *writer, const struct location_row *row)
 {
-	add_cells(writer, TABLE_LOCATIONS, row->id, row->binary, row->offset, row->resolved,
-		  row->addr, row->symbol, row->source, row->line);
+	add_row(writer, LOCATIONS, locations, .id = row->id, .binary = row->binary,
+		.file_offset = row->offset, .resolved = row->resolved, .addr = row->addr,
+		.symbol = row->symbol, .source = row->source, .line = row->line);
 	end_row(writer);
 }
 
 void writer__add_symbol(struct writer *writer, const struct symbol_row *row)
 {
-	add_cells(writer, TABLE_SYMBOLS, row->id, row->binary, text(writer, row->name),
-		  text(writer, row->linkage_name), row->addr, row->size, row->code_hash);
+	add_row(writer, SYMBOLS, symbols, .id = row->id, .binary = row->binary,
+		.name = text(writer, row->name), .linkage_name = text(writer, row->linkage_name),
+		.addr = row->addr, .size = row->size, .code_hash = row->code_hash);
 	end_row(writer);
 }
 
 void writer__add_source(struct writer *writer, uint64_t id, const char *path)
 {
-	add_cells(writer, TABLE_SOURCES, id, text(writer, path));
+	add_row(writer, SOURCES, sources, .id = id, .path = text(writer, path));
 	end_row(writer);
 }
 
 void writer__add_frame(struct writer *writer, uint64_t id, uint64_t caller, uint64_t location)
 {
-	add_cells(writer, TABLE_FRAMES, id, caller, location);
+	add_row(writer, FRAMES, frames, .id = id, .caller = caller, .location = location);
 	end_row(writer);
 }
 
@@ -326,15 +345,16 @@ static void end_interval_row(struct writer *writer, uint64_t *nr_rows)
 void writer__add_counts(struct writer *writer, uint64_t thread, uint64_t cgroup,
 			const uint64_t *values)
 {
-	add_cells(writer, TABLE_COUNTS, writer->nr_intervals + 1, thread, cgroup);
-	batch__append(writer->batch, TABLE_COUNTS, values, writer->counters->nr_values);
+	add_row(writer, COUNTS, counts, .interval = writer->nr_intervals + 1, .thread = thread,
+		.cgroup = cgroup);
+	add_values(writer, TABLE_COUNTS, values);
 	end_interval_row(writer, &writer->nr_counts);
 }
 
 void writer__add_balance(struct writer *writer, enum balance_kind kind, const uint64_t *values)
 {
-	add_cells(writer, TABLE_BALANCES, writer->nr_intervals + 1, kind);
-	batch__append(writer->batch, TABLE_BALANCES, values, writer->counters->nr_values);
+	add_row(writer, BALANCES, balances, .interval = writer->nr_intervals + 1, .kind = kind);
+	add_values(writer, TABLE_BALANCES, values);
 	end_interval_row(writer, &writer->nr_balances);
 }
 
@@ -342,21 +362,24 @@ void writer__add_loss(struct writer *writer, enum loss_kind kind, int cpu, uint6
 {
 	if (!amount)
 		return;
-	add_cells(writer, TABLE_LOSSES, writer->nr_intervals + 1, kind, cpu, amount);
+	add_row(writer, LOSSES, losses, .interval = writer->nr_intervals + 1, .kind = kind,
+		.cpu = cpu, .amount = amount);
 	end_interval_row(writer, &writer->nr_losses);
 }
 
 void writer__add_samples(struct writer *writer, const struct sample_row *row)
 {
-	add_cells(writer, TABLE_SAMPLES, writer->nr_intervals + 1, row->thread, row->cgroup,
-		  row->frame, row->count, row->period);
+	add_row(writer, SAMPLES, samples, .interval = writer->nr_intervals + 1,
+		.thread = row->thread, .cgroup = row->cgroup, .frame = row->frame,
+		.count = row->count, .period = row->period);
 	end_interval_row(writer, &writer->nr_samples);
 }
 
 int writer__commit(struct writer *writer, uint64_t start, uint64_t end, GError **err)
 {
-	add_cells(writer, TABLE_INTERVALS, ++writer->nr_intervals, start, end, writer->nr_counts,
-		  writer->nr_balances, writer->nr_losses, writer->nr_samples);
+	add_row(writer, INTERVALS, intervals, .id = ++writer->nr_intervals, .start_ns = start,
+		.end_ns = end, .last_count = writer->nr_counts, .last_balance = writer->nr_balances,
+		.last_loss = writer->nr_losses, .last_sample = writer->nr_samples);
 	writer->late_rows = false;
 	writer->batch->ends_interval = true;
 	submit(writer);
