@@ -5,12 +5,14 @@
 import contextlib
 import json
 import os
+import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 
-from guest_cli import (PATIENCE, Case, Recording, Workload, cgroup, only, perfledger, run, select,
-                       wait_until, words)
+from guest_cli import (PATIENCE, Case, Recording, Workload, cgroup, only, perfledger, record, run,
+                       select, wait_until, words)
 
 
 def parts():
@@ -39,6 +41,18 @@ def rotating(*options, ending=signal.SIGINT):
 
 def number(part):
     return int(Recording(part).sql("SELECT value FROM meta WHERE key = 'part'")[0][0])
+
+
+def step_clock(seconds):
+    time.clock_settime(time.CLOCK_REALTIME, time.time() + seconds)
+
+
+def one_part(*options):
+    """Records a run of a single part, and returns that part."""
+    before = set(parts())
+    record("--no-maps", "-I", 10**6, "--rotate", "1h", *options, "true")
+    [part] = set(parts()) - before
+    return part
 
 
 class Rotation(Case):
@@ -100,3 +114,36 @@ class Rotation(Case):
         self.assertEqual(newer, older + 1)
         self.assertGreater(older, 1)
         perfledger("report", "--strict", *parts())
+
+    def set_clock_back(self):
+        step_clock(-3600)
+        self.addCleanup(step_clock, 3600)
+
+    def test_keep_when_the_clock_is_set_back(self):
+        with rotating("--no-maps", "--rotate", "100ms", "--keep", 3):
+            wait_for_parts(3)
+            self.set_clock_back()
+            wait_for_parts(5)
+        first, *rest = sorted(map(number, parts()))
+        self.assertEqual(rest, [first + 1, first + 2])
+        self.assertGreater(first, 5)
+
+    def test_keep_across_restarts_when_the_clock_is_set_back(self):
+        written = [one_part("--keep", 2), one_part("--keep", 2)]
+        self.set_clock_back()
+        written += [one_part(), one_part("--keep", 3)]
+        self.assertCountEqual(parts(), written[-3:])
+        written.append(one_part("--keep", 2))
+        self.assertCountEqual(parts(), written[-2:])
+
+    def test_keep_spares_what_is_only_named_like_a_part(self):
+        text, link, directory, unrotated = (Path(f"run-2020010{day}T000000.000000Z.db")
+                                            for day in range(1, 5))
+        text.write_text("mine")
+        link.symlink_to(shutil.move(one_part(), "saved.db"))
+        directory.mkdir()
+        record("--no-maps", "true", path=unrotated)
+        one_part()
+        result = record("--no-maps", "--rotate", "1h", "--keep", 1, "true").result
+        self.assertEqual(parts()[:-1], [text, link, directory, unrotated])
+        self.assertEqual(result.stderr.count("--keep leaves"), 4)

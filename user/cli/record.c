@@ -136,7 +136,7 @@ static char *path_of_run(const char *path, unsigned int number)
 {
 	g_autofree char *tag = g_strdup_printf("%u", number);
 
-	return journal__tagged_path(path, tag);
+	return output__tagged_path(path, tag);
 }
 
 /* FILE-*.db would take them for runs of this series. */

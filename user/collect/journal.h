@@ -3,6 +3,7 @@
 #ifndef PL_COLLECT_JOURNAL_H
 #define PL_COLLECT_JOURNAL_H
 
+#include "store/rotation.h"
 #include "store/writer.h"
 
 struct journal_config {
@@ -26,6 +27,7 @@ struct journal {
 	struct journal_config config;
 	const struct counter *counters;
 	unsigned int nr_counters;
+	struct rotation *rotation;	/* NULL unless it rotates */
 	GHashTable *meta;
 	uint64_t part_start;
 };
@@ -43,9 +45,6 @@ void journal__meta(struct journal *journal, const char *key, const char *fmt, ..
 
 /* Does nothing for an amount of 0. */
 void journal__lose(struct journal *journal, enum loss_kind kind, int cpu, uint64_t amount);
-
-/* "run-TAG.db" for "run.db" or "run". */
-char *journal__tagged_path(const char *path, const char *tag);
 
 bool journal__is_full(const struct journal *journal, uint64_t now);
 

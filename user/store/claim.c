@@ -28,6 +28,11 @@ bool claim__is_held(int fd)
 	return !fcntl(fd, F_OFD_GETLK, &lock) && lock.l_type != F_UNLCK;
 }
 
+int claim__refuse_busy(const char *path, GError **err)
+{
+	return fail(err, "another perfledger is still writing %s; stop it, or " ADVICE, path);
+}
+
 static int cannot_write(const char *path, GError **err)
 {
 	return fail(err, "cannot write %s: %s; " ADVICE, path, g_strerror(errno));
@@ -51,10 +56,7 @@ static int check_replaceable(const char *path, GError **err)
 		return cannot_write(path, err);
 	held = claim__is_held(fd);
 	close(fd);
-	if (held)
-		return fail(err, "another perfledger is still writing %s; stop it, or " ADVICE,
-			    path);
-	return 0;
+	return held ? claim__refuse_busy(path, err) : 0;
 }
 
 static int check_target(const char *path, GError **err)

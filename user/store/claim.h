@@ -25,4 +25,7 @@ void claim__free(struct claim *claim);
 /* Whether a collector is writing the file. The kernel ends a claim when its process dies. */
 bool claim__is_held(int fd);
 
+/* Sets the error for an output that another collector is writing, and returns -1. */
+int claim__refuse_busy(const char *path, GError **err);
+
 #endif

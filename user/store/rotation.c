@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/units.h"
+#include "output/stream.h"
+#include "store/claim.h"
+#include "store/part.h"
+#include "store/rotation.h"
+
+#define SUFFIX		".db"
+#define DIGITS2		"[0-9][0-9]"
+#define DIGITS6		DIGITS2 DIGITS2 DIGITS2
+#define STAMP_FORMAT	"%Y%m%dT%H%M%S.%fZ"
+#define STAMP_GLOB	DIGITS2 DIGITS6 "T" DIGITS6 "." DIGITS6 "Z"
+
+/* The birth time tells a file from a later one that reuses its inode number. */
+struct file_id {
+	uint64_t inode;
+	int64_t birth_s;
+	uint64_t birth_ns;
+};
+
+struct rotated_file {
+	char *path;
+	struct file_id id;
+	uint64_t run_order, number;	/* only for sorting those of earlier runs */
+};
+
+struct rotation {
+	char *output;
+	unsigned int keep;
+	uint64_t run_order;
+	GArray *files;		/* oldest first; empty without a limit */
+};
+
+#define file_at(rotation, i) (&g_array_index((rotation)->files, struct rotated_file, i))
+
+char *output__tagged_path(const char *output, const char *tag)
+{
+	int stem = strlen(output) - (g_str_has_suffix(output, SUFFIX) ? strlen(SUFFIX) : 0);
+
+	return g_strdup_printf("%.*s-%s" SUFFIX, stem, output, tag);
+}
+
+static char *parts_pattern(const char *output)
+{
+	g_autoptr(GString) quoted = g_string_new(NULL);
+
+	for (; *output; output++) {
+		if (strchr("\\*?[", *output))
+			g_string_append_c(quoted, '\\');
+		g_string_append_c(quoted, *output);
+	}
+	return output__tagged_path(quoted->str, STAMP_GLOB);
+}
+
+/* Returns false unless @path is a regular file. */
+static bool identify(const char *path, struct file_id *id)
+{
+	struct statx st;
+
+	if (statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_TYPE | STATX_INO | STATX_BTIME, &st))
+		return false;
+	*id = (struct file_id){ st.stx_ino, st.stx_btime.tv_sec, st.stx_btime.tv_nsec };
+	return S_ISREG(st.stx_mode);
+}
+
+static void append_file(struct rotation *rotation, const char *path, struct rotated_file file)
+{
+	file.path = g_strdup(path);
+	g_array_append_val(rotation->files, file);
+}
+
+static void clear_file(void *file)
+{
+	g_free(((struct rotated_file *)file)->path);
+}
+
+/* A matching name is no proof that --rotate wrote the file, so its contents decide. */
+static int add_earlier_part(struct rotation *rotation, const char *path, GError **err)
+{
+	struct rotated_file file = {};
+	struct part *part = identify(path, &file.id) ? part__open(path, NULL) : NULL;
+	bool is_live = part && part->fd >= 0;
+
+	if (part) {
+		/* Format 1 has no run order, and does not say whether it was rotated. */
+		file.run_order = part__meta_number(part, part->format > 1 ? META_RUN_ORDER :
+									    "start_realtime_ns");
+		file.number = part__meta_number(part, "part");
+		part__close(part);
+	}
+	if (is_live)
+		return claim__refuse_busy(path, err);
+
+	rotation->run_order = MAX(rotation->run_order, file.run_order + 1);
+	if (rotation->keep && file.run_order)
+		append_file(rotation, path, file);
+	else if (rotation->keep)
+		notice("--keep leaves %s alone, as it is not a readable part of a rotated run", path);
+	return 0;
+}
+
+static int compare_files(const void *left, const void *right)
+{
+	const struct rotated_file *a = left, *b = right;
+
+	if (a->run_order != b->run_order)
+		return a->run_order < b->run_order ? -1 : 1;
+	return (a->number > b->number) - (a->number < b->number);
+}
+
+struct rotation *rotation__new(const char *output, unsigned int keep, GError **err)
+{
+	struct rotation *rotation = g_new(struct rotation, 1);
+	g_autofree char *pattern = parts_pattern(output);
+	glob_t names = {};
+	int ret = 0;
+
+	*rotation = (struct rotation){
+		.output = g_strdup(output),
+		.keep = keep,
+		.run_order = g_get_real_time() * NSEC_PER_USEC,
+		.files = g_array_new(FALSE, FALSE, sizeof(struct rotated_file)),
+	};
+	g_array_set_clear_func(rotation->files, clear_file);
+
+	glob(pattern, 0, NULL, &names);
+	for (size_t i = 0; !ret && i < names.gl_pathc; i++)
+		ret = add_earlier_part(rotation, names.gl_pathv[i], err);
+	globfree(&names);
+	g_array_sort(rotation->files, compare_files);
+	if (ret)
+		g_clear_pointer(&rotation, rotation__free);
+	return rotation;
+}
+
+void rotation__free(struct rotation *rotation)
+{
+	g_array_unref(rotation->files);
+	g_free(rotation->output);
+	g_free(rotation);
+}
+
+uint64_t rotation__run_order(const struct rotation *rotation)
+{
+	return rotation->run_order;
+}
+
+char *rotation__next_path(const struct rotation *rotation)
+{
+	g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+
+	/* After the clock was set back, the same time can come twice. */
+	for (GTimeSpan later = 0;; later++) {
+		g_autoptr(GDateTime) time = g_date_time_add(now, later);
+		g_autofree char *stamp = g_date_time_format(time, STAMP_FORMAT);
+		g_autofree char *path = output__tagged_path(rotation->output, stamp);
+
+		if (access(path, F_OK))
+			return g_steal_pointer(&path);
+	}
+}
+
+/* A part that the user has removed, moved away or replaced is no longer ours to count. */
+static void forget_missing(struct rotation *rotation)
+{
+	for (guint i = rotation->files->len; i--;) {
+		const struct rotated_file *file = file_at(rotation, i);
+		struct file_id id;
+
+		if (!identify(file->path, &id) || memcmp(&id, &file->id, sizeof(id)))
+			g_array_remove_index(rotation->files, i);
+	}
+}
+
+/* A part that ended abruptly still has SQLite's side files. */
+static int remove_part(const char *path, GError **err)
+{
+	static const char * const suffixes[] = { "", "-wal", "-shm" };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
+		g_autofree char *name = g_strconcat(path, suffixes[i], NULL);
+
+		if (unlink(name) && errno != ENOENT)
+			return fail(err, "cannot remove the old part %s: %s", name,
+				    g_strerror(errno));
+	}
+	return 0;
+}
+
+int rotation__add(struct rotation *rotation, const char *path, GError **err)
+{
+	struct rotated_file file = {};
+	guint excess;
+
+	if (!rotation->keep)
+		return 0;
+	identify(path, &file.id);
+	append_file(rotation, path, file);
+	forget_missing(rotation);
+
+	excess = MAX(rotation->files->len, rotation->keep) - rotation->keep;
+	for (guint i = 0; i < excess; i++)
+		if (remove_part(file_at(rotation, i)->path, err))
+			return -1;
+	g_array_remove_range(rotation->files, 0, excess);
+	return 0;
+}
