@@ -156,9 +156,13 @@ static int record_series(const struct record_options *record, struct collect_con
 	const char *path = config->journal.path;
 	int priority = getpriority(PRIO_PROCESS, 0), ret = 0;
 	bool interrupted = false;
+	struct output_lock *lock;
 	unsigned int done = 0;
 	struct rlimit files;
 
+	lock = output_lock__take(path, true, err);
+	if (!lock)
+		return -1;
 	getrlimit(RLIMIT_NOFILE, &files);
 	while (done < record->repeat && !ret && !interrupted) {
 		g_autofree char *numbered = path_of_run(path, ++done);
@@ -174,6 +178,7 @@ static int record_series(const struct record_options *record, struct collect_con
 		setpriority(PRIO_PROCESS, 0, priority);
 		setrlimit(RLIMIT_NOFILE, &files);
 	}
+	output_lock__release(lock);
 	if (ret >= 0)
 		mention_leftovers(path, done + 1);
 	return ret;

@@ -28,13 +28,20 @@ static int open_part(struct journal *journal, GError **err)
 int journal__open(struct journal *journal, const struct journal_config *config,
 		  const struct counter *counters, unsigned int nr_counters, GError **err)
 {
+	bool rotates = config->path && (config->rotate_bytes || config->rotate_ns);
+
 	*journal = (struct journal) {
 		.config = *config,
 		.counters = counters,
 		.nr_counters = nr_counters,
 		.meta = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
 	};
-	if (config->path && (config->rotate_bytes || config->rotate_ns)) {
+	if (config->path) {
+		journal->lock = output_lock__take(config->path, rotates, err);
+		if (!journal->lock)
+			return -1;
+	}
+	if (rotates) {
 		journal->rotation = rotation__new(config->path, config->keep, err);
 		if (!journal->rotation)
 			return -1;
@@ -57,9 +64,17 @@ int journal__publish(struct journal *journal, uint64_t now, GError **err)
 
 int journal__close(struct journal *journal, GError **err)
 {
+	int ret = 0;
+
+	if (journal->writer) {
+		ret = writer__check_path(journal->writer, err);
+		if (writer__close(g_steal_pointer(&journal->writer), ret ? NULL : err))
+			ret = -1;
+	}
 	g_clear_pointer(&journal->meta, g_hash_table_unref);
 	g_clear_pointer(&journal->rotation, rotation__free);
-	return journal->writer ? writer__close(g_steal_pointer(&journal->writer), err) : 0;
+	g_clear_pointer(&journal->lock, output_lock__release);
+	return ret;
 }
 
 void journal__meta(struct journal *journal, const char *key, const char *fmt, ...)

@@ -3,6 +3,7 @@
 #ifndef PL_COLLECT_JOURNAL_H
 #define PL_COLLECT_JOURNAL_H
 
+#include "store/output_lock.h"
 #include "store/rotation.h"
 #include "store/writer.h"
 
@@ -27,6 +28,7 @@ struct journal {
 	struct journal_config config;
 	const struct counter *counters;
 	unsigned int nr_counters;
+	struct output_lock *lock;
 	struct rotation *rotation;	/* NULL unless it rotates */
 	GHashTable *meta;
 	uint64_t part_start;

@@ -9,7 +9,9 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "output/stream.h"
 #include "store/claim.h"
+#include "store/schema.h"
 
 #define OLD		".old"
 #define ADVICE		"choose another output with -o"
@@ -81,6 +83,7 @@ static int make_draft(struct claim *claim, const char *path, GError **err)
 	    MAX(strlen(claim->target) + strlen(OLD), strlen(draft)) > RECORDING_PATH_MAX)
 		return fail(err, "the path of %s is too long for SQLite; " ADVICE, path);
 
+	claim->directory = open(real_dir, O_PATH | O_CLOEXEC);
 	claim->fd = g_mkstemp_full(draft, O_RDWR | O_CLOEXEC, 0600);
 	if (claim->fd < 0)
 		return cannot_write(path, err);
@@ -99,6 +102,7 @@ struct claim *claim__new(const char *path, GError **err)
 
 	claim = g_new0(struct claim, 1);
 	claim->fd = -1;
+	claim->directory = -1;
 	if (make_draft(claim, path, err))
 		g_clear_pointer(&claim, claim__free);
 	return claim;
@@ -119,6 +123,38 @@ static int move_companions(const char *from, const char *to)
 	return 0;
 }
 
+static bool is_recording(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+	struct file_header header = {};
+
+	if (fd < 0)
+		return false;
+	if (read(fd, &header, sizeof(header)) < 0)
+		header.application_id = 0;
+	close(fd);
+	return GUINT32_FROM_BE(header.application_id) == APPLICATION_ID;
+}
+
+/* Only a recording is overwritten. Another file may be the user's own, from a mistyped -o. */
+static int spare_foreign_file(const char *old)
+{
+	struct stat st;
+
+	if (lstat(old, &st) || !st.st_size || is_recording(old))
+		return 0;
+	for (unsigned int number = 1;; number++) {
+		g_autofree char *unused = g_strdup_printf("%s.%u", old, number);
+
+		if (!lstat(unused, &st))
+			continue;
+		if (rename(old, unused) || move_companions(old, unused))
+			return -1;
+		notice("%s is not a recording, so it is kept as %s", old, unused);
+		return 0;
+	}
+}
+
 static int set_aside(const char *path)
 {
 	g_autofree char *old = g_strconcat(path, OLD, NULL);
@@ -127,7 +163,7 @@ static int set_aside(const char *path)
 	/* An empty file, as from mktemp, is not worth the recording that may be PATH.old. */
 	if (lstat(path, &st) || !st.st_size)
 		return 0;
-	return rename(path, old) ?: move_companions(path, old);
+	return spare_foreign_file(old) ?: rename(path, old) ?: move_companions(path, old);
 }
 
 static void sync_directory(const char *path)
@@ -153,6 +189,54 @@ int claim__publish(struct claim *claim, GError **err)
 	return 0;
 }
 
+bool claim__is_unlinked(const struct claim *claim)
+{
+	struct stat st;
+
+	return !fstat(claim->fd, &st) && !st.st_nlink;
+}
+
+int claim__check_path(const struct claim *claim, const char *name, GError **err)
+{
+	g_autofree char *link = NULL, *new_path = NULL;
+	struct stat ours, named;
+
+	if (fstat(claim->fd, &ours))
+		return cannot_write(name, err);
+	if (!lstat(claim->target, &named) && named.st_ino == ours.st_ino &&
+	    named.st_dev == ours.st_dev)
+		return 0;
+	if (!ours.st_nlink)
+		return fail(err, "%s was removed or replaced while it was being recorded; record it again",
+			    name);
+
+	link = g_strdup_printf("/proc/self/fd/%d", claim->fd);
+	new_path = g_file_read_link(link, NULL);
+	return fail(err, "%s was moved while it was being recorded; the run up to now is in %s", name,
+		    new_path ?: "the moved file");
+}
+
+bool claim__has_shrunk(struct claim *claim)
+{
+	struct stat st;
+
+	if (fstat(claim->fd, &st))
+		return false;
+	claim->size = MAX(claim->size, st.st_size);
+	return st.st_size < claim->size;
+}
+
+void claim__remove_side_files(const struct claim *claim)
+{
+	g_autofree char *base = g_path_get_basename(claim->target);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(companions); i++) {
+		g_autofree char *name = g_strconcat(base, companions[i], NULL);
+
+		unlinkat(claim->directory, name, 0);
+	}
+}
+
 void claim__free(struct claim *claim)
 {
 	if (!claim)
@@ -163,6 +247,8 @@ void claim__free(struct claim *claim)
 	}
 	if (claim->fd >= 0)
 		close(claim->fd);
+	if (claim->directory >= 0)
+		close(claim->directory);
 	g_free(claim->draft);
 	g_free(claim->target);
 	g_free(claim);

@@ -14,18 +14,6 @@
 #define PATIENCE_MS	5000
 #define MAKE_ONE	"make one with 'perfledger record'"
 
-/* The start of every SQLite file. Numbers are big-endian. */
-struct file_header {
-	char magic[16];
-	uint16_t page_size;
-	uint8_t unused1[10];
-	uint32_t nr_pages;
-	uint8_t unused2[28];
-	uint32_t user_version;
-	uint32_t unused3;
-	uint32_t application_id;
-};
-
 int part__damaged(const struct part *part, const char *how, GError **err)
 {
 	return fail(err, "%s is damaged (%s); copy it again, with its -wal file if it has one",

@@ -22,6 +22,18 @@
 /* This key is added to meta when the collector closes the recording. */
 #define META_COMPLETE	"complete"
 
+/* The start of every SQLite file. Numbers are big-endian. */
+struct file_header {
+	char magic[16];
+	uint16_t page_size;
+	uint8_t unused1[10];
+	uint32_t nr_pages;
+	uint8_t unused2[28];
+	uint32_t user_version;
+	uint32_t unused3;
+	uint32_t application_id;
+};
+
 enum sql_type {
 	SQL_KEY,		/* the rowid */
 	SQL_INT,

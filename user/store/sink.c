@@ -20,12 +20,33 @@ struct sink {
 	bool failed;
 };
 
+static bool is_published(const struct sink *sink)
+{
+	return sink->claim && !sink->claim->draft;
+}
+
+int sink__check_path(const struct sink *sink, GError **err)
+{
+	return is_published(sink) ? claim__check_path(sink->claim, sink->name, err) : 0;
+}
+
+/* A checkpoint would extend a truncated file again, and leave a hole in it. */
+static int check_size(struct sink *sink, GError **err)
+{
+	if (!is_published(sink) || !claim__has_shrunk(sink->claim))
+		return 0;
+	return fail(err, "%s was truncated or overwritten while it was being recorded; to bound its size, use --rotate and --keep",
+		    sink->name);
+}
+
 static int check(struct sink *sink, int rc, GError **err)
 {
 	int cause = rc == SQLITE_FULL ? ENOSPC : 0;
 
 	if (!rc)
 		return 0;
+	if (check_size(sink, err))
+		return -1;
 	if (rc == SQLITE_IOERR || rc == SQLITE_CANTOPEN)
 		cause = sqlite3_system_errno(sink->db) ?: errno;
 	sink->failed = true;
@@ -121,13 +142,19 @@ static int checkpoint(struct sink *sink, int mode)
 
 int sink__commit(struct sink *sink, uint64_t *size, GError **err)
 {
-	int rc = sqlite3_get_autocommit(sink->db) ? 0 : database__run(sink->db, "COMMIT");
+	int rc;
+
+	if (check_size(sink, err))
+		return -1;
+	rc = sqlite3_get_autocommit(sink->db) ? 0 : database__run(sink->db, "COMMIT");
 
 	/* A copy of the main file alone is then current. Passive, so no reader can hold us up. */
 	if (!rc) {
 		rc = checkpoint(sink, SQLITE_CHECKPOINT_PASSIVE);
 		rc = rc == SQLITE_BUSY ? SQLITE_OK : rc;
 	}
+	if (check_size(sink, err))
+		return -1;
 	*size = 1;
 	return check(sink, rc ?: sqlite3_exec(sink->db, "PRAGMA page_count; PRAGMA page_size",
 					      store_size, size, NULL), err);
@@ -137,7 +164,7 @@ int sink__publish(struct sink *sink, GError **err)
 {
 	uint64_t size;
 
-	if (!sink->claim || !sink->claim->draft)
+	if (!sink->claim || is_published(sink))
 		return 0;
 	if (sink__commit(sink, &size, err))
 		return -1;
@@ -182,14 +209,34 @@ static void fold_log(struct sink *sink)
 	database__run(sink->db, "PRAGMA journal_mode = DELETE");
 }
 
+/*
+ * The file is no longer ours or no longer beside its log, so SQLite will not clean up. A log that
+ * stayed would be applied to whatever file takes the name.
+ */
+static void remove_stray_log(struct sink *sink, bool file_is_gone)
+{
+	sqlite3_db_config(sink->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+	if (file_is_gone || !checkpoint(sink, SQLITE_CHECKPOINT_FULL))
+		claim__remove_side_files(sink->claim);
+}
+
+static void prepare_to_close(struct sink *sink)
+{
+	if (check_size(sink, NULL))
+		remove_stray_log(sink, true);
+	else if (sink__check_path(sink, NULL))
+		remove_stray_log(sink, claim__is_unlinked(sink->claim));
+	else if (sink->failed)		/* One more write could only fail again. */
+		sqlite3_db_config(sink->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+	else if (is_published(sink))
+		fold_log(sink);
+}
+
 void sink__free(struct sink *sink)
 {
 	drop_statements(sink);
-	/* After a failure, one more write could only fail again, or raise SIGXFSZ. */
-	if (sink->failed && sink->db)
-		sqlite3_db_config(sink->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-	else if (sink->claim && !sink->claim->draft)
-		fold_log(sink);
+	if (sink->db)
+		prepare_to_close(sink);
 	sqlite3_close(sink->db);
 	claim__free(sink->claim);
 	g_free(sink->name);

@@ -14,6 +14,9 @@ int sink__write(struct sink *sink, const struct batch *batch, GError **err);
 /* Makes all that was written durable, and gives the size of the recording. */
 int sink__commit(struct sink *sink, uint64_t *size, GError **err);
 
+/* As writer__check_path(). It is safe while another thread writes. */
+int sink__check_path(const struct sink *sink, GError **err);
+
 /* Gives the rows that came after the last interval to that interval. */
 int sink__adopt_late_rows(struct sink *sink, GError **err);
 

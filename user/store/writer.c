@@ -375,6 +375,11 @@ void writer__add_samples(struct writer *writer, const struct sample_row *row)
 	end_interval_row(writer, &writer->nr_samples);
 }
 
+int writer__check_path(struct writer *writer, GError **err)
+{
+	return sink__check_path(writer->sink, err);
+}
+
 int writer__commit(struct writer *writer, uint64_t start, uint64_t end, GError **err)
 {
 	add_row(writer, INTERVALS, intervals, .id = ++writer->nr_intervals, .start_ns = start,
@@ -383,7 +388,7 @@ int writer__commit(struct writer *writer, uint64_t start, uint64_t end, GError *
 	writer->late_rows = false;
 	writer->batch->ends_interval = true;
 	submit(writer);
-	return failure(writer, err);
+	return failure(writer, err) ?: writer__check_path(writer, err);
 }
 
 uint64_t writer__size(struct writer *writer)

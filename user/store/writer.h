@@ -56,7 +56,13 @@ void writer__add_counts(struct writer *writer, uint64_t thread, uint64_t cgroup,
 void writer__add_balance(struct writer *writer, enum balance_kind kind, const uint64_t *values);
 void writer__add_loss(struct writer *writer, enum loss_kind kind, int cpu, uint64_t amount);
 
-/* Ends an interval, and makes all that was added so far durable. */
+/*
+ * Fails if the published file was removed, renamed or replaced. writer__close() does not check
+ * that, because a part that is no longer the newest may be moved away, or removed by --keep.
+ */
+int writer__check_path(struct writer *writer, GError **err);
+
+/* Ends an interval, makes all that was added so far durable, and calls writer__check_path(). */
 int writer__commit(struct writer *writer, uint64_t start, uint64_t end, GError **err);
 
 /* Bytes in the recording as of the last commit that has finished. */
