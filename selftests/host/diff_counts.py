@@ -165,7 +165,7 @@ class Runs(DiffCase):
 
     def test_unequal_lengths(self):
         for path, seconds in [("a.db", 1), ("b.db", 3)]:
-            s = self.scribe(path, ("page-faults",))
+            s = self.builder(path, ("page-faults",))
             s.cgroup(1, 0, "/")
             for _ in range(seconds):
                 s.counts(1, 1, 1, 10)

@@ -2,7 +2,7 @@
 """diff of samples: how binaries, functions and instructions pair."""
 
 from diff_case import APP, COLD, HOT, PERIOD, Binary, DiffCase, Function, rows, sample
-from scribe import JIT, KERNEL, STRIPPED
+from host_cli import JIT, KERNEL, STRIPPED
 
 REBUILT = APP._replace(build_id="a2" * 20)
 COUNTS = ("old_samples", "new_samples")

@@ -8,7 +8,7 @@ import pty
 import re
 
 from go_pprof import pprof, top
-from scribe import KERNEL, SAMPLED, SECOND, START, STRIPPED, UNATTRIBUTED, RecordingCase
+from host_cli import KERNEL, SAMPLED, SECOND, START, STRIPPED, UNATTRIBUTED, RecordingCase
 
 HOSTILE = b"a;b \"c\"\n\x1b\xff(<x>)"
 SHOWN = 'a;b "c"\\n\\x1b\\xff(<x>)'
@@ -16,7 +16,7 @@ SHOWN = 'a;b "c"\\n\\x1b\\xff(<x>)'
 
 class Exports(RecordingCase):
     def known(self, **meta):
-        s = self.scribe(**meta, start_realtime_ns=10**18)
+        s = self.builder(**meta, start_realtime_ns=10**18)
         for id, parent, path in (1, 0, "/"), (2, 1, "/a"), (3, 2, "/a/deep"):
             s.cgroup(id, parent, path)
         s.thread(1, "db", tid=10)
@@ -37,7 +37,7 @@ class Exports(RecordingCase):
         s.close()
 
     def lossy(self):
-        s = self.scribe(counters=[("cycles", 0, 0), ("cpu-clock", 0, 1)], mode="cgroups")
+        s = self.builder(counters=[("cycles", 0, 0), ("cpu-clock", 0, 1)], mode="cgroups")
         for id, parent, path in (1, 0, "/"), (2, 1, "/never"), (3, 1, "/half"):
             s.cgroup(id, parent, path)
         s.commit()
@@ -140,7 +140,7 @@ class Exports(RecordingCase):
         self.assertRegex(tracks["/never"][0][2], "^not counted or undefined: cycles/s")
 
     def test_a_recording_without_intervals(self):
-        self.scribe(**SAMPLED).close()
+        self.builder(**SAMPLED).close()
         self.pprof()
         self.assertEqual(top("out.pb.gz", "samples"), {})
         self.assertEqual(self.folded(), [])

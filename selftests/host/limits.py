@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
-"""A verb that meets a ulimit or a closed pipe gives one line with the cause, or the right result."""
+"""A verb that meets a ulimit or a closed pipe names the cause, or gives the right result."""
 
 import os
 import signal
 import subprocess
 
-from scribe import BUILD, SAMPLED, RecordingCase
+from host_cli import BUILD, SAMPLED, RecordingCase
 
 # The sanitizer reserves terabytes of address space, so these tests use the plain build.
 PROGRAM = str(BUILD / "perfledger")
@@ -24,7 +24,7 @@ def run(arguments, limit="--core=0", **streams):
 class Limits(RecordingCase):
     def setUp(self):
         super().setUp()
-        s = self.scribe(**SAMPLED)
+        s = self.builder(**SAMPLED)
         s.cgroup(1, 0, "/")
         for id in range(1, 2000):
             s.thread(id, f"worker-{id}")

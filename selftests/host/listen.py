@@ -4,7 +4,7 @@
 import subprocess
 import unittest
 
-from scribe import PERFLEDGER
+from host_cli import PERFLEDGER
 
 
 class Refusals(unittest.TestCase):

@@ -3,7 +3,7 @@
 
 import sqlite3
 
-from scribe import SECOND, START, RecordingCase
+from host_cli import SECOND, START, RecordingCase
 
 BUILD_ID, NO_BUILD_ID, TIMED_OUT, PENDING = 0, 1, 9, 7
 LONG_ID = "00ab" * 32
@@ -13,7 +13,7 @@ KERNEL = 0xffffffff81000000
 class Maps(RecordingCase):
     def setUp(self):
         super().setUp()
-        s = self.scribe()
+        s = self.builder()
         s.thread(1, "cc1", tid=10)
         s.thread(2, "ld", tid=20)
         s.send("file", 1, "/bin/a", 5, PENDING, None, None)
@@ -64,5 +64,5 @@ class Maps(RecordingCase):
                           for row in self.json("maps")["rows"]])
 
     def test_a_recording_without_maps_says_so(self):
-        self.scribe(maps="none").close()
+        self.builder(maps="none").close()
         self.assertRefused(["maps"], "recorded without mappings")

@@ -5,7 +5,7 @@ import json
 import re
 from pathlib import Path
 
-from scribe import PERFLEDGER, SECOND, RecordingCase
+from host_cli import PERFLEDGER, SECOND, RecordingCase
 from terminal import Terminal
 
 MSEC = SECOND // 1000
@@ -36,7 +36,7 @@ class Known(MetricCase):
 
     def setUp(self):
         super().setUp()
-        s = self.scribe(counters=self.EVENTS)
+        s = self.builder(counters=self.EVENTS)
         s.cgroup(1, 0, "/")
         s.cgroup(2, 1, "/a")
         s.thread(1, "fast")
@@ -216,7 +216,7 @@ class BadInput(Known):
 
 class Made(MetricCase):
     def one_thread(self, counters, *values, **meta):
-        s = self.scribe(counters=counters, **meta)
+        s = self.builder(counters=counters, **meta)
         s.thread(1, "one")
         s.counts(1, 1, *values)
         s.commit()

@@ -2,7 +2,7 @@
 """report --format html, in a browser."""
 
 from browser import BrowserCase
-from scribe import KERNEL, SAMPLED, SECOND, STRIPPED, UNATTRIBUTED
+from host_cli import KERNEL, SAMPLED, SECOND, STRIPPED, UNATTRIBUTED
 
 HOSTILE = ["</script><img src=x onerror=alert(1)>", "<!--<script>", "\"'&amp;`${x}`", "__proto__",
            "a\u202eb\n\x1b[2J", b"\xff\xfe"]
@@ -12,7 +12,7 @@ HALF = SECOND // 2
 
 class Page(BrowserCase):
     def known(self):
-        s = self.scribe(**SAMPLED, hostname="box")
+        s = self.builder(**SAMPLED, hostname="box")
         for id, parent, path in (1, 0, "/"), (2, 1, "/a"), (3, 2, "/a/deep"), (4, 1, "/b"):
             s.cgroup(id, parent, path)
         s.thread(1, "db")
@@ -98,7 +98,7 @@ class Page(BrowserCase):
         self.assertRefused([*html, "--time", "9,"], "nothing was recorded then")
 
     def test_losses_and_estimates_show(self):
-        s = self.scribe(counters=[("cycles", 0, 0), ("cpu-clock", 0, 1)], mode="cgroups")
+        s = self.builder(counters=[("cycles", 0, 0), ("cpu-clock", 0, 1)], mode="cgroups")
         for id, parent, path in (1, 0, "/"), (2, 1, "/never"), (3, 1, "/half"):
             s.cgroup(id, parent, path)
         s.counts(0, 2, SECOND, 0, 0)
@@ -121,8 +121,8 @@ class Page(BrowserCase):
                          "cycles/s: 200\nan estimate.*\nsomething was lost")
 
     def test_names_stay_text(self):
-        s = self.scribe(counters=[HOSTILE[0]], scope="command", command=HOSTILE[0],
-                        **{**SAMPLED, "sample_event": HOSTILE[1]})
+        s = self.builder(counters=[HOSTILE[0]], scope="command", command=HOSTILE[0],
+                         **{**SAMPLED, "sample_event": HOSTILE[1]})
         for id, name in enumerate(HOSTILE, 1):
             s.cgroup(id, 0, name)
             s.thread(id, name)
@@ -139,7 +139,7 @@ class Page(BrowserCase):
         self.assertEqual(self.each("img, script", "e.tagName"), ["SCRIPT", "SCRIPT"])
 
     def test_long_recordings_and_deep_stacks(self):
-        s = self.scribe(**SAMPLED)
+        s = self.builder(**SAMPLED)
         s.thread(1, "deep")
         for id in range(1, 41):
             s.cgroup(id, int(id > 1), f"/{id}")
@@ -156,7 +156,7 @@ class Page(BrowserCase):
         self.assertRegex("\n".join(self.each(".notes p")), "up to 2 intervals\n10 more cgroups")
 
     def test_many_tabs_wrap(self):
-        s = self.scribe(counters=[f"a-long-event-{i}" for i in range(20)])
+        s = self.builder(counters=[f"a-long-event-{i}" for i in range(20)])
         s.cgroup(1, 0, "/")
         s.thread(1, "db")
         s.counts(1, 1, *range(21))
@@ -167,6 +167,6 @@ class Page(BrowserCase):
         self.assertEqual(self.column("new"), ["20"])
 
     def test_a_recording_without_intervals(self):
-        self.scribe(**SAMPLED).close()
+        self.builder(**SAMPLED).close()
         self.open("report")
         self.assertIn("all CPUs: no interval to show", self.each(".notes p"))

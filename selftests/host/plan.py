@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 from metric_model import ARCH, Metrics, entries, label
-from scribe import RecordingCase
+from host_cli import RecordingCase
 
 
 def partitions(items):

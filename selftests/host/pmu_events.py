@@ -7,7 +7,7 @@ import random
 from pathlib import Path
 
 from metric_model import ARCH, Metrics, Row, entries, label
-from scribe import SECOND, RecordingCase
+from host_cli import SECOND, RecordingCase
 
 COUNTERS_MAX = 512
 EXPRESSIONS_IN_6_12 = 6093
@@ -62,7 +62,7 @@ class Agreement(RecordingCase):
                   "cpuid 0x410fd493": int(revision >= 3)}
         machine["cpuid"] = f"0x00000000410fd49{revision}"
 
-        s = self.scribe(counters=events, metrics=json.dumps({"machine": machine}))
+        s = self.builder(counters=events, metrics=json.dumps({"machine": machine}))
         rows = []
         for id, zeros in enumerate([0, 0, 0.3], 1):
             counts = [0 if event == "zero" or rand.random() < zeros else

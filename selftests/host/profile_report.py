@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Reports of samples, on recordings of known contents, and the options of sampling."""
 
-from scribe import JIT, SAMPLED, STRIPPED, RecordingCase
+from host_cli import JIT, SAMPLED, STRIPPED, RecordingCase
 
 RUN = "space::run(int)"
 
@@ -13,7 +13,7 @@ def samples(report, *keys):
 class Profile(RecordingCase):
     def setUp(self):
         super().setUp()
-        s = self.scribe(**SAMPLED)
+        s = self.builder(**SAMPLED)
         s.cgroup(1, 0, "/")
         s.cgroup(2, 1, "/web")
         s.thread(1, "one", tid=10)
@@ -104,7 +104,7 @@ class Profile(RecordingCase):
 
 class Identity(RecordingCase):
     def test_builds_stay_apart_and_paths_of_one_build_do_not(self):
-        s = self.scribe(**SAMPLED)
+        s = self.builder(**SAMPLED)
         for count, path, build_id in ((1, "/a/app", "aa"), (2, "/b/app (deleted)", "aa"),
                                       (4, "/a/app", "bb")):
             s.samples(1, 1, [s.location(s.binary(path, build_id), "main")], count)
@@ -119,7 +119,7 @@ class Identity(RecordingCase):
                          r"\\x1b\[2J\\xff\n.* app \(bb\) +main\n.* app \(aa\) +main\n")
 
     def test_refusals(self):
-        self.scribe().close()
+        self.builder().close()
         self.assertRefused(["report", "--by", "symbol"], "no samples; record them with -F")
         for options, message in (("report --by thread --callers 2", "use --by symbol"),
                                  ("report --by line --sort pid", "samples, total, symbol"),

@@ -5,7 +5,7 @@ import pty
 import re
 import subprocess
 
-from scribe import PERFLEDGER, RecordingCase
+from host_cli import PERFLEDGER, RecordingCase
 
 CGROUPS, INTERVALS = 10000, 50
 
@@ -21,7 +21,7 @@ class Progress(RecordingCase):
             return terminal.readline().decode().removesuffix("\r\n")
 
     def test_each_long_pass_counts_up_and_is_erased(self):
-        s = self.scribe(counters=["page-faults"], mode="cgroups")
+        s = self.builder(counters=["page-faults"], mode="cgroups")
         s.cgroup(1, 0, "/")
         for id in range(2, CGROUPS + 1):
             s.cgroup(id, 1, f"/{id}")

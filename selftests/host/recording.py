@@ -12,7 +12,7 @@ import sqlite3
 import subprocess
 from pathlib import Path
 
-from scribe import PERFLEDGER, SECOND, START, WRITE, RecordingCase, faults
+from host_cli import PERFLEDGER, SECOND, START, WRITE, RecordingCase, faults
 
 HERE = Path(__file__).resolve().parent
 NOBODY = 65534
@@ -21,17 +21,17 @@ NOBODY = 65534
 class Case(RecordingCase):
     def begin(self, path="perfledger.db", intervals=2, rows=1, **kwargs):
         """Each interval has as many page faults as rows."""
-        s = self.scribe(path, **kwargs)
+        s = self.builder(path, **kwargs)
         s.cgroup(1, 0, "/")
         s.thread(1, "sh")
         self.advance(s, intervals, rows)
         return s
 
-    def advance(self, scribe, intervals=1, rows=1):
+    def advance(self, builder, intervals=1, rows=1):
         for _ in range(intervals):
             for _ in range(rows):
-                scribe.counts(1, 1, 2**40, 2**40, 1)
-            scribe.commit()
+                builder.counts(1, 1, 2**40, 2**40, 1)
+            builder.commit()
 
     def assertHolds(self, path, total, state=None, **kwargs):
         report = self.json("report", path, **kwargs)
@@ -90,9 +90,9 @@ class Writing(Case):
         live.close()
         self.assertHolds("live.db", 2)
 
-    def pin(self, scribe):
+    def pin(self, builder):
         """A reader that keeps later intervals in the log."""
-        scribe.sync()
+        builder.sync()
         reader = self.connect()
         reader.execute("BEGIN")
         reader.execute("SELECT * FROM counts").fetchall()
@@ -187,7 +187,7 @@ class Writing(Case):
         self.assertKeptItsIntervals(self.json("report"))
 
     def test_most_counters(self):
-        s = self.scribe(counters=[f"e{i}" for i in range(512)])
+        s = self.builder(counters=[f"e{i}" for i in range(512)])
         s.counts(1, 1, *range(513))
         s.commit()
         s.close()
@@ -195,12 +195,12 @@ class Writing(Case):
         self.assertEqual(self.json("report")["rows"][0]["counts"], expected)
         self.assertEqual(dict(self.connect().execute("SELECT event, count FROM cgroup_totals")),
                          expected)
-        self.assertIn("more than the 512", self.scribe(counters=["e"] * 513).finish()[1])
+        self.assertIn("more than the 512", self.builder(counters=["e"] * 513).finish()[1])
 
 
 class Reading(Case):
     def test_views(self):
-        s = self.scribe(counters=["page-faults", ("cycles", 0, 0), ("clock", 0, 1)])
+        s = self.builder(counters=["page-faults", ("cycles", 0, 0), ("clock", 0, 1)])
         s.cgroup(1, 0, "/a")
         s.thread(1, b"x\xff")
         s.thread(2, "y")
@@ -237,7 +237,7 @@ class Reading(Case):
 
     def test_rotated_parts(self):
         for part, comm in (1, "early"), (2, "early"), (3, "late"):
-            s = self.scribe(f"{part}.db", run_id="r", part=part)
+            s = self.builder(f"{part}.db", run_id="r", part=part)
             s.now = START + (part - 1) * SECOND
             s.cgroup(1, 0, "/")
             s.thread(1, comm)
@@ -256,7 +256,7 @@ class Reading(Case):
         self.assertRefused(["report", "1.db", "perfledger.db"], "different runs")
 
     def test_no_interval(self):
-        self.scribe().close()
+        self.builder().close()
         self.assertEqual(self.json("report", "--intervals")["rows"], [])
         self.assertIn("no interval", self.perfledger("report").stdout)
 

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from release_output import names_of, output_of, query, view_rows
-from scribe import PERFLEDGER, RecordingCase
+from host_cli import PERFLEDGER, RecordingCase
 
 ARCHIVE = Path(__file__).resolve().parent / "data/release-1.tar.xz"
 TABLES_IN_FORMAT_1 = 17
@@ -77,9 +77,9 @@ class Release(RecordingCase):
             return {(view, column["name"]) for view in names_of(path, "view")
                     for column in query(path, f"PRAGMA table_info({view})")}
 
-        scribe = self.scribe("today.db")
-        scribe.commit()
-        scribe.close()
+        builder = self.builder("today.db")
+        builder.commit()
+        builder.close()
         self.assertEqual(columns("counts.db") - columns("today.db"), set())
 
     def test_together_they_fill_every_column_of_every_table(self):

@@ -7,13 +7,13 @@ import pty
 import random
 import re
 
-from scribe import IDLE, LOSSES, OTHER, SECOND, START, TOTAL, UNATTRIBUTED, RecordingCase, faults
+from host_cli import IDLE, LOSSES, OTHER, SECOND, START, TOTAL, UNATTRIBUTED, RecordingCase, faults
 
 
 class Known(RecordingCase):
     def setUp(self):
         super().setUp()
-        s = self.scribe()
+        s = self.builder()
         s.cgroup(1, 0, "/")
         s.cgroup(2, 1, "/a")
         s.cgroup(3, 2, "/a/deep")
@@ -128,7 +128,7 @@ class Known(RecordingCase):
 class Made(RecordingCase):
     def test_seeded_sums_agree_with_a_model(self):
         rng = random.Random(1)
-        s = self.scribe()
+        s = self.builder()
         parents = {1: 0} | {id: rng.randrange(1, id) for id in range(2, 60)}
         for id, parent in parents.items():
             s.cgroup(id, parent, f"/{id}")
@@ -160,8 +160,8 @@ class Made(RecordingCase):
                 self.assertEqual([row[-1] for row in rows], sorted(model.values(), reverse=True))
 
     def test_each_row_is_scaled_by_its_own_coverage(self):
-        s = self.scribe(counters=[("cycles", 0, 0), ("misses", 0, 0), ("clock", 0, 1),
-                                  ("cycles", 1, 0), ("clock", 1, 1), "page-faults"])
+        s = self.builder(counters=[("cycles", 0, 0), ("misses", 0, 0), ("clock", 0, 1),
+                                   ("cycles", 1, 0), ("clock", 1, 1), "page-faults"])
         for id, comm in enumerate(["full", "part", "never"], 1):
             s.thread(id, comm)
         s.counts(1, 1, 3000, 77, 11, 2994, 0, 0, 1)
@@ -183,7 +183,7 @@ class Made(RecordingCase):
         self.assertRegex(table, r" 77 +11 +1 .*full.*\n.* 80 +75.0% +12 +25.0% .*\n.*not counted")
 
     def test_every_loss_is_told(self):
-        s = self.scribe()
+        s = self.builder()
         s.commit()
         for lost_cpus in [1], [1, 2], [], [1]:
             for cpu in lost_cpus:
@@ -204,7 +204,7 @@ class Made(RecordingCase):
         self.perfledger("report", "--strict", "--time", "0,1")
 
     def test_strict_wants_every_count_attributed(self):
-        s = self.scribe()
+        s = self.builder()
         s.balance(UNATTRIBUTED, 1, 1, 1)
         s.commit()
         s.balance(TOTAL, 0, 0, 1)
@@ -215,7 +215,7 @@ class Made(RecordingCase):
                       self.perfledger("report", "--strict", "--time=1,", status=1).stdout)
 
     def test_lost_names_keep_their_counts(self):
-        s = self.scribe()
+        s = self.builder()
         s.cgroup(2, 1, None)
         s.counts(9, 2, 2, 2, 2**63 + 1)
         s.counts(9, 3, 1, 1, 5)
@@ -226,7 +226,7 @@ class Made(RecordingCase):
         self.assertIn("└─[cgroup 2]", self.perfledger("report").stdout)
 
     def test_cgroups_only(self):
-        s = self.scribe(mode="cgroups", scope="command")
+        s = self.builder(mode="cgroups", scope="command")
         s.cgroup(1, 0, "/")
         s.counts(0, 1, 1, 1, 5)
         s.commit()
@@ -235,7 +235,7 @@ class Made(RecordingCase):
         self.assertRefused(["report", "--by", "thread"], "cgroups only")
 
     def test_a_very_deep_tree(self):
-        s = self.scribe()
+        s = self.builder()
         for id in range(1, 20001):
             s.cgroup(id, id - 1, "/x")
         s.counts(1, 20000, 1, 1, 5)
@@ -248,7 +248,7 @@ class Made(RecordingCase):
         names = ['a"b,c', "two\nlines\r", "\x1b]0;x\x07", "=1+1", "-x", "@x", r"a\x2db", "\x9b2J",
                  "\u202eabc", "日本語", "'; DROP--", "", "\x7f", b"bad\xff\xe6\x97"]
         texts = names[:-1] + [r"bad\xff\xe6\x97"]
-        s = self.scribe(scope="command", command="\x1b[2J")
+        s = self.builder(scope="command", command="\x1b[2J")
         for id, name in enumerate(names, 1):
             s.thread(id, name)
             s.cgroup(id, 0, b"/" + os.fsencode(name))

@@ -14,7 +14,7 @@ import time
 import unittest
 from pathlib import Path
 
-from scribe import BUILD
+from host_cli import BUILD
 
 SOURCE = r"""
 #include <stdio.h>

@@ -3,7 +3,7 @@
 
 import random
 
-from scribe import IDLE, PERFLEDGER, SECOND, UNATTRIBUTED, RecordingCase
+from host_cli import IDLE, PERFLEDGER, SECOND, UNATTRIBUTED, RecordingCase
 from terminal import Terminal
 
 MS = 10**6
@@ -19,7 +19,7 @@ class Top(RecordingCase):
         return self.enterContext(Terminal(PERFLEDGER, "top", "perfledger.db", *args, **size))
 
     def known(self):
-        s = self.scribe()
+        s = self.builder()
         for id, parent, path in (1, 0, "/"), (2, 1, "/a"), (3, 2, "/a/deep"), (4, 1, "/b"):
             s.cgroup(id, parent, path)
         s.thread(1, "db", tid=10)
@@ -84,7 +84,7 @@ class Top(RecordingCase):
         top.expect(r"\Aexit 0 echo$", "C-c")
 
     def test_losses_and_estimates_show(self):
-        s = self.scribe(counters=[("cycles", 0, 0), ("cpu-clock", 0, 1)], mode="cgroups")
+        s = self.builder(counters=[("cycles", 0, 0), ("cpu-clock", 0, 1)], mode="cgroups")
         for id, parent, path in (1, 0, "/"), (2, 1, "/never"), (3, 1, "/half"):
             s.cgroup(id, parent, path)
         s.counts(0, 2, SECOND, 0, 0)
@@ -104,7 +104,7 @@ class Top(RecordingCase):
         top.expect("lost: something in other intervals", "]")
 
     def test_names_stay_text_and_small_screens_scroll(self):
-        s = self.scribe(counters=[f"event-{i}" for i in range(12)])
+        s = self.builder(counters=[f"event-{i}" for i in range(12)])
         s.cgroup(1, 0, "/")
         names = [b"\x1b[2J\n\xff", "日本語", "w" * 200, *(f"t{i}" for i in range(50))]
         for id, name in enumerate(names, 1):

@@ -5,7 +5,7 @@ import os
 import shutil
 from pathlib import Path
 
-from scribe import RecordingCase
+from host_cli import RecordingCase
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By

@@ -3,7 +3,7 @@
 
 from collections import namedtuple
 
-from scribe import COMPLETE, FILE, RecordingCase
+from host_cli import COMPLETE, FILE, RecordingCase
 
 PERIOD = 10**6
 Binary = namedtuple("Binary", "path build_id kind status content_id",
@@ -15,44 +15,44 @@ APP = Binary("/bin/app", "a1" * 20)
 HOT, COLD = Function(APP, "hot", 0x1000, 11), Function(APP, "cold", 0x2000, 22)
 
 
-def sample(scribe, count, function, thread=1, cgroup=1, period=PERIOD, **where):
-    location = scribe.location(scribe.binary(*function.binary), function.name, function.addr,
-                               code_hash=function.code_hash, **where)
-    scribe.samples(thread, cgroup, [location], count, period)
+def sample(builder, count, function, thread=1, cgroup=1, period=PERIOD, **where):
+    location = builder.location(builder.binary(*function.binary), function.name, function.addr,
+                                code_hash=function.code_hash, **where)
+    builder.samples(thread, cgroup, [location], count, period)
 
 
 class DiffCase(RecordingCase):
     def begin(self, path, counters=("page-faults",), **meta):
-        scribe = self.scribe(path, counters, **{"scope": "command", "exit_status": 0, **meta})
-        scribe.cgroup(1, 0, "/")
-        return scribe
+        builder = self.builder(path, counters, **{"scope": "command", "exit_status": 0, **meta})
+        builder.cgroup(1, 0, "/")
+        return builder
 
-    def end(self, scribe):
-        scribe.commit()
-        scribe.close()
-        return scribe.path
+    def end(self, builder):
+        builder.commit()
+        builder.close()
+        return builder.path
 
     def counted(self, path, by_comm, counters=("page-faults",), on_cpu=10**9, **meta):
         """Each comm has a count, or a tuple of them."""
-        scribe = self.begin(path, counters, **meta)
+        builder = self.begin(path, counters, **meta)
         for thread, (comm, counts) in enumerate(by_comm.items(), 1):
-            scribe.thread(thread, comm)
-            scribe.counts(thread, 1, on_cpu, *(counts if isinstance(counts, tuple) else [counts]))
-        return self.end(scribe)
+            builder.thread(thread, comm)
+            builder.counts(thread, 1, on_cpu, *(counts if isinstance(counts, tuple) else [counts]))
+        return self.end(builder)
 
     def sampling(self, path, event="cpu-clock", **meta):
-        scribe = self.begin(path, sample_event=event, **meta)
-        scribe.thread(1, "app")
-        scribe.counts(1, 1, 10**9, 100)
-        return scribe
+        builder = self.begin(path, sample_event=event, **meta)
+        builder.thread(1, "app")
+        builder.counts(1, 1, 10**9, 100)
+        return builder
 
     def sampled(self, path, counts, **meta):
         """A key of counts is a Function, or one and an offset in it."""
-        scribe = self.sampling(path, **meta)
+        builder = self.sampling(path, **meta)
         for where, count in counts.items():
             function, offset = (where, 0) if isinstance(where, Function) else where
-            sample(scribe, count, function, offset=offset)
-        return self.end(scribe)
+            sample(builder, count, function, offset=offset)
+        return self.end(builder)
 
     def series(self, make, old, new):
         """The arguments of a diff between runs that make() writes from each of these."""

@@ -2,7 +2,7 @@
 /*
  * Drives the real writer from standard input, so that tests can make recordings of known contents.
  * A line is a command and its arguments, between tabs, with C's escapes; "-" is a null string.
- * It prints the number of each interval once that is committed. lib/scribe.py is its client.
+ * It prints the number of each interval once that is committed. lib/host_cli.py is its client.
  */
 #include <stdio.h>
 #include <stdlib.h>

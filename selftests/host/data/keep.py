@@ -9,11 +9,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from scribe import IDLE, SECOND, START, Scribe
+from host_cli import IDLE, SECOND, START, RecordingBuilder
 
 with tempfile.TemporaryDirectory() as directory:
     path = Path(directory, "db")
-    s = Scribe(str(path), run_id="1", part=1, target="all", mode="threads", maps="exec")
+    s = RecordingBuilder(str(path), run_id="1", part=1, target="all", mode="threads", maps="exec")
     s.cgroup(1, 0, "/")
     s.cgroup(2, 1, "/build", created=START + 1)
     s.thread(1, "make")

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Recordings of known contents, made by the real writer, and a test case that reads them."""
+"""Builds recordings of known contents with the real writer, and runs perfledger on them."""
 
 import csv
 import io
@@ -26,6 +26,7 @@ SAMPLED = dict(sample_event="cpu-clock", sample_frequency=1000, sample_callers=1
 
 
 def field(value):
+    """Encodes one argument of a command for tools/write."""
     if value is None:
         return "-"
     if isinstance(value, int):
@@ -33,8 +34,13 @@ def field(value):
     return "".join(f"\\{byte:03o}" for byte in os.fsencode(value))
 
 
-class Scribe:
-    """Collects commands for tools/write. A counter is a name, or the arguments of counter()."""
+class RecordingBuilder:
+    """Builds a recording by sending commands to tools/write, which calls the collector's writer.
+
+    Add rows, end each interval with commit(), and then call close(). Commands are queued until
+    sync(), finish() or close(). Each of `counters` is an event's name, or a tuple of arguments for
+    counter(). Other keyword arguments go in the meta table.
+    """
 
     def __init__(self, path, counters=("cpu-clock", "page-faults"), publish=True, **meta):
         self.path = path
@@ -66,6 +72,7 @@ class Scribe:
         self.send("cgroup", id, parent, path, created, removed)
 
     def counts(self, thread, cgroup, *values):
+        """The values are the time on a CPU, and then a raw count for each counter."""
         self.send("counts", thread, cgroup, *values)
         self.total = [a + b for a, b in zip(self.total, values)]
 
@@ -77,7 +84,7 @@ class Scribe:
         self.send("loss", LOSSES.index(kind), cpu, amount)
 
     def define(self, command, *args):
-        """The id of this row, which is written when first seen."""
+        """Returns the id of the row with these columns, and adds the row if it is new."""
         if (command, *args) not in self.ids:
             self.ids[command, *args] = len(self.ids) + 1
             self.send(command, len(self.ids), *args)
@@ -87,13 +94,16 @@ class Scribe:
         return self.define("binary", path, kind, status, build_id, content_id)
 
     def location(self, binary, name, addr=0x1000, offset=0, source=None, line=0, code_hash=0):
-        """@offset bytes into a function at @addr, or into code with no @name."""
+        """Returns the id of a place `offset` bytes into the function at `addr`; name may be None."""
         symbol = self.define("symbol", binary, name, None, addr, 0x100, code_hash) if name else 0
         return self.define("location", binary, addr + offset, addr + offset, symbol,
                            self.define("source", source) if source else 0, line)
 
     def samples(self, thread, cgroup, stack, count, period=10**6):
-        """@stack is outermost first: locations, or names in /bin/app. Needs SAMPLED as meta."""
+        """The stack lists location ids, or names of functions in /bin/app, outermost first.
+
+        The builder must have been given SAMPLED as its meta.
+        """
         frame = 0
         for place in stack:
             if not isinstance(place, int):
@@ -119,7 +129,7 @@ class Scribe:
             stderr=subprocess.PIPE)
 
     def sync(self):
-        """Leaves the writer running, with its latest interval on disk."""
+        """Waits until every interval so far is on disk, and leaves the recording open."""
         self.start()
         self.child.stdin.write(self.take_script())
         self.child.stdin.flush()
@@ -127,6 +137,7 @@ class Scribe:
             pass
 
     def finish(self):
+        """Closes the recording, and returns the writer's exit status and error output."""
         self.start()
         errors = self.child.communicate(self.take_script())[1]
         return self.child.returncode, errors
@@ -142,23 +153,23 @@ class Scribe:
 
 
 class RecordingCase(unittest.TestCase):
-    """Runs in an empty directory, with the sanitized perfledger."""
+    """Runs each test in an empty directory, with the sanitized build of perfledger."""
 
     def setUp(self):
         directory = self.enterContext(tempfile.TemporaryDirectory())
         self.addCleanup(os.chdir, os.getcwd())
         os.chdir(directory)
 
-    def scribe(self, path="perfledger.db", *args, **kwargs):
-        scribe = Scribe(path, *args, **kwargs)
-        self.addCleanup(scribe.kill)
-        return scribe
+    def builder(self, path="perfledger.db", *args, **kwargs):
+        builder = RecordingBuilder(path, *args, **kwargs)
+        self.addCleanup(builder.kill)
+        return builder
 
     def perfledger(self, *args, status=0, program=PERFLEDGER, **kwargs):
         kwargs.setdefault("stdout", subprocess.PIPE)
         result = subprocess.run([program, *args], stderr=subprocess.PIPE, timeout=300,
                                 env={**os.environ, "LC_ALL": "C.UTF-8"}, **kwargs)
-        # Strictly, and with no translation of newlines.
+        # Decoded here so that invalid UTF-8 fails the test and newlines are not translated.
         result.stdout, result.stderr = (result.stdout or b"").decode(), result.stderr.decode()
         self.assertEqual(result.returncode, status, result.stderr)
         return result
