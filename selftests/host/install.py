@@ -87,6 +87,7 @@ class Installed(unittest.TestCase):
         self.assertEqual(self.complete("maps --format = j"), ["json"])
         self.assertEqual(self.complete("maps --limit "), ["all"])
         self.assertEqual(self.complete("record -e cs,page-f"), ["cs,page-faults"])
+        self.assertEqual(self.complete("diff --by comm,sy"), ["comm,symbol", "comm,symoff"])
         self.assertEqual(self.complete("record -o "), [])
         self.assertIn("sha256sum", self.complete("stat -- sha25"))
         self.assertEqual(self.complete("stat -- ls --"), [])

@@ -97,6 +97,59 @@ class Page(BrowserCase):
         self.assertRefused([*html, "--sort", "nonesuch"], "nonesuch", status=2)
         self.assertRefused([*html, "--time", "9,"], "nothing was recorded then")
 
+    def test_filters_on_code_narrow_the_page(self):
+        self.known()
+        self.open("report", "--symbol", "scan")
+        self.assertEqual(self.frames(), [(name, 100) for name in
+                                         ("all", "db", "main", "query", "scan")])
+        self.assertEqual(self.column("symbol"), ["scan"])
+        self.assertEqual(self.each("h2"), ["Stacks", "Profile"])
+        self.assertRegex("\n".join(self.each(".notes p")), "40 more were filtered.*\n.*no counts")
+        self.open("report", "--binary", "[kernel]")
+        self.assertEqual(self.frames(), [(name, 100) for name in ("all", "main", "read", "web")])
+
+    def test_the_heading_names_the_filters(self):
+        self.known()
+        self.open("report", "-c", "d*", "-G/a", "-p101", "-t101", "--time=,1", "--binary=app",
+                  "--symbol", "<b>")
+        self.assertEqual(self.each("h1"), [
+            "perfledger: all CPUs, filtered by --comm d* --cgroup /a --pid 101 --tid 101 "
+            "--time ,1 --binary app --symbol <b>"])
+        self.open("diff", "perfledger.db", "perfledger.db", "--comm", "db")
+        self.assertRegex(self.each("h1")[0], "to perfledger.db, filtered by --comm db$")
+
+    def test_a_frame_of_several_binaries_names_none_of_them(self):
+        s = self.scribe(**SAMPLED)
+        for id, name in enumerate(["db", "web"], 1):
+            s.thread(id, name)
+            binary = s.binary(f"/bin/{name}", f"0{id}")
+            s.samples(id, 1, [s.location(binary, "main"), s.location(binary, f"in_{name}")], 5)
+        s.commit()
+        s.close()
+        self.open("report")
+        self.assertEqual(sorted(self.each(".flame div", "e.frame.name == 'main' && e.frame.binary"
+                                                        " || ''"))[-2:], ["db", "web"])
+        self.choose("group by", "nothing")
+        self.assertEqual(self.tip(self.find(".flame div", "main"))[:3],
+                         ["main", "several binaries", "10 ms, 100.00% of all"])
+        self.assertEqual(self.tip(self.find(".flame div", "in_web"))[1], "web")
+
+    def test_functions_of_one_name_stay_apart_in_every_grouping(self):
+        s = self.scribe(**SAMPLED)
+        s.thread(1, "app")
+        app, lib = s.binary("/bin/app"), s.binary("/lib/libx.so")
+        for count, binary, addr, source in ((2, app, 0x2000, "a.c"), (3, app, 0x3000, "b.c"),
+                                            (5, lib, 0x2000, "x.c")):
+            s.samples(1, 1, ["main", s.location(binary, "helper", addr, source=source)], count)
+        s.commit()
+        s.close()
+        self.open("report")
+        for grouping in "program", "nothing":
+            self.choose("group by", grouping)
+            self.assertEqual([frame for frame in self.frames() if "helper" in frame[0]],
+                             [("helper (a.c)", 20), ("helper (b.c)", 30), ("helper (libx.so)", 50)])
+            self.assertEqual(self.tip(self.find(".flame div", "helper (libx.so)"))[1], "libx.so")
+
     def test_losses_and_estimates_show(self):
         s = self.builder(counters=[("cycles", 0, 0), ("cpu-clock", 0, 1)], mode="cgroups")
         for id, parent, path in (1, 0, "/"), (2, 1, "/never"), (3, 1, "/half"):

@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 """Real recordings of the first release give the values that it gave. See data/keep_release.py."""
 
+import collections
 import json
 import os
+import re
 import tarfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -14,6 +16,27 @@ ARCHIVE = Path(__file__).resolve().parent / "data/release-1.tar.xz"
 TABLES_IN_FORMAT_1 = 17
 # Lists of sentences. They may be reworded or added to, but not dropped.
 PROSE = {"notes", "warnings"}
+# The release's report had a row for each of these functions of losses.db, but its exports merged
+# those of one name. Their sums must still be what it gave.
+TOLD_APART = {"@plt (0x28080)", "@plt (0x28090)", "@plt (0x281a0)", "memcpy (kernel)",
+              "memcpy (libc.so.6)"}
+
+
+def merged_by_name(line, rows):
+    """The rows of a folded or pprof export, with the functions of TOLD_APART merged again."""
+    def plain(stack):
+        return ";".join(re.sub(r" \(.*", "", name) if name in TOLD_APART else name
+                        for name in stack.split(";"))
+
+    sums = collections.defaultdict(list)
+    if line.endswith("folded"):
+        for stack, weight in rows:
+            sums[plain(stack)].append(weight)
+        return sorted([stack, sum(weights)] for stack, weights in sums.items())
+    for *weights, name in rows:
+        sums[plain(name)].append([int(weight.removesuffix("ns")) for weight in weights])
+    return sorted([*(f"{sum(column)}ns" if any(column) else "0" for column in zip(*weights)), name]
+                  for name, weights in sums.items())
 
 
 def differences(old, new, where=""):
@@ -51,6 +74,8 @@ class Release(RecordingCase):
             outputs = pool.map(lambda line: output_of(PERFLEDGER, line.split()), lines)
             for line, output in zip(lines, outputs):
                 with self.subTest(line):
+                    if re.fullmatch("export losses.db --format (folded|pprof)", line):
+                        output["output"] = merged_by_name(line, output["output"])
                     found = list(differences(self.expected["commands"][line], output))
                     self.assertFalse(found, "\n".join(["", *found[:10]]))
 

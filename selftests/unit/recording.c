@@ -99,9 +99,9 @@ TEST_F(file, a_live_report_equals_a_later_one)
 {
 	struct recording *rec __close_recording = recording__open(self->paths, NULL);
 
-	for (int i = 0; i < NR_AGGREGATE_KEYS * 4; i++) {
+	for (int i = 0; i < NR_TASK_KEYS * 4; i++) {
 		struct report_options opts = {
-			.by = i / 4, .intervals = i & 1,
+			.by = 1 << i / 4, .intervals = i & 1,
 			.listing.format = i & 2 ? FORMAT_JSON : FORMAT_TABLE,
 		};
 		g_autofree char *live = print(NULL, &opts), *later = print(rec, &opts);
@@ -111,15 +111,15 @@ TEST_F(file, a_live_report_equals_a_later_one)
 	}
 }
 
-static double faults_per_ns(const struct derived *derived, const struct tally *tally)
+static double faults_per_ns(const struct derived *derived, const struct row_counts *counts)
 {
-	return (double)tally->values[1] / tally->duration;
+	return (double)counts->values[1] / counts->duration;
 }
 
 TEST_F(file, derived_columns_are_printed_and_sorted_by)
 {
 	struct recording *rec __close_recording = recording__open(self->paths, NULL);
-	struct derived rate = { .name = "rate", .type = COLUMN_REAL, .compute = faults_per_ns };
+	struct derived rate = { .name = "rate", .compute = faults_per_ns };
 	g_autoptr(GPtrArray) derived = g_ptr_array_new();
 	struct report_options opts = {
 		.by = BY_THREAD, .listing = { FORMAT_JSON, 1 }, .sort = "rate", .reverse = true,
@@ -157,7 +157,7 @@ static int read_all(char **paths, int variant, FILE *out, GError **err)
 {
 	struct recording *rec __close_recording = recording__open(paths, err);
 	struct report_options opts = {
-		.by = variant % NR_AGGREGATE_KEYS, .intervals = variant % 5 == 0,
+		.by = 1 << variant % NR_TASK_KEYS, .intervals = variant % 5 == 0,
 		.listing.format = variant % 3 ? FORMAT_JSON : FORMAT_TABLE,
 	};
 

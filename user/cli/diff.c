@@ -10,7 +10,7 @@
 #include "output/stream.h"
 #include "store/writer.h"
 #include "views/diff/print.h"
-#include "views/html/diff.h"
+#include "views/html/html.h"
 
 #define FAILURES_SHOWN 10
 
@@ -40,7 +40,7 @@ static int add_files(void *data, const char *text, GError **err)
 	return 0;
 }
 
-/* The commas of cpu/event=1,umask=2/ are its own. */
+/* Splits at commas, except those within an event such as cpu/event=1,umask=2/. */
 static int add_measures(void *names, const char *text, GError **err)
 {
 	const char *start = text;
@@ -101,9 +101,7 @@ static int conclude(const struct diff *diff, bool strict, GError **err)
 		return fail(err, "--fail-above: %u %s by more than %g%%", failures->len,
 			    failures->len == 1 ? "amount grew" : "amounts grew",
 			    100 * diff->opts->fail_above);
-	if (strict && diff->incomplete)
-		return fail(err, "--strict: something was lost or unmeasured, as the notes say");
-	return 0;
+	return strict ? runs__check_strict(&diff->runs, err) : 0;
 }
 
 /* @common has what diff shares with report. */
@@ -113,8 +111,6 @@ static int compare(struct diff_options *opts, const struct report_options *commo
 	int ret;
 
 	opts->filter = &common->filter;
-	opts->from = common->from;
-	opts->to = common->to;
 	diff = diff__new(opts, err);
 	if (!diff)
 		return -1;
@@ -130,21 +126,21 @@ static int compare(struct diff_options *opts, const struct report_options *commo
 int cmd_diff(int argc, char **argv, GError **err)
 {
 	struct options *opts __free_options = options__new(usage, about);
-	struct report_options common __clear_report_options = REPORT_OPTIONS_INIT;
+	struct report_options common __clear_report_options = {};
 	g_autoptr(GPtrArray) old = g_ptr_array_new(), new = g_ptr_array_new();
 	g_autoptr(GPtrArray) measures = g_ptr_array_new_with_free_func(g_free);
 	struct file_list lists[NR_SIDES] = { { old, argv }, { new, argv } };
 	struct metric_options metrics __release_metric_options;
 	struct diff_options diff = {
-		.paths = { old, new }, .by = DIFF_DEFAULT, .sort = SORT_DEFAULT,
+		.paths = { old, new }, .sort = SORT_DEFAULT,
 		.measures = measures, .metrics = &metrics, .fail_above = NAN,
 	};
 	char **operands;
 
 	options__callback(opts, 0, "old", "FILE...", add_files, &lists[OLD], "the runs before");
 	options__callback(opts, 0, "new", "FILE...", add_files, &lists[NEW], "the runs after");
-	options__choice(opts, 0, "by", DIFF_BY_NAMES, &diff.by,
-			"what a row is (default: symbol, if there are samples)");
+	options__keys(opts, DIFF_KEYS, &diff.by,
+		      "what a row is; keys combine, as in comm,symbol (default: symbol, if there are samples)");
 	options__callback(opts, 'e', "event", "NAME,...", add_measures, measures,
 			  "only these events and metrics, or '" SAMPLES_MEASURE "'");
 	options__choice(opts, 's', "sort", DIFF_SORT_NAMES, &diff.sort,
@@ -154,9 +150,10 @@ int cmd_diff(int argc, char **argv, GError **err)
 	options__callback(opts, 0, "fail-above", "PERCENT", set_limit, &diff.fail_above,
 			  "exit with 1 if a total or a row grew by more, such as 5%");
 	options__flag(opts, 0, "strict", &common.strict, "fail if anything was lost or unmeasured");
-	options__time_range(opts, &common);
+	options__time_range(opts, &common.filter);
 	options__thread_filter(opts, &common.filter);
 	options__cgroup_filter(opts, &common.filter);
+	options__code_filter(opts, &common.filter);
 	metric_options__init(&metrics, opts);
 
 	operands = options__parse(opts, argc, argv, err);

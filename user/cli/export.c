@@ -22,14 +22,15 @@ static void declare(struct options *opts, struct export_options *export)
 	options__flag(opts, 0, "counts", &export->counts, "stacks of counts, instead of samples");
 	options__string(opts, 'e', "event", "EVENT", &export->event,
 			"the weight of a stack: an event, or 'samples'");
-	options__choice(opts, 0, "by", "cgroup|thread|process|comm", &report->by,
-			"what has tracks, or what a folded stack starts with");
+	options__keys(opts, TASK_KEYS, &report->by,
+		      "what has tracks, or what a folded stack starts with; keys combine");
 	options__limit(opts, &report->listing,
 		       "the busiest rows to have tracks (default: " G_STRINGIFY(TRACE_ROWS) ")");
 	options__flag(opts, 0, "strict", &report->strict, "fail if anything was lost or unmeasured");
-	options__time_range(opts, report);
+	options__time_range(opts, &report->filter);
 	options__thread_filter(opts, &report->filter);
 	options__cgroup_filter(opts, &report->filter);
+	options__code_filter(opts, &report->filter);
 }
 
 static int check(const struct options *opts, enum export_format format, GError **err)
@@ -40,6 +41,8 @@ static int check(const struct options *opts, enum export_format format, GError *
 	} uses[] = {
 		{ "counts", "pprof or folded", 1 << EXPORT_PPROF | 1 << EXPORT_FOLDED },
 		{ "event", "pprof or folded", 1 << EXPORT_PPROF | 1 << EXPORT_FOLDED },
+		{ "symbol", "pprof or folded", 1 << EXPORT_PPROF | 1 << EXPORT_FOLDED },
+		{ "binary", "pprof or folded", 1 << EXPORT_PPROF | 1 << EXPORT_FOLDED },
 		{ "by", "folded or trace", 1 << EXPORT_FOLDED | 1 << EXPORT_TRACE },
 		{ "limit", "trace", 1 << EXPORT_TRACE },
 		{ "metrics", "trace", 1 << EXPORT_TRACE },
@@ -51,6 +54,9 @@ static int check(const struct options *opts, enum export_format format, GError *
 		if (options__given(opts, uses[i].option) && !(uses[i].mask & 1 << format))
 			return fail_usage(err, "--%s goes only with --format %s", uses[i].option,
 					  uses[i].formats);
+	if (options__given(opts, "counts") &&
+	    (options__given(opts, "symbol") || options__given(opts, "binary")))
+		return fail_usage(err, "--symbol and --binary are for samples; drop them or --counts");
 	if (format == EXPORT_PPROF && isatty(STDOUT_FILENO))
 		return fail_usage(err, "pprof's format is binary; redirect it: > profile.pb.gz");
 	return 0;
@@ -59,7 +65,7 @@ static int check(const struct options *opts, enum export_format format, GError *
 int cmd_export(int argc, char **argv, GError **err)
 {
 	struct options *opts __free_options = options__new("export [OPTION...] [FILE...]", about);
-	struct export_options export = { .report = REPORT_OPTIONS_INIT };
+	struct export_options export = {};
 	struct report_metrics *metrics __free_report_metrics = NULL;
 	struct metric_options wanted __release_metric_options;
 	struct recording *rec __close_recording = NULL;
@@ -67,7 +73,7 @@ int cmd_export(int argc, char **argv, GError **err)
 
 	declare(opts, &export);
 	metric_options__init(&wanted, opts);
-	rec = options__parse_recording(opts, argc, argv, err);
+	rec = options__parse_recording(opts, &export.report.filter, argc, argv, err);
 	ret = rec ? check(opts, export.format, err) : -1;
 	if (!ret && export.format == EXPORT_TRACE) {
 		metrics = report_metrics__new(&export.report, recording__counters(rec),

@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "cli/options.h"
 #include "output/stream.h"
+#include "query/query.h"
 
 /* getopt_long() returns this plus its index for a long option. */
 #define LONG_BASE	256
@@ -161,6 +162,17 @@ void options__choice(struct options *opts, char letter, const char *name, const 
 		     void *value, const char *help)
 {
 	add(opts, letter, name, choices, set_choice, value, help);
+}
+
+static int set_keys(const struct entry *entry, const char *text, GError **err)
+{
+	return keys__parse(text, entry->max, entry->value, err);
+}
+
+void options__keys(struct options *opts, unsigned int allowed, unsigned int *keys,
+		   const char *help)
+{
+	add(opts, 0, "by", keys__choices(allowed), set_keys, keys, help)->max = allowed;
 }
 
 static int call_back(const struct entry *entry, const char *text, GError **err)

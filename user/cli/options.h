@@ -50,6 +50,9 @@ void options__size(struct options *opts, char letter, const char *name, const ch
 /* @choices is "a|b|c". @value, an int or an enum, gets the index. */
 void options__choice(struct options *opts, char letter, const char *name, const char *choices,
 		     void *value, const char *help);
+/* --by, which takes one of the keys in @allowed or a list of them. */
+void options__keys(struct options *opts, unsigned int allowed, unsigned int *keys,
+		   const char *help);
 /* With a NULL @arg the option takes none. An error gets the option's name put before it. */
 void options__callback(struct options *opts, char letter, const char *name, const char *arg,
 		       int (*fn)(void *data, const char *text, GError **err), void *data,

@@ -12,18 +12,21 @@ void options__thread_filter(struct options *opts, struct filter *filter);
 /* --cgroup. */
 void options__cgroup_filter(struct options *opts, struct filter *filter);
 
-/* --time A,B, as nanoseconds from the start. An end that is left out stays 0. */
-void options__time_range(struct options *opts, struct report_options *report);
+/* --symbol and --binary. */
+void options__code_filter(struct options *opts, struct filter *filter);
 
-/* --by, --sort, --reverse, --format, --limit and --strict: none clashes with recording's. */
+/* --time. */
+void options__time_range(struct options *opts, struct filter *filter);
+
+/* The options that report shares with stat. None clashes with an option for recording. */
 void options__report(struct options *opts, struct report_options *report);
 
 /* Parses a verb's options. Returns its operands and perf's -i, in an array for g_free(). */
 char **options__parse_paths(struct options *opts, const char *help, int argc, char **argv,
 			    GError **err);
 
-/* The same, and opens the recording that they name. */
-struct recording *options__parse_recording(struct options *opts, int argc, char **argv,
-					   GError **err);
+/* The same, and opens the recording that they name, for use with the options' @filter. */
+struct recording *options__parse_recording(struct options *opts, const struct filter *filter,
+					   int argc, char **argv, GError **err);
 
 #endif

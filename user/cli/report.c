@@ -2,7 +2,7 @@
 #include "cli/metric_options.h"
 #include "cli/reading.h"
 #include "cli/verbs.h"
-#include "views/html/report.h"
+#include "views/html/html.h"
 #include "views/report/metrics.h"
 
 static const char about[] =
@@ -13,7 +13,7 @@ static const char about[] =
 int cmd_report(int argc, char **argv, GError **err)
 {
 	struct options *opts __free_options = options__new("report [OPTION...] [FILE...]", about);
-	struct report_options report __clear_report_options = REPORT_OPTIONS_INIT;
+	struct report_options report __clear_report_options = {};
 	struct recording *rec __close_recording = NULL;
 	struct metric_options wanted __release_metric_options;
 	struct report_metrics *metrics __free_report_metrics = NULL;
@@ -21,12 +21,12 @@ int cmd_report(int argc, char **argv, GError **err)
 	options__report(opts, &report);
 	options__offer_html(opts);
 	options__flag(opts, 0, "intervals", &report.intervals, "each interval, instead of totals");
-	options__time_range(opts, &report);
+	options__time_range(opts, &report.filter);
 	options__thread_filter(opts, &report.filter);
 	options__cgroup_filter(opts, &report.filter);
 	metric_options__init(&wanted, opts);
-	rec = options__parse_recording(opts, argc, argv, err);
-	if (!rec || report_options__settle(&report, false, err))
+	rec = options__parse_recording(opts, &report.filter, argc, argv, err);
+	if (!rec || report_options__choose_keys(&report, false, err))
 		return -1;
 	metrics = report_metrics__new(&report, recording__counters(rec),
 				      recording__meta(rec, META_METRICS), &wanted, err);

@@ -66,7 +66,7 @@ int cmd_stat(int argc, char **argv, GError **err)
 	struct options *opts __free_options =
 		options__new("stat [OPTION...] [[--] COMMAND [ARGUMENT...]]", about);
 	struct collect_options collect __release_collect_options;
-	struct stat_run run = { .options = REPORT_OPTIONS_INIT };
+	struct stat_run run = {};
 	int ret;
 
 	collect_options__init(&collect, opts);
@@ -76,8 +76,9 @@ int cmd_stat(int argc, char **argv, GError **err)
 
 	ret = collect_options__parse(&collect, opts, argc, argv, err);
 	run.options.intervals = options__given(opts, "interval");
-	ret = ret ?: report_options__settle(&run.options, sampling__is_on(&collect.config.sampling), err);
-	ret = ret ?: collect_options__sample(&collect, key_is_of_samples(run.options.by), err);
+	ret = ret ?: report_options__choose_keys(&run.options,
+						 sampling__is_on(&collect.config.sampling), err);
+	ret = ret ?: collect_options__sample(&collect, run.options.by & CODE_KEYS, err);
 	ret = ret ?: run_stat(&run, &collect.config, err);
 	report_options__clear(&run.options);
 	return ret;

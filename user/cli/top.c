@@ -22,8 +22,7 @@ struct top_options {
 
 static void declare(struct options *opts, struct top_options *top)
 {
-	options__choice(opts, 0, "by", "cgroup|thread|process|comm", &top->report.by,
-			"the rows to start with");
+	options__keys(opts, TASK_KEYS, &top->report.by, "the rows to start with; keys combine");
 	options__string(opts, 's', "sort", "KEY", &top->report.sort, "as for report");
 	options__flag(opts, 0, "reverse", &top->report.reverse, "sort the other way");
 	options__limit(opts, &top->report.listing,
@@ -53,7 +52,7 @@ static int watch_live(struct top_options *top, GError **err)
 {
 	g_autoptr(GPtrArray) args = g_ptr_array_new();
 	g_autoptr(GError) own = NULL;
-	struct source source = {};
+	struct input input = {};
 	int ret;
 
 	pass_on(args, "--event", top->events);
@@ -67,13 +66,13 @@ static int watch_live(struct top_options *top, GError **err)
 	if (top->cgroups_only)
 		g_ptr_array_add(args, "--cgroups-only");
 
-	source.live = live__start(cmd_record, args, err);
-	if (!source.live)
+	input.live = live__start(cmd_record, args, err);
+	if (!input.live)
 		return -1;
-	ret = top__run(&source, &top->report, NULL, &own);
-	source__release(&source);
+	ret = top__run(&input, &top->report, NULL, &own);
+	input__release(&input);
 	/* If both failed, the collector's error is the cause. */
-	if (live__stop(source.live, err))
+	if (live__stop(input.live, err))
 		return -1;
 	if (ret)
 		g_propagate_error(err, g_steal_pointer(&own));
@@ -83,7 +82,7 @@ static int watch_live(struct top_options *top, GError **err)
 static int run(struct options *opts, struct top_options *top, int argc, char **argv, GError **err)
 {
 	g_autofree char **paths = options__parse_paths(opts, "the same as FILE", argc, argv, err);
-	struct source source = { .paths = paths };
+	struct input input = { .paths = paths };
 	int ret;
 
 	if (!paths)
@@ -95,15 +94,15 @@ static int run(struct options *opts, struct top_options *top, int argc, char **a
 				  *paths ? "report --intervals" : "stat -a -I 1000");
 	if (!*paths)
 		return watch_live(top, err);
-	ret = top__run(&source, &top->report, &top->metrics, err);
-	source__release(&source);
+	ret = top__run(&input, &top->report, &top->metrics, err);
+	input__release(&input);
 	return ret;
 }
 
 int cmd_top(int argc, char **argv, GError **err)
 {
 	struct options *opts __free_options = options__new("top [OPTION...] [FILE...]", about);
-	struct top_options top = { .report = REPORT_OPTIONS_INIT, .events = g_ptr_array_new() };
+	struct top_options top = { .events = g_ptr_array_new() };
 	int ret;
 
 	declare(opts, &top);

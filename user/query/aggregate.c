@@ -1,58 +1,62 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
-#include "query/rowset.h"
+#include "query/aggregate.h"
 
 #define GOLDEN_RATIO	0x9e3779b97f4a7c15ULL
 #define ROWS_MAX	(1U << 30)
+#define NO_ROW		UINT32_MAX
 
-const char *const aggregate_key_plurals[NR_REPORT_KEYS] = {
-	[BY_CGROUP] = "cgroups",
-	[BY_THREAD] = "threads",
-	[BY_PROCESS] = "processes",
-	[BY_COMM] = "comms",
-	[BY_BINARY] = "binaries",
-	[BY_SYMBOL] = "symbols",
-	[BY_SYMOFF] = "instructions",
-	[BY_LINE] = "lines",
+/* A row's place in a tree of cgroups. */
+struct tree_node {
+	uint32_t parent, depth;
 };
 
-struct key {
-	uint64_t a, b;
+struct aggregate {
+	struct query query;
+	const struct counter_set *counters;
+	uint64_t duration;
+	struct balance *balance;
+
+	char *rows;		/* in the order in which they were first seen */
+	size_t row_size;
+	uint32_t nr_rows, capacity;
+	struct tree_node *tree;	/* for each row, if they are a tree */
+
+	/* A hash table of row numbers plus one. Open addressing takes a fifth of a GHashTable. */
+	uint32_t *slots;
+	unsigned int slot_bits;
+
+	uint32_t *order;	/* the rows that the last sort kept */
+	uint32_t nr_ordered;
 };
 
-static struct key key_of(const struct aggregate *agg, const struct row *row)
+static struct row *row_at(const struct aggregate *agg, uint32_t index)
 {
-	switch (agg->key) {
-	case BY_CGROUP:
-		return (struct key){ row->cgroup->id, 0 };
-	case BY_THREAD:
-		return (struct key){ row->id, (uintptr_t)row->cgroup };
-	case BY_PROCESS:
-		return (struct key){ row->id, 0 };
-	default:
-		return (struct key){ (uintptr_t)row->comm, 0 };
-	}
+	return (struct row *)(agg->rows + index * agg->row_size);
 }
 
-struct tuple aggregate__identity(const struct aggregate *agg, const struct row *row)
+static bool is_tree(const struct aggregate *agg)
 {
-	struct key key = key_of(agg, row);
-
-	return *TUPLE(key.a, key.b);
+	return agg->query.keys == BY_CGROUP;
 }
 
-/* The slot that has the row with @like's key, or else the empty one where it belongs. */
-static uint32_t *find_slot(const struct aggregate *agg, const struct row *like)
+/* The slot that has the row with @key, or else the empty one where that row belongs. */
+static uint32_t *find_slot(const struct aggregate *agg, const struct task_key *key)
 {
-	struct key key = key_of(agg, like);
-	size_t at = (key.a ^ key.b * GOLDEN_RATIO) * GOLDEN_RATIO >> (64 - agg->slot_bits);
+	const struct tuple id = task_key__identity(key, agg->query.keys);
+	uint64_t hash = (id.word[0] ^ (id.word[1] ^ id.word[2] * GOLDEN_RATIO) * GOLDEN_RATIO);
+	size_t at = hash * GOLDEN_RATIO >> (64 - agg->slot_bits);
 
 	for (; agg->slots[at]; at = (at + 1) & ((1UL << agg->slot_bits) - 1)) {
-		struct key other = key_of(agg, row_at(agg, agg->slots[at] - 1));
+		const struct tuple other =
+			task_key__identity(&row_at(agg, agg->slots[at] - 1)->key, agg->query.keys);
 
-		if (other.a == key.a && other.b == key.b)
+		if (other.word[0] == id.word[0] && other.word[1] == id.word[1] &&
+		    other.word[2] == id.word[2])
 			break;
 	}
 	return &agg->slots[at];
@@ -66,169 +70,139 @@ static void grow(struct aggregate *agg)
 	agg->rows = g_realloc_n(agg->rows, agg->capacity, agg->row_size);
 	agg->slots = g_new0(uint32_t, 1UL << agg->slot_bits);
 	for (uint32_t i = 0; i < agg->nr_rows; i++)
-		*find_slot(agg, row_at(agg, i)) = i + 1;
+		*find_slot(agg, &row_at(agg, i)->key) = i + 1;
 }
 
-/* The number of the row with @like's key, which starts as a copy of it. Rows may move. */
-static uint32_t find_row(struct aggregate *agg, const struct row *like)
+/* The number of the row with @key, which is added if it is new. That may move all rows. */
+static uint32_t find_row(struct aggregate *agg, const struct task_key *key)
 {
 	uint32_t *slot;
 
 	if (agg->nr_rows == agg->capacity)
 		grow(agg);
-	slot = find_slot(agg, like);
+	slot = find_slot(agg, key);
 	if (!*slot) {
 		memset(row_at(agg, agg->nr_rows), 0, agg->row_size);
-		*row_at(agg, agg->nr_rows) = *like;
+		row_at(agg, agg->nr_rows)->key = *key;
 		*slot = ++agg->nr_rows;
 	}
 	return *slot - 1;
 }
 
-static int describe(struct aggregate *agg, const struct thread *thread, struct row *row,
-		    GError **err)
-{
-	struct thread leader = *thread;
-
-	if (agg->key == BY_THREAD) {
-		row->id = thread->id;
-		row->tid = thread->tid;
-		row->pid = thread->pid;
-		row->comm = thread->comm;
-	} else if (agg->key == BY_PROCESS) {
-		if (thread->process != thread->id &&
-		    recording__thread(agg->rec, thread->process, &leader, err))
-			return -1;
-		row->id = thread->process;
-		row->pid = thread->pid;
-		row->comm = leader.comm ?: thread->comm;
-	} else if (agg->key == BY_COMM) {
-		row->comm = thread->comm;
-	}
-	return 0;
-}
-
 static int add_counts(const struct counts_row *counts, void *arg, GError **err)
 {
 	struct aggregate *agg = arg;
-	struct row like = { .cgroup = recording__cgroup(agg->rec, counts->cgroup) }, *row;
+	const struct query *query = &agg->query;
+	const struct cgroup *cgroup = recording__cgroup(query->rec, counts->cgroup);
 	unsigned int nr_values = agg->counters->nr_values;
 	struct thread thread = {};
+	struct task_key key;
+	struct row *row;
 	uint32_t index;
 
-	if ((agg->key != BY_CGROUP || filter__has_threads(agg->filter)) &&
-	    recording__thread(agg->rec, counts->thread, &thread, err))
+	if ((!is_tree(agg) || filter__has_threads(query->filter)) &&
+	    recording__thread(query->rec, counts->thread, &thread, err))
 		return -1;
-	if (!filter__passes_thread(agg->filter, &thread) ||
-	    !filter__passes_cgroup(agg->filter, like.cgroup)) {
+	if (!filter__passes_task(query->filter, &thread, cgroup)) {
 		values__add(balance__line(agg->balance, BALANCE_FILTERED), counts->values,
 			    nr_values);
 		return 0;
 	}
 	if (agg->nr_rows >= ROWS_MAX)
 		return fail(err, "there are more than %u rows; narrow them with --time", ROWS_MAX);
-	if (describe(agg, &thread, &like, err))
+	if (query__task_key(query, &thread, cgroup, &key, err))
 		return -1;
 
-	index = find_row(agg, &like);
+	index = find_row(agg, &key);
 	row = row_at(agg, index);
-	if (row->cgroup != like.cgroup)
-		row->cgroup = NULL;
+	if (row->key.cgroup != cgroup)
+		row->key.cgroup = NULL;
 	values__add(row->values, counts->values, nr_values);
 	values__add(balance__line(agg->balance, BALANCE_ROWS), counts->values, nr_values);
 	return 0;
 }
 
-/* A cgroup in which nothing ran is still news to one who watches the whole machine. */
+/* In a recording of all CPUs, each cgroup made in the span gets a row, even if nothing ran in it. */
 static void add_new_cgroups(struct aggregate *agg, struct span span)
 {
-	const GPtrArray *cgroups = recording__cgroups(agg->rec);
+	const GPtrArray *cgroups = recording__cgroups(agg->query.rec);
 	uint64_t from, to;
 
-	if (span.first == span.end || !recording__meta_is(agg->rec, "scope", "all") ||
-	    filter__has_threads(agg->filter))
+	if (span.first == span.end || !recording__meta_is(agg->query.rec, "scope", "all") ||
+	    filter__has_threads(agg->query.filter))
 		return;
-	from = recording__interval(agg->rec, span.first).start;
-	to = recording__interval(agg->rec, span.end - 1).end;
+	from = recording__interval(agg->query.rec, span.first).start;
+	to = recording__interval(agg->query.rec, span.end - 1).end;
 	for (guint i = 0; i < cgroups->len; i++) {
 		const struct cgroup *cgroup = cgroups->pdata[i];
 
 		if (cgroup->created > from && cgroup->created <= to &&
-		    filter__passes_cgroup(agg->filter, cgroup))
-			find_row(agg, &(struct row){ .cgroup = cgroup });
+		    filter__passes_cgroup(agg->query.filter, cgroup))
+			find_row(agg, &(struct task_key){ .cgroup = cgroup });
 	}
 }
 
 static void add_ancestors(struct aggregate *agg)
 {
-	for (uint32_t i = 0; i < agg->nr_rows; i++) {
-		struct row like = { .cgroup = row_at(agg, i)->cgroup->parent };
-		uint32_t parent = like.cgroup ? find_row(agg, &like) : NO_ROW;
+	GArray *tree = g_array_new(FALSE, FALSE, sizeof(struct tree_node));
 
-		row_at(agg, i)->parent = parent;
+	for (uint32_t i = 0; i < agg->nr_rows; i++) {
+		struct task_key parent = { .cgroup = row_at(agg, i)->key.cgroup->parent };
+		struct tree_node node = { .parent = parent.cgroup ? find_row(agg, &parent) : NO_ROW };
+
+		g_array_append_val(tree, node);
 	}
+	agg->tree = (struct tree_node *)g_array_free(tree, FALSE);
 }
 
-/* Leaves first, so that the work does not grow with the depth. */
+/* Sums from the leaves up, so that each row is visited once however deep the tree is. */
 static void sum_subtrees(struct aggregate *agg)
 {
 	g_autofree uint32_t *waiting = g_new0(uint32_t, agg->nr_rows);
 	unsigned int nr = agg->counters->nr_values;
 
 	for (uint32_t i = 0; i < agg->nr_rows; i++)
-		if (row_at(agg, i)->parent != NO_ROW)
-			waiting[row_at(agg, i)->parent]++;
+		if (agg->tree[i].parent != NO_ROW)
+			waiting[agg->tree[i].parent]++;
 
 	for (uint32_t leaf = 0; leaf < agg->nr_rows; leaf++) {
-		for (uint32_t i = leaf; !waiting[i]; i = row_at(agg, i)->parent) {
+		for (uint32_t i = leaf; !waiting[i]; i = agg->tree[i].parent) {
+			uint32_t parent = agg->tree[i].parent;
 			struct row *row = row_at(agg, i);
 
 			waiting[i] = NO_ROW;
 			values__add(row->values + nr, row->values, nr);
-			if (row->parent == NO_ROW)
+			if (parent == NO_ROW)
 				break;
-			values__add(row_at(agg, row->parent)->values + nr, row->values + nr, nr);
-			waiting[row->parent]--;
+			values__add(row_at(agg, parent)->values + nr, row->values + nr, nr);
+			waiting[parent]--;
 		}
 	}
 }
 
-int aggregate__check(const struct recording *rec, enum aggregate_key key,
-		     const struct filter *filter, GError **err)
+struct aggregate *aggregate__new(const struct query *query, GError **err)
 {
-	if (recording__meta_is(rec, "mode", "cgroups") &&
-	    (key != BY_CGROUP || (filter && filter__has_threads(filter))))
-		return fail(err, "%s counts cgroups only, not threads; use --by cgroup, without --pid, --tid or --comm",
-			    recording__name(rec));
-	return 0;
-}
-
-struct aggregate *aggregate__new(struct recording *rec, enum aggregate_key key, struct span span,
-				 const struct filter *filter, GError **err)
-{
-	static const struct filter everything;
+	struct recording *rec = query->rec;
 	struct aggregate *agg;
 
-	if (aggregate__check(rec, key, filter, err))
+	if (query__check(query, err))
 		return NULL;
 
 	agg = g_new0(struct aggregate, 1);
-	agg->rec = rec;
+	agg->query = *query;
 	agg->counters = recording__counters(rec);
-	agg->key = key;
-	agg->filter = filter ?: &everything;
-	agg->duration = recording__duration(rec, span);
+	agg->duration = recording__duration(rec, query->span);
 	agg->balance = balance__new(agg->counters);
 	agg->row_size = sizeof(struct row) +
-			(key == BY_CGROUP ? 2 : 1) * agg->counters->nr_values * sizeof(uint64_t);
+			(is_tree(agg) ? 2 : 1) * agg->counters->nr_values * sizeof(uint64_t);
 
-	if (recording__sum_balances(rec, span, agg->balance->values, err) ||
-	    recording__each_count(rec, span, add_counts, agg, err)) {
+	if (recording__sum_balances(rec, query->span, agg->balance->values, err) ||
+	    recording__each_count(rec, query->span, add_counts, agg, err)) {
 		aggregate__free(agg);
 		return NULL;
 	}
-	if (key == BY_CGROUP) {
-		add_new_cgroups(agg, span);
+	if (is_tree(agg)) {
+		add_new_cgroups(agg, query->span);
 		add_ancestors(agg);
 		sum_subtrees(agg);
 	}
@@ -242,9 +216,15 @@ void aggregate__free(struct aggregate *agg)
 		return;
 	g_free(agg->order);
 	g_free(agg->slots);
+	g_free(agg->tree);
 	g_free(agg->rows);
 	g_free(agg->balance);
 	g_free(agg);
+}
+
+const struct query *aggregate__query(const struct aggregate *agg)
+{
+	return &agg->query;
 }
 
 size_t aggregate__nr_rows(const struct aggregate *agg)
@@ -262,16 +242,138 @@ const struct balance *aggregate__balance(const struct aggregate *agg)
 	return agg->balance;
 }
 
-struct tally aggregate__own(const struct aggregate *agg, const struct row *row)
+unsigned int aggregate__depth(const struct aggregate *agg, const struct row *row)
 {
-	return (struct tally){ agg->counters, row->values, agg->duration };
+	return is_tree(agg) ? agg->tree[((const char *)row - agg->rows) / agg->row_size].depth : 0;
 }
 
-struct tally aggregate__subtree(const struct aggregate *agg, const struct row *row)
+struct row_counts aggregate__own(const struct aggregate *agg, const struct row *row)
 {
-	struct tally tally = aggregate__own(agg, row);
+	return (struct row_counts){ agg->counters, row->values, agg->duration };
+}
 
-	if (agg->key == BY_CGROUP)
-		tally.values += agg->counters->nr_values;
-	return tally;
+struct row_counts aggregate__subtree(const struct aggregate *agg, const struct row *row)
+{
+	struct row_counts counts = aggregate__own(agg, row);
+
+	if (is_tree(agg))
+		counts.values += agg->counters->nr_values;
+	return counts;
+}
+
+struct ranking {
+	const struct aggregate *agg;
+	double (*rank)(const struct aggregate *agg, const struct row *row, void *arg);
+	void *arg;
+};
+
+/* A float halves the memory that sorting takes. Ranks that round alike are computed again. */
+struct ranked {
+	float rank;
+	uint32_t row : 31;
+	uint32_t rounded : 1;
+};
+
+static double rank_of(const struct ranking *ranking, uint32_t row)
+{
+	double rank = ranking->rank(ranking->agg, row_at(ranking->agg, row), ranking->arg);
+
+	return isnan(rank) ? INFINITY : rank;
+}
+
+static int compare_ranked(const void *a, const void *b, void *ranking)
+{
+	const struct ranked *x = a, *y = b;
+	double left = x->rank, right = y->rank;
+
+	if (left == right && (x->rounded || y->rounded)) {
+		left = rank_of(ranking, x->row);
+		right = rank_of(ranking, y->row);
+	}
+	if (left != right)
+		return left < right ? -1 : 1;
+	return (int)x->row - (int)y->row;
+}
+
+static uint32_t *order_by_rank(struct ranking *ranking)
+{
+	uint32_t nr = ranking->agg->nr_rows, *order;
+	g_autofree struct ranked *ranked = g_new(struct ranked, nr + 1);
+
+	for (uint32_t i = 0; i < nr; i++) {
+		double rank = rank_of(ranking, i);
+
+		ranked[i] = (struct ranked){ rank, i, (float)rank != rank };
+	}
+	qsort_r(ranked, nr, sizeof(*ranked), compare_ranked, ranking);
+
+	order = g_new0(uint32_t, nr + 1);
+	for (uint32_t i = 0; i < nr; i++)
+		order[i] = ranked[i].row;
+	return order;
+}
+
+/* Chooses @limit rows in sorted order, each after those of its ancestors not yet chosen. */
+static bool *choose_branches(const struct aggregate *agg, size_t limit)
+{
+	g_autofree uint32_t *chain = g_new(uint32_t, agg->nr_rows);
+	bool *chosen = g_new0(bool, agg->nr_rows);
+
+	for (uint32_t i = 0; i < agg->nr_rows && limit; i++) {
+		uint32_t len = 0;
+
+		for (uint32_t row = agg->order[i]; row != NO_ROW && !chosen[row];
+		     row = agg->tree[row].parent)
+			chain[len++] = row;
+		for (; len && limit; limit--)
+			chosen[chain[--len]] = true;
+	}
+	return chosen;
+}
+
+static void order_as_tree(struct aggregate *agg, size_t limit)
+{
+	g_autofree bool *chosen = choose_branches(agg, limit);
+	g_autofree uint32_t *child = g_new(uint32_t, agg->nr_rows);
+	g_autofree uint32_t *sibling = g_new(uint32_t, agg->nr_rows);
+	uint32_t at = NO_ROW;
+
+	for (uint32_t i = 0; i < agg->nr_rows; i++)
+		child[i] = NO_ROW;
+	for (uint32_t i = agg->nr_rows; i--;) {
+		uint32_t row = agg->order[i], parent = agg->tree[row].parent;
+		uint32_t *first = parent == NO_ROW ? &at : &child[parent];
+
+		if (chosen[row]) {
+			sibling[row] = *first;
+			*first = row;
+		}
+	}
+
+	for (agg->nr_ordered = 0; at != NO_ROW;) {
+		struct tree_node *node = &agg->tree[at];
+
+		node->depth = node->parent == NO_ROW ? 0 : agg->tree[node->parent].depth + 1;
+		agg->order[agg->nr_ordered++] = at;
+		if (child[at] != NO_ROW) {
+			at = child[at];
+			continue;
+		}
+		while (sibling[at] == NO_ROW && agg->tree[at].parent != NO_ROW)
+			at = agg->tree[at].parent;
+		at = sibling[at];
+	}
+}
+
+size_t aggregate__sort(struct aggregate *agg,
+		       double (*rank)(const struct aggregate *agg, const struct row *row,
+				      void *arg),
+		       void *arg, size_t limit)
+{
+	g_clear_pointer(&agg->order, g_free);
+	agg->order = order_by_rank(&(struct ranking){ agg, rank, arg });
+	agg->nr_ordered = MIN(agg->nr_rows, limit);
+	if (is_tree(agg))
+		order_as_tree(agg, limit);
+	return agg->nr_rows - agg->nr_ordered;
 }

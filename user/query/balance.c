@@ -10,6 +10,24 @@ struct balance *balance__new(const struct counter_set *counters)
 	return balance;
 }
 
+static int add_counts(const struct counts_row *counts, void *arg, GError **err)
+{
+	struct balance *balance = arg;
+
+	values__add(balance__line(balance, BALANCE_ROWS), counts->values, balance->nr_values);
+	return 0;
+}
+
+struct balance *balance__read(struct recording *rec, struct span span, GError **err)
+{
+	struct balance *balance = balance__new(recording__counters(rec));
+
+	if (recording__sum_balances(rec, span, balance->values, err) ||
+	    recording__each_count(rec, span, add_counts, balance, err))
+		g_clear_pointer(&balance, g_free);
+	return balance;
+}
+
 void balance__add(struct balance *sum, const struct balance *more)
 {
 	values__add(sum->values, more->values, NR_BALANCE_LINES * sum->nr_values);

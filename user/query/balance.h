@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Where the CPUs' raw counts went. */
+/* The balance shows where the CPUs' raw counts went, and whether the parts add up to the total. */
 #ifndef PL_QUERY_BALANCE_H
 #define PL_QUERY_BALANCE_H
 
 #include <json.h>
 
-#include "store/counters.h"
+#include "store/recording.h"
 
-/* The kinds of enum balance_kind, and then these. All others together make BALANCE_TOTAL. */
+/* A balance has a line for each enum balance_kind, and these. BALANCE_TOTAL is the sum of the rest. */
 enum {
 	BALANCE_ROWS = NR_BALANCE_KINDS,
 	BALANCE_FILTERED,
@@ -19,8 +19,10 @@ struct balance {
 	uint64_t values[];
 };
 
-/* Free it with g_free(). */
+/* Free a balance with g_free(). */
 struct balance *balance__new(const struct counter_set *counters);
+/* The balance of a span with no filter, for a view that needs no rows of counts. */
+struct balance *balance__read(struct recording *rec, struct span span, GError **err);
 void balance__add(struct balance *sum, const struct balance *more);
 
 #define balance__line(balance, line) ((balance)->values + (line) * (balance)->nr_values)

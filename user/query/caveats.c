@@ -41,9 +41,26 @@ void caveats__release(struct caveats *caveats)
 	g_clear_pointer(&caveats->lines, g_ptr_array_unref);
 }
 
-int caveats__judge(const struct caveats *caveats, bool strict, GError **err)
+int query__check_strict(const struct query *query, const struct balance *balance, GError **err)
 {
-	if (strict && caveats->any)
-		return fail(err, "--strict: something was lost, unmeasured or out of balance");
-	return 0;
+	struct caveats caveats __release_caveats = {};
+	g_autoptr(GString) reasons = g_string_new(NULL);
+	g_autofree struct balance *own = NULL;
+
+	if (!balance) {
+		own = balance__read(query->rec, query->span, err);
+		if (!own)
+			return -1;
+	}
+	if (caveats__init(&caveats, query->rec, query->span, balance ?: own, err))
+		return -1;
+	if (!caveats.any)
+		return 0;
+
+	/* An indented line is a detail of the one above it. */
+	for (guint i = 0; i < caveats.lines->len; i++)
+		if (*(char *)caveats.lines->pdata[i] != ' ')
+			g_string_append_printf(reasons, "%s%s", reasons->len ? ". " : "",
+					       (char *)caveats.lines->pdata[i]);
+	return fail(err, "--strict: %s", reasons->str);
 }

@@ -1,33 +1,72 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The options that narrow a view: by time, by task and by code. */
 #ifndef PL_QUERY_FILTER_H
 #define PL_QUERY_FILTER_H
 
-#include "store/recording.h"
+#include "store/profile.h"
 
-/* Passes what matches an entry of every list that has any. All zeros passes everything. */
+/*
+ * Passes what matches an entry of every list that has any. All zeros passes everything.
+ *
+ * A name with *, ? or [ is a glob, unless the recording has that very name: C++ has "operator*"
+ * and "operator[]". A backslash is an ordinary character, because systemd puts "\x2d" in paths.
+ */
 struct filter {
+	uint64_t from, to;		/* nanoseconds from the start; a @to of 0 is the end */
 	GArray *pids, *tids;
 	GPtrArray *comms, *cgroups;
-	const char *thread_search;	/* part of a name in any case, or a pid or tid; the caller's */
+	GPtrArray *symbols, *binaries;	/* only samples can be tested against these */
+
+	/* For top. The strings belong to the caller. */
+	const char *exact_comm, *exact_cgroup;
+	uint32_t exact_pid;
+	const char *thread_search;	/* part of a name in any case, or a pid or tid */
 	const char *cgroup_search;	/* part of a path */
+
+	GString *description;		/* the options as they were typed, or NULL */
 };
 
 void filter__clear(struct filter *filter);
 
-/* Each takes a list with commas. Names may hold commas too, so the whole is also a name. */
+/* Parses "A,B", where either end may be left out. */
+int filter__set_time(struct filter *filter, const char *range, GError **err);
+
+/* Each takes a list with commas. Names may hold commas too, so the whole list is also a name. */
 int filter__add_pids(struct filter *filter, const char *list, GError **err);
 int filter__add_tids(struct filter *filter, const char *list, GError **err);
 int filter__add_comms(struct filter *filter, const char *list, GError **err);
 /* A cgroup stands for its subtree. */
 int filter__add_cgroups(struct filter *filter, const char *list, GError **err);
 
+/* Each takes one name, since commas are common in C++. */
+int filter__add_symbol(struct filter *filter, const char *name, GError **err);
+int filter__add_binary(struct filter *filter, const char *name, GError **err);
+
+/*
+ * Makes a literal of each glob that is a name in @rec. Call it for every recording before testing
+ * anything. It reads nothing unless there is a glob.
+ */
+int filter__find_literals(const struct filter *filter, struct recording *rec, GError **err);
+
 bool filter__has_threads(const struct filter *filter);
+
+static inline bool filter__has_code(const struct filter *filter)
+{
+	return filter->symbols || filter->binaries;
+}
+
+/* Whether it passes every task and all code, at least within its time range. */
 bool filter__is_empty(const struct filter *filter);
+
+/* The intervals that overlap the time range. There may be none. */
+struct span filter__span(const struct filter *filter, const struct recording *rec);
+
 bool filter__passes_thread(const struct filter *filter, const struct thread *thread);
 bool filter__passes_cgroup(const struct filter *filter, const struct cgroup *cgroup);
+bool filter__passes_code(const struct filter *filter, const struct profile_location *location);
 
-static inline bool filter__passes(const struct filter *filter, const struct thread *thread,
-				  const struct cgroup *cgroup)
+static inline bool filter__passes_task(const struct filter *filter, const struct thread *thread,
+				       const struct cgroup *cgroup)
 {
 	return filter__passes_thread(filter, thread) && filter__passes_cgroup(filter, cgroup);
 }

@@ -20,41 +20,41 @@ static const char *const what_was_lost[NR_LOSS_KINDS] = {
 	[LOSS_UNSAMPLED_NS] = "time without samples, while other events had the PMU",
 };
 
-struct tracker {
+struct loss_scan {
 	struct recording *rec;
 	struct losses *losses;
 	GHashTable *latest;	/* for each CPU and kind, the index of its latest gap plus one */
 };
 
-static struct gap *gap_for(struct tracker *tracker, const struct loss_row *row)
+static struct gap *gap_for(struct loss_scan *scan, const struct loss_row *row)
 {
 	void *key = GSIZE_TO_POINTER((gsize)row->cpu * NR_LOSS_KINDS + row->kind);
-	guint latest = GPOINTER_TO_UINT(g_hash_table_lookup(tracker->latest, key));
-	GArray *gaps = tracker->losses->gaps;
+	guint latest = GPOINTER_TO_UINT(g_hash_table_lookup(scan->latest, key));
+	GArray *gaps = scan->losses->gaps;
 
 	if (!latest || g_array_index(gaps, struct gap, latest - 1).span.end < row->interval) {
 		struct gap gap = { row->cpu, row->kind, .span.first = row->interval };
 
 		latest = g_array_append_val(gaps, gap)->len;
-		g_hash_table_insert(tracker->latest, key, GUINT_TO_POINTER(latest));
+		g_hash_table_insert(scan->latest, key, GUINT_TO_POINTER(latest));
 	}
 	return &g_array_index(gaps, struct gap, latest - 1);
 }
 
 static int add_loss(const struct loss_row *row, void *arg, GError **err)
 {
-	struct tracker *tracker = arg;
-	uint64_t start = recording__start(tracker->rec);
+	struct loss_scan *scan = arg;
+	uint64_t start = recording__start(scan->rec);
 	struct gap *gap;
 
-	tracker->losses->amounts[row->kind] += row->amount;
+	scan->losses->amounts[row->kind] += row->amount;
 	if (row->cpu < 0)
 		return 0;
-	gap = gap_for(tracker, row);
+	gap = gap_for(scan, row);
 	gap->amount += row->amount;
 	gap->span.end = row->interval + 1;
-	gap->start = recording__interval(tracker->rec, gap->span.first).start - start;
-	gap->end = recording__interval(tracker->rec, row->interval).end - start;
+	gap->start = recording__interval(scan->rec, gap->span.first).start - start;
+	gap->end = recording__interval(scan->rec, row->interval).end - start;
 	return 0;
 }
 
@@ -62,11 +62,11 @@ struct losses *losses__new(struct recording *rec, struct span span, GError **err
 {
 	g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL);
 	struct losses *losses = g_new0(struct losses, 1);
-	struct tracker tracker = { rec, losses, latest };
+	struct loss_scan scan = { rec, losses, latest };
 
 	losses->gaps = g_array_new(FALSE, FALSE, sizeof(struct gap));
 	losses->state = recording__state(rec);
-	if (recording__each_loss(rec, span, add_loss, &tracker, err))
+	if (recording__each_loss(rec, span, add_loss, &scan, err))
 		g_clear_pointer(&losses, losses__free);
 	return losses;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* All that a span of a recording lost or left unmeasured. */
+/* What was lost or left unmeasured in a span of a recording. */
 #ifndef PL_QUERY_LOSSES_H
 #define PL_QUERY_LOSSES_H
 
@@ -24,7 +24,7 @@ struct losses {
 struct losses *losses__new(struct recording *rec, struct span span, GError **err);
 void losses__free(struct losses *losses);
 
-/* A recording that is still being written has lost nothing by that. */
+/* That a recording is still being written is no loss. */
 bool losses__any(const struct losses *losses);
 
 struct json_object *losses__to_json(const struct losses *losses);

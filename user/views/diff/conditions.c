@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What else about the runs could explain a difference. */
+/* Notes on the conditions of the runs that could also explain a difference. */
 #include <math.h>
 #include <string.h>
 
@@ -10,29 +10,28 @@
 
 static void note_difference(struct diff *diff, const char *key, const char *what)
 {
-	const struct recording *first = diff->runs.all[0].rec;
+	const struct recording *first = diff->runs.all[0].query.rec;
 	const char *value = recording__meta(first, key);
 
 	for_each_run(run, &diff->runs) {
-		const char *other = recording__meta(run->rec, key);
+		const char *other = recording__meta(run->query.rec, key);
 
 		if (!value || !other || !strcmp(value, other))
 			continue;
 		add_sentence(diff->notes, "%s differs: %s in %s, %s in %s", what, value,
-			     recording__name(first), other, recording__name(run->rec));
+			     recording__name(first), other, recording__name(run->query.rec));
 		return;
 	}
 }
 
 static int note_caveats(struct diff *diff, const struct run *run, GError **err)
 {
-	const char *status = recording__meta(run->rec, "exit_status");
-	const char *name = recording__name(run->rec);
+	const char *status = recording__meta(run->query.rec, "exit_status");
+	const char *name = recording__name(run->query.rec);
 	struct caveats caveats __release_caveats = {};
 
-	if (caveats__init(&caveats, run->rec, run->span, run->balance, err))
+	if (caveats__init(&caveats, run->query.rec, run->query.span, run->balance, err))
 		return -1;
-	diff->incomplete |= caveats.any;
 	for (guint i = 0; i < caveats.lines->len; i++)
 		add_sentence(diff->notes, "%s: %s", name, (char *)caveats.lines->pdata[i]);
 	if (status && strcmp(status, "0"))
@@ -40,12 +39,12 @@ static int note_caveats(struct diff *diff, const struct run *run, GError **err)
 	return 0;
 }
 
-/* A command takes as long as its work does. Any other recording's amounts grow with its length. */
+/* The length of a command's run is part of its result. In other runs it scales every amount. */
 static void note_durations(struct diff *diff)
 {
 	double old = runs__duration(&diff->runs, OLD), new = runs__duration(&diff->runs, NEW);
 
-	if (!recording__meta(diff->runs.all[0].rec, "exit_status") &&
+	if (!recording__meta(diff->runs.all[0].query.rec, "exit_status") &&
 	    fabs(new - old) > DURATION_TOLERANCE * old)
 		add_sentence(diff->notes, "amounts are not scaled to time, and the runs last %.3f s and then %.3f s; --time can cut them alike",
 			     old / 1e9, new / 1e9);

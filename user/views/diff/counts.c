@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Counters and metrics, by cgroup or comm. */
+/* The measures that come from counts: each event and each metric. */
 #include <math.h>
 #include <string.h>
 
 #include "events/names.h"
 #include "metrics/bound_metric.h"
 #include "query/aggregate.h"
-#include "views/diff/events.h"
 #include "views/diff/internal.h"
 
 /* One run's raw values for each key, and the metrics that it can compute from them. */
@@ -30,52 +29,49 @@ static void add_values(struct sums *sums, const struct diff_key *key, const uint
 /* Ids mean nothing in another run, so cgroups that had one path in turn are summed. */
 static int load_values(struct diff *diff, struct run *run, struct sums *sums, GError **err)
 {
-	bool by_cgroup = diff->by == DIFF_CGROUP;
-	unsigned int nr = recording__counters(run->rec)->nr_values;
-	struct aggregate *agg __free_aggregate =
-		aggregate__new(run->rec, by_cgroup ? BY_CGROUP : BY_COMM, run->span,
-			       diff->opts->filter, err);
+	unsigned int nr = recording__counters(run->query.rec)->nr_values;
+	struct aggregate *agg __free_aggregate = aggregate__new(&run->query, err);
 
 	if (!agg)
 		return -1;
 	for (size_t i = 0; i < aggregate__nr_rows(agg); i++) {
 		const struct row *row = aggregate__row(agg, i);
 
-		add_values(sums, diff__named_key(diff, by_cgroup ? row->cgroup->path : row->comm),
+		add_values(sums, diff__key(diff, row->key.cgroup, row->key.comm, NULL),
 			   aggregate__subtree(agg, row).values, nr);
 	}
-	run->balance = balance__new(recording__counters(run->rec));
+	run->balance = balance__new(recording__counters(run->query.rec));
 	balance__add(run->balance, aggregate__balance(agg));
 	add_values(sums, NULL, balance__line(run->balance, BALANCE_ROWS), nr);
 	return 0;
 }
 
-static int load_gauges(struct diff *diff, const struct run *run, struct sums *sums, GError **err)
+static int load_metrics(struct diff *diff, const struct run *run, struct sums *sums, GError **err)
 {
 	g_autoptr(GPtrArray) skipped = g_ptr_array_new_with_free_func(g_free);
 
-	sums->selection = selection__restore(recording__meta(run->rec, META_METRICS),
+	sums->selection = selection__restore(recording__meta(run->query.rec, META_METRICS),
 					     diff->opts->metrics, err);
 	if (sums->selection)
 		sums->metrics = bound_metrics__new(sums->selection,
-						   recording__counters(run->rec), skipped,
+						   recording__counters(run->query.rec), skipped,
 						   err);
 	if (!sums->metrics) {
-		g_prefix_error(err, "%s: ", recording__name(run->rec));
+		g_prefix_error(err, "%s: ", recording__name(run->query.rec));
 		return -1;
 	}
 	if (skipped->len)
 		add_sentence(diff->notes, "%s: metrics left out: %u; the first: %s",
-			     recording__name(run->rec), skipped->len, (char *)skipped->pdata[0]);
+			     recording__name(run->query.rec), skipped->len, (char *)skipped->pdata[0]);
 	return 0;
 }
 
-/* Exactly one of @event and @gauge is given. */
+/* Exactly one of @event and @bound is given. */
 static void fill(struct diff *diff, struct diff_measure *measure, const struct run *run,
 		 const struct sums *sums, const struct recorded_event *event,
 		 struct bound_metric *bound)
 {
-	uint64_t duration = recording__duration(run->rec, run->span), *values;
+	uint64_t duration = recording__duration(run->query.rec, run->query.span), *values;
 	const struct diff_key *key;
 	GHashTableIter iter;
 
@@ -106,7 +102,7 @@ static void add_event(struct diff *diff, const struct sums *sums, const struct r
 
 	if (lacking) {
 		add_sentence(diff->notes, "%s is not compared: %s did not count it", event->name,
-			     recording__name(lacking->rec));
+			     recording__name(lacking->query.rec));
 		return;
 	}
 	measure = diff__add_measure(diff, MEASURE_COUNTER, event->name);
@@ -138,7 +134,7 @@ static bool can_compare(struct diff *diff, const struct sums *sums,
 		/* A built-in one goes with its events, whose absence is noted. */
 		if (other || metric->origin != METRIC_BUILT_IN)
 			add_sentence(diff->notes, "%s is not compared: %s %s; define it with --metric",
-				     bound->label, recording__name(run->rec),
+				     bound->label, recording__name(run->query.rec),
 				     other ? "has another formula for it" : "does not have it");
 		return false;
 	}
@@ -163,7 +159,7 @@ static void add_measures(struct diff *diff, const struct sums *sums)
 	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
 	for_each_run(run, &diff->runs) {
-		const struct counter_set *counters = recording__counters(run->rec);
+		const struct counter_set *counters = recording__counters(run->query.rec);
 
 		for (unsigned int i = 0; i < counters->nr_events; i++) {
 			const struct recorded_event *event = &counters->events[i];
@@ -196,7 +192,7 @@ int diff__add_counts(struct diff *diff, GError **err)
 		struct sums *sums = &all[run->index];
 
 		sums->by_key = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-		ret = ret ?: load_gauges(diff, run, sums, err) ?: load_values(diff, run, sums, err);
+		ret = ret ?: load_metrics(diff, run, sums, err) ?: load_values(diff, run, sums, err);
 	}
 	if (!ret)
 		add_measures(diff, all);

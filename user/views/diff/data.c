@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
+/* A comparison as CSV or JSON. */
 #include <math.h>
 
 #include "base/text.h"
 #include "views/diff/print.h"
-#include "views/diff/words.h"
+
+static const char *const measure_kind_names[] = { "counter", "metric", "samples" };
+static const char *const code_fate_names[] = { NULL, "same", "moved", "changed", "unknown" };
 
 /*
- * One description of a row serves three ends: it declares a listing's columns, fills its cells,
+ * One description of a row has three uses: it declares a listing's columns, fills its cells,
  * or makes the JSON object of a total.
  */
 struct sink {
@@ -74,21 +77,26 @@ static void put_binary(struct sink *sink, const struct binary_pair *pair)
 	put_text(sink, "new_build_id", new->build_id);
 }
 
-static void put_key(struct sink *sink, enum diff_by by, const struct diff_key *key)
+static void put_key(struct sink *sink, unsigned int by, const struct diff_key *key)
 {
 	const struct profile_location *location = key->location;
 
-	if (by != DIFF_BINARY)
-		put_text(sink, diff_by_names[by], key->name);
-	if (by == DIFF_SYMOFF) {
+	if (by & BY_CGROUP)
+		put_text(sink, "cgroup", key->cgroup);
+	if (by & BY_COMM)
+		put_text(sink, "comm", key->comm);
+	if (by & BY_SYMOFF) {
+		put_text(sink, "symoff", key->code_name);
 		put_text(sink, "symbol", key->symbol);
 		put_number(sink, "offset", location ? (double)key->offset : NAN);
 		put_text(sink, "source", location ? location->source : NULL);
 		put_number(sink, "line", location && location->source ? (double)location->line : NAN);
+	} else if (by & BY_SYMBOL) {
+		put_text(sink, "symbol", key->symbol);
 	}
-	if (by >= DIFF_SYMBOL)
+	if (by & FUNCTION_KEYS)
 		put_text(sink, "code", code_fate_names[key->code]);
-	if (by >= DIFF_BINARY)
+	if (by & CODE_KEYS)
 		put_binary(sink, key->binary);
 }
 
@@ -129,6 +137,10 @@ static void put_row(struct sink *sink, const struct diff *diff, const struct dif
 
 	put_key(sink, diff->by, row->key ?: &none);
 	put_amounts(sink, diff, measure, row);
+	/* This comes last, so that the other columns of CSV keep their places. */
+	if (keys__last(diff->by) == BY_SYMBOL)
+		put_text(sink, "source", row->key && row->key->function ?
+					 row->key->function->shown.source : NULL);
 	if (!sink->declares)
 		listing__end_row(sink->listing);
 }
@@ -155,8 +167,8 @@ static struct json_object *runs_to_json(const struct runs *runs)
 		struct sink sink = { .object = json_object_new_object() };
 
 		put_text(&sink, "side", side_names[run->side]);
-		put_text(&sink, "file", recording__name(run->rec));
-		put_number(&sink, "duration_ns", recording__duration(run->rec, run->span));
+		put_text(&sink, "file", recording__name(run->query.rec));
+		put_number(&sink, "duration_ns", recording__duration(run->query.rec, run->query.span));
 		json_object_object_add(sink.object, "lost", losses__to_json(run->losses));
 		json_object_array_add(array, sink.object);
 	}
@@ -192,7 +204,7 @@ int diff__print_data(const struct diff *diff, const struct listing_options *opts
 			put_row(&sink, diff, measure, measure->total);
 		listing__break(listing);
 	}
-	listing__member(listing, "by", json_text(diff_by_names[diff->by]));
+	listing__member(listing, "by", json_text(keys__name(diff->by)));
 	listing__member(listing, "sample_event", json_text(diff->samples ? diff->samples->event : NULL));
 	listing__member(listing, "totals", totals_to_json(diff));
 	listing__member(listing, "runs", runs_to_json(&diff->runs));

@@ -3,8 +3,75 @@
 
 #include "base/error.h"
 #include "base/tuples.h"
-#include "views/diff/events.h"
 #include "views/diff/internal.h"
+
+static bool is_named(const struct diff *diff, const char *name)
+{
+	for (guint i = 0; i < diff->opts->measures->len; i++)
+		if (is_same_event(diff->opts->measures->pdata[i], name))
+			return true;
+	return false;
+}
+
+bool diff__wants(const struct diff *diff, const char *name)
+{
+	return !diff->opts->measures->len || is_named(diff, name);
+}
+
+const char *diff__intern(struct diff *diff, const char *text)
+{
+	return text ? g_string_chunk_insert_const(diff->strings, text) : NULL;
+}
+
+const struct diff_key *diff__key(struct diff *diff, const struct cgroup *cgroup, const char *comm,
+				 const struct diff_key *code)
+{
+	struct diff_key *key, like = code ? *code : (struct diff_key){};
+
+	if (!(diff->by & TASK_KEYS))
+		return code;
+	like.cgroup = diff->by & BY_CGROUP ? diff__intern(diff, cgroup->path) : NULL;
+	like.comm = diff->by & BY_COMM ? diff__intern(diff, comm) : NULL;
+	key = tuples__get(diff->keys, TUPLE(WORD(like.cgroup), WORD(like.comm), WORD(code)),
+			  sizeof(*key), NULL);
+	/* Each time, since @code takes the location of the latest run. */
+	*key = like;
+	return key;
+}
+
+struct diff_measure *diff__add_measure(struct diff *diff, enum measure_kind kind, const char *name)
+{
+	struct diff_measure *measure = g_new0(struct diff_measure, 1);
+
+	measure->kind = kind;
+	measure->name = diff__intern(diff, name);
+	measure->named = is_named(diff, name);
+	measure->rows = g_ptr_array_new();
+	measure->by_key = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	measure->total = diff__row(diff, measure, NULL);
+	measure->total->side[OLD].present = true;
+	measure->total->side[NEW].present = true;
+	g_ptr_array_add(diff->measures, measure);
+	return measure;
+}
+
+struct diff_row *diff__row(const struct diff *diff, struct diff_measure *measure,
+			   const struct diff_key *key)
+{
+	struct diff_row *row = g_hash_table_lookup(measure->by_key, key);
+
+	if (row)
+		return row;
+	row = g_malloc0(sizeof(*row) + diff->runs.nr * sizeof(*row->values));
+	row->key = key;
+	/* In a run that lacks the row, its counts are 0 but its metrics are undefined. */
+	for (unsigned int i = 0; measure->kind == MEASURE_METRIC && i < diff->runs.nr; i++)
+		row->values[i] = NAN;
+	g_hash_table_insert(measure->by_key, (void *)key, row);
+	if (key)
+		g_ptr_array_add(measure->rows, row);
+	return row;
+}
 
 static bool asks_for_counts(const struct diff_options *opts)
 {
@@ -16,24 +83,24 @@ static bool asks_for_counts(const struct diff_options *opts)
 	return metrics->names->len || metrics->definitions->len || metrics->files->len;
 }
 
-enum diff_by diff__key_of_counts(const struct diff *diff)
+unsigned int diff__keys_of_counts(const struct diff *diff)
 {
 	bool of_cgroups = true;
 
 	for_each_run(run, &diff->runs) {
-		if (recording__meta_is(run->rec, "mode", "cgroups"))
-			return DIFF_CGROUP;
-		of_cgroups &= recording__meta_is(run->rec, "scope", "all") ||
-			      recording__meta_is(run->rec, "scope", "cgroup");
+		if (recording__meta_is(run->query.rec, "mode", "cgroups"))
+			return BY_CGROUP;
+		of_cgroups &= recording__meta_is(run->query.rec, "scope", "all") ||
+			      recording__meta_is(run->query.rec, "scope", "cgroup");
 	}
-	return of_cgroups && !filter__has_threads(diff->opts->filter) ? DIFF_CGROUP : DIFF_COMM;
+	return of_cgroups && !filter__has_threads(diff->opts->filter) ? BY_CGROUP : BY_COMM;
 }
 
-static enum diff_by default_key(const struct diff *diff)
+static unsigned int default_keys(const struct diff *diff)
 {
 	if (runs__sampled_event(&diff->runs) && !asks_for_counts(diff->opts))
-		return DIFF_SYMBOL;
-	return diff__key_of_counts(diff);
+		return BY_SYMBOL;
+	return diff__keys_of_counts(diff);
 }
 
 static bool has_measure(const struct diff *diff, const char *name)
@@ -47,7 +114,7 @@ static bool has_measure(const struct diff *diff, const char *name)
 static bool any_has_samples(const struct runs *runs)
 {
 	for_each_run(run, runs)
-		if (recording__has_samples(run->rec))
+		if (recording__has_samples(run->query.rec))
 			return true;
 	return false;
 }
@@ -55,7 +122,8 @@ static bool any_has_samples(const struct runs *runs)
 static int add_measures(struct diff *diff, GError **err)
 {
 	g_autofree char *events = runs__describe_events(&diff->runs);
-	bool sampled = runs__sampled_event(&diff->runs), of_code = diff->by >= DIFF_BINARY;
+	bool of_code = diff->by & CODE_KEYS || filter__has_code(diff->opts->filter);
+	bool sampled = runs__sampled_event(&diff->runs);
 	const GPtrArray *names = diff->opts->measures;
 
 	if (!sampled && !runs__share_counter(&diff->runs))
@@ -64,7 +132,7 @@ static int add_measures(struct diff *diff, GError **err)
 		return fail(err, "no samples of one event in common: %s; record them alike with -F, or use --by comm",
 			    events);
 	if (of_code && asks_for_counts(diff->opts))
-		return fail_usage(err, "only samples know their code; compare counters and metrics --by cgroup or comm");
+		return fail_usage(err, "only samples know their code; compare counters and metrics --by cgroup or comm, without --symbol and --binary");
 
 	if (!of_code && diff__add_counts(diff, err))
 		return -1;
@@ -110,8 +178,11 @@ static int compare_ranks(const struct diff_row *a, const struct diff_row *b, enu
 
 static int compare_keys(const struct diff_key *a, const struct diff_key *b)
 {
-	return g_strcmp0(a->symbol ?: a->name, b->symbol ?: b->name) ?:
+	return g_strcmp0(a->cgroup, b->cgroup) ?: g_strcmp0(a->comm, b->comm) ?:
+	       g_strcmp0(a->symbol ?: a->code_name, b->symbol ?: b->code_name) ?:
 	       (a->binary ? g_strcmp0(a->binary->label, b->binary->label) : 0) ?:
+	       g_strcmp0(a->function ? a->function->shown.qualifier : NULL,
+			 b->function ? b->function->shown.qualifier : NULL) ?:
 	       (a->offset > b->offset) - (a->offset < b->offset);
 }
 
@@ -125,7 +196,7 @@ static int compare_rows(const void *left, const void *right, void *how)
 	       compare_keys(a->key, b->key);
 }
 
-/* The metrics of what hardly ran change the most and mean the least, so they go by weight. */
+/* Metrics are sorted by time on a CPU, because those of tasks that hardly ran swing the most. */
 static void sort_rows(struct diff_measure *measure, enum diff_sort sort)
 {
 	if (sort == SORT_DEFAULT && measure->kind != MEASURE_METRIC)
@@ -155,13 +226,15 @@ struct diff *diff__new(const struct diff_options *opts, GError **err)
 	diff->strings = g_string_chunk_new(16384);
 
 	for (int side = 0; side < NR_SIDES; side++)
-		if (runs__open(&diff->runs, side, opts->paths[side], opts->from, opts->to, err))
+		if (runs__open(&diff->runs, side, opts->paths[side], opts->filter, err))
 			return NULL;
-	diff->by = opts->by == DIFF_DEFAULT ? default_key(diff) : opts->by;
+	diff->by = opts->by ?: default_keys(diff);
+	for_each_run(run, &diff->runs)
+		run->query.keys = diff->by;
 	if (add_measures(diff, err))
 		return NULL;
 	for (guint i = 0; i < diff->measures->len; i++) {
-		diff_measure__judge(diff->measures->pdata[i], &diff->runs);
+		diff_measure__compare(diff->measures->pdata[i], &diff->runs);
 		sort_rows(diff->measures->pdata[i], opts->sort);
 	}
 	if (diff__note_conditions(diff, err) || diff__apply_limit(diff, err))
@@ -179,7 +252,8 @@ void diff__free(struct diff *diff)
 	g_ptr_array_unref(diff->failures);
 	g_hash_table_unref(diff->keys);
 	g_string_chunk_free(diff->strings);
-	pairing__free(diff->pairing);
+	function_pairs__free(diff->functions);
+	binary_pairs__free(diff->binaries);
 	runs__close(&diff->runs);
 	g_free(diff);
 }

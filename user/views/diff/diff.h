@@ -4,14 +4,10 @@
 #define PL_VIEWS_DIFF_DIFF_H
 
 #include "metrics/selection.h"
-#include "query/filter.h"
-#include "views/diff/pairing.h"
-#include "views/diff/runs.h"
+#include "views/diff/function_pairs.h"
 
-#define DIFF_BY_NAMES "cgroup|comm|binary|symbol|symoff"
-
-/* By symbol if all have samples of one event; otherwise as a report would, or by comm. */
-enum diff_by { DIFF_CGROUP, DIFF_COMM, DIFF_BINARY, DIFF_SYMBOL, DIFF_SYMOFF, DIFF_DEFAULT };
+/* Ids of threads and processes, and line numbers, mean nothing in another run. */
+#define DIFF_KEYS (BY_CGROUP | BY_COMM | BY_BINARY | BY_SYMBOL | BY_SYMOFF)
 
 #define DIFF_SORT_NAMES "change|percent|old|new|name"
 
@@ -22,22 +18,21 @@ enum diff_sort { SORT_CHANGE, SORT_PERCENT, SORT_OLD, SORT_NEW, SORT_NAME, SORT_
 
 struct diff_options {
 	GPtrArray *paths[NR_SIDES];
-	enum diff_by by;
+	unsigned int by;		/* keys, or BY_DEFAULT */
 	enum diff_sort sort;
 	GPtrArray *measures;		/* their names; none for all */
 	const struct metric_options *metrics;
 	const struct filter *filter;
-	uint64_t from, to;		/* as in struct report_options */
 	double fail_above;		/* a fraction; NaN for no limit */
 };
 
-/* What became of a function's code. Offsets in it are compared unless it changed or is unknown. */
-enum code_fate { CODE_NOT_COMPARED, CODE_SAME, CODE_MOVED, CODE_CHANGED, CODE_UNKNOWN };
-
+/* A field is NULL if the keys do not give it, or if it was lost. */
 struct diff_key {
-	const char *name;		/* NULL if a comm or a cgroup's path was lost */
+	const char *cgroup, *comm;
+	const char *code_name;		/* of the binary, the function or the instruction */
 	const struct binary_pair *binary;
 	const char *symbol;
+	const struct function_pair *function;
 	enum code_fate code;
 	/* For one instruction: where it is, in the new build if that was sampled. */
 	const struct profile_location *location;
@@ -50,7 +45,7 @@ enum verdict { VERDICT_NONE, VERDICT_SAME, VERDICT_UNCLEAR, VERDICT_MORE, VERDIC
 struct diff_amount {
 	double value;			/* NaN if it was not counted, or is undefined */
 	double samples;
-	double weight;			/* its size: the value, or for a metric time on a CPU */
+	double weight;			/* the value, or for a metric the time on a CPU */
 	double sampling_variance;	/* of one run's value, if samples fell at random */
 	unsigned int runs;		/* that have a value */
 	bool present;
@@ -87,17 +82,17 @@ struct diff_measure {
 
 struct diff {
 	const struct diff_options *opts;
-	enum diff_by by;
+	unsigned int by;
 	struct runs runs;
 	GPtrArray *measures;
 	GPtrArray *warnings;		/* sentences on binaries whose offsets may not match */
 	GPtrArray *notes;		/* sentences on all else that bears on the result */
 	GPtrArray *failures;		/* a sentence for each row that failed */
-	const struct diff_measure *samples;	/* or NULL */
-	bool incomplete;		/* something was lost, as the notes say */
+	struct diff_measure *samples;	/* or NULL */
+	struct function_pairs *functions;	/* if samples are compared */
 
 	/* private */
-	struct pairing *pairing;
+	struct binary_pairs *binaries;
 	GHashTable *keys;
 	GStringChunk *strings;
 };
@@ -112,16 +107,19 @@ static inline void diff__cleanup(struct diff **diff)
 	diff__free(*diff);
 }
 
-/* Whether the filters let it through. */
-bool diff__passes(const struct diff *diff, const struct profile_sample *sample);
-
-/* The key for counters and metrics that suits these runs. */
-enum diff_by diff__key_of_counts(const struct diff *diff);
+/* The keys for counters and metrics that suit these runs. */
+unsigned int diff__keys_of_counts(const struct diff *diff);
 
 /* Whether the runs can tell a change from noise. */
 static inline bool diff__has_repeats(const struct diff *diff)
 {
 	return diff->runs.nr > NR_SIDES;
+}
+
+/* The value of one of the keys. */
+static inline const char *diff_key__value(const struct diff_key *key, enum key which)
+{
+	return which == BY_CGROUP ? key->cgroup : which == BY_COMM ? key->comm : key->code_name;
 }
 
 static inline bool diff_row__is_paired(const struct diff_row *row)

@@ -8,8 +8,8 @@
 /* Adds a measure for each event and metric that all runs have. */
 int diff__add_counts(struct diff *diff, GError **err);
 int diff__add_samples(struct diff *diff, GError **err);
-/* Fills in all that follows from each run's values. */
-void diff_measure__judge(struct diff_measure *measure, const struct runs *runs);
+/* Computes the means, changes and verdicts from the values of each run. */
+void diff_measure__compare(struct diff_measure *measure, const struct runs *runs);
 int diff__note_conditions(struct diff *diff, GError **err);
 int diff__apply_limit(struct diff *diff, GError **err);
 
@@ -24,8 +24,9 @@ struct diff_row *diff__row(const struct diff *diff, struct diff_measure *measure
 /* Equal texts get one address, which lasts as long as @diff. NULL stays NULL. */
 const char *diff__intern(struct diff *diff, const char *text);
 
-/* The key of a comm or a cgroup's path. */
-const struct diff_key *diff__named_key(struct diff *diff, const char *name);
+/* The key of a row, with whichever of these the comparison is by. @code may be NULL. */
+const struct diff_key *diff__key(struct diff *diff, const struct cgroup *cgroup, const char *comm,
+				 const struct diff_key *code);
 
 #define add_sentence(list, ...) g_ptr_array_add(list, g_strdup_printf(__VA_ARGS__))
 

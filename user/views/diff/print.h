@@ -6,16 +6,28 @@
 #include "output/listing.h"
 #include "views/diff/diff.h"
 
-/* For people: a table for each measure. */
+/* A table for each measure. */
 int diff__print_tables(const struct diff *diff, const struct listing_options *opts, FILE *out,
 		       GError **err);
 
-/* One of them, without its title. It can fill a sheet. */
+/* One of those tables, without its title. It can fill a sheet. */
 int diff__print_table(const struct diff *diff, const struct diff_measure *measure,
 		      const struct listing_options *opts, FILE *out, GError **err);
 
-/* For programs: one list of rows, in CSV or JSON. */
+/* One list of the rows of all measures, in CSV or JSON. */
 int diff__print_data(const struct diff *diff, const struct listing_options *opts, FILE *out,
 		     GError **err);
+
+/* The rest is shared with the page. */
+extern const char *const verdict_names[];	/* NULL for VERDICT_NONE */
+
+/* "new", "vanished" or "both". */
+const char *diff_row__status(const struct diff_row *row);
+
+/* Free it with g_free(). */
+char *diff_measure__title(const struct diff_measure *measure);
+
+/* Appends sentences on what was compared, and on how far to trust it. */
+void diff__explain(const struct diff *diff, GPtrArray *lines);
 
 #endif

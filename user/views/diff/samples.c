@@ -1,109 +1,101 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Samples, by any key. They are compared by the events that they stand for, never by share. */
+/* The measure of samples. It compares the events that they stand for, never their shares. */
 #include <inttypes.h>
 
-#include "base/tuples.h"
-#include "views/diff/events.h"
-#include "views/diff/functions.h"
 #include "views/diff/internal.h"
 
-/* Of the samples; a binary with fewer that lack a symbol gets no note. */
+/* A binary gets a note if at least this part of the samples are in it and have no symbol. */
 #define UNNAMED_NOTED 0.01
 
-struct sampler {
-	struct diff *diff;
-	struct diff_measure *measure;
-	struct functions *functions;
-};
+typedef void sample_fn(struct diff *diff, const struct run *run, const struct profile_sample *sample);
 
-typedef void sample_fn(struct sampler *s, const struct run *run, const struct profile_sample *sample);
-
-static void each_sample(struct sampler *s, sample_fn *fn)
+static void each_sample(struct diff *diff, sample_fn *fn)
 {
-	for_each_run(run, &s->diff->runs) {
-		for (guint i = 0; i < run->profile->samples->len; i++) {
-			const struct profile_sample *sample = run->profile->samples->pdata[i];
+	const struct profile_sample *sample;
 
-			if (diff__passes(s->diff, sample))
-				fn(s, run, sample);
-		}
-	}
+	for_each_run(run, &diff->runs)
+		for_each_sample(sample, run->samples)
+			if (sample->count)
+				fn(diff, run, sample);
 }
 
-bool diff__passes(const struct diff *diff, const struct profile_sample *sample)
+static void add_binary(struct diff *diff, const struct run *run, const struct profile_sample *sample)
 {
-	return sample->count && filter__passes(diff->opts->filter, &sample->thread, sample->cgroup);
+	binary_pairs__add(diff->binaries, run->side, sample->frame->location->binary);
 }
 
-static void add_binary(struct sampler *s, const struct run *run, const struct profile_sample *sample)
+static const struct code_version *version_at(struct diff *diff, const struct run *run,
+					     const struct profile_location *location)
 {
-	pairing__add(s->diff->pairing, run->side, sample->frame->location->binary);
+	return function_pairs__version(diff->functions, run->side,
+				       samples__function(run->samples, location));
 }
 
-static void add_function(struct sampler *s, const struct run *run, const struct profile_sample *sample)
+static void add_version(struct diff *diff, const struct run *run, const struct profile_sample *sample)
 {
-	const struct profile_symbol *symbol = sample->frame->location->symbol;
-
-	if (symbol)
-		functions__add(s->functions, run->side, pairing__find(s->diff->pairing, symbol->binary),
-			       symbol);
+	if (sample->frame->location->symbol)
+		version_at(diff, run, sample->frame->location);
 }
 
-static const struct diff_key *keep(struct sampler *s, const struct diff_key *key, const void *owner)
+/* The last word of a tuple keeps these keys apart from each other and from those of diff__key(). */
+static const struct diff_key *whole_key(struct diff *diff, const struct diff_key *key,
+					const void *owner)
 {
-	return tuples__intern(s->diff->keys, TUPLE(0, WORD(owner)), key, sizeof(*key));
+	return tuples__intern(diff->keys, TUPLE(WORD(owner), 0, 0, 1), key, sizeof(*key));
 }
 
-static const struct diff_key *offset_key(struct sampler *s, const struct diff_key *whole,
+static const struct diff_key *offset_key(struct diff *diff, const struct diff_key *whole,
 					 const void *owner, const struct profile_location *location)
 {
 	const struct profile_symbol *symbol = location->symbol;
 	uint64_t offset = symbol ? location->addr - symbol->addr : location->offset;
 	bool is_new;
-	struct diff_key *key = tuples__get(s->diff->keys, TUPLE(0, WORD(owner), offset, true),
+	struct diff_key *key = tuples__get(diff->keys, TUPLE(WORD(owner), offset, 0, 2),
 					   sizeof(*key), &is_new);
 
 	if (is_new) {
-		g_autofree char *name = g_strdup_printf("%s+0x%" PRIx64, whole->name, offset);
+		g_autofree char *name = g_strdup_printf("%s+0x%" PRIx64, whole->code_name, offset);
 
 		*key = *whole;
-		key->name = diff__intern(s->diff, name);
+		key->code_name = diff__intern(diff, name);
 		key->offset = offset;
 	}
 	key->location = location;
 	return key;
 }
 
-static const struct diff_key *code_key(struct sampler *s, const struct profile_location *location)
+static const struct diff_key *code_key(struct diff *diff, const struct run *run,
+				       const struct profile_location *location)
 {
-	const struct binary_pair *binary = pairing__find(s->diff->pairing, location->binary);
-	struct diff_key key = { .name = binary->label, .binary = binary };
-	bool by_offset = s->diff->by == DIFF_SYMOFF;
-	const struct body *body;
+	const struct binary_pair *binary = binary_pairs__find(diff->binaries, location->binary);
+	struct diff_key key = { .code_name = binary->label, .binary = binary };
+	bool by_offset = diff->by & BY_SYMOFF;
+	const struct code_version *version;
 
-	if (s->diff->by == DIFF_BINARY)
-		return keep(s, &key, binary);
+	if (!(diff->by & FUNCTION_KEYS))
+		return whole_key(diff, &key, binary);
 
 	key.symbol = profile_location__name(location);
-	key.name = key.symbol;
+	key.code_name = key.symbol;
 	if (!location->symbol) {
-		/* Only within one build of a file is an offset the same instruction. */
+		/* An offset is the same instruction only within one build of a file. */
 		if (by_offset && binary->one_build && location->binary->kind != BINARY_KERNEL)
-			return offset_key(s, &key, binary, location);
-		return keep(s, &key, binary);
+			return offset_key(diff, &key, binary, location);
+		return whole_key(diff, &key, binary);
 	}
 
-	body = functions__find(s->functions, location->symbol);
-	key.code = by_offset ? body__fate(body) : function__fate(body->function);
+	version = version_at(diff, run, location);
+	key.function = version->function;
+	key.code = by_offset ? code_version__fate(version) : function_pair__fate(key.function);
 	if (by_offset && key.code != CODE_CHANGED && key.code != CODE_UNKNOWN)
-		return offset_key(s, &key, body, location);
-	return keep(s, &key, body->function);
+		return offset_key(diff, &key, version, location);
+	return whole_key(diff, &key, key.function);
 }
 
-static void charge(struct sampler *s, const struct run *run, const struct diff_key *key,
-		   const struct profile_sample *sample)
+static void add_to_row(struct diff *diff, const struct run *run, const struct diff_key *key,
+		       const struct profile_sample *sample)
 {
-	struct diff_row *row = diff__row(s->diff, s->measure, key);
+	struct diff_row *row = diff__row(diff, diff->samples, key);
 	struct diff_amount *amount = &row->side[run->side];
 
 	row->values[run->index] += sample->period;
@@ -112,18 +104,37 @@ static void charge(struct sampler *s, const struct run *run, const struct diff_k
 	amount->present = true;
 }
 
-static void add_sample(struct sampler *s, const struct run *run, const struct profile_sample *sample)
+static void add_sample(struct diff *diff, const struct run *run, const struct profile_sample *sample)
 {
-	struct diff *diff = s->diff;
+	const struct diff_key *code =
+		diff->by & CODE_KEYS ? code_key(diff, run, sample->frame->location) : NULL;
+	const struct cgroup *cgroup = sample->cgroup;
 
-	charge(s, run, NULL, sample);
-	if (diff->by == DIFF_COMM)
-		charge(s, run, diff__named_key(diff, sample->thread.comm), sample);
-	else if (diff->by != DIFF_CGROUP)
-		charge(s, run, code_key(s, sample->frame->location), sample);
-	else
-		for (const struct cgroup *cgroup = sample->cgroup; cgroup; cgroup = cgroup->parent)
-			charge(s, run, diff__named_key(diff, cgroup->path), sample);
+	add_to_row(diff, run, NULL, sample);
+	/* By cgroup alone, a row has its subtree's amounts, as in a report. */
+	do {
+		add_to_row(diff, run, diff__key(diff, cgroup, sample->thread.comm, code), sample);
+		cgroup = cgroup->parent;
+	} while (cgroup && diff->by == BY_CGROUP);
+}
+
+static void note_guesses(struct diff *diff)
+{
+	g_autoptr(GHashTable) guessed = g_hash_table_new(NULL, NULL);
+	const GPtrArray *rows = diff->samples->rows;
+	const struct diff_key *first = NULL;
+
+	for (guint i = 0; i < rows->len; i++) {
+		const struct diff_key *key = ((struct diff_row *)rows->pdata[i])->key;
+
+		if (key->function && key->function->is_guess) {
+			g_hash_table_add(guessed, (void *)key->function);
+			first = first ?: key;
+		}
+	}
+	if (first)
+		add_sentence(diff->notes, "functions of one name that neither source file nor code tells apart are paired in order of address, or summed if their number differs: %u (the first: %s in %s)",
+			     g_hash_table_size(guessed), first->symbol, first->binary->label);
 }
 
 static void warn_of_builds(struct diff *diff, const struct diff_measure *measure)
@@ -148,10 +159,10 @@ struct unnamed {
 	double samples;
 };
 
-static void note_reason(struct sampler *s, const GPtrArray *sums, enum symbols_status why,
+static void note_reason(struct diff *diff, const GPtrArray *sums, enum symbols_status why,
 			enum side side)
 {
-	double all = s->measure->total->side[side].samples;
+	double all = diff->samples->total->side[side].samples;
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	for (guint i = 0; i < sums->len; i++) {
@@ -168,27 +179,26 @@ static void note_reason(struct sampler *s, const GPtrArray *sums, enum symbols_s
 		g_string_append_printf(text, " in %s", sum->binary->label);
 	}
 	if (text->len)
-		add_sentence(s->diff->notes, "%s: %s", text->str, symbols_status_texts[why]);
+		add_sentence(diff->notes, "%s: %s", text->str, symbols_status_texts[why]);
 }
 
-/* A row of [unknown] that vanishes may only have found its symbols. */
-static void note_unnamed(struct sampler *s, enum side side)
+/* A row of [unknown] can vanish only because the other run had the symbols, so say where they are. */
+static void note_unnamed(struct diff *diff, enum side side)
 {
 	g_autoptr(GHashTable) sums = tuples__new();
 	g_autoptr(GPtrArray) order = g_ptr_array_new();
+	const struct profile_sample *sample;
 
-	for_each_run(run, &s->diff->runs) {
-		for (guint i = 0; run->side == side && i < run->profile->samples->len; i++) {
-			const struct profile_sample *sample = run->profile->samples->pdata[i];
+	for_each_run(run, &diff->runs) {
+		if (run->side != side)
+			continue;
+		for_each_sample(sample, run->samples) {
 			const struct profile_location *at = sample->frame->location;
-			struct unnamed like = {
-				.binary = pairing__find(s->diff->pairing, at->binary),
-				.why = at->why_unnamed,
-			};
-			struct unnamed *sum;
+			struct unnamed *sum, like = { .why = at->why_unnamed };
 
-			if (at->symbol || !diff__passes(s->diff, sample))
+			if (at->symbol || !sample->count)
 				continue;
+			like.binary = binary_pairs__find(diff->binaries, at->binary);
 			sum = tuples__intern(sums, TUPLE(WORD(like.binary), like.why), &like, sizeof(like));
 			if (!sum->samples)
 				g_ptr_array_add(order, sum);
@@ -196,35 +206,31 @@ static void note_unnamed(struct sampler *s, enum side side)
 		}
 	}
 	for (enum symbols_status why = 0; why < NR_SYMBOLS_STATUSES; why++)
-		note_reason(s, order, why, side);
+		note_reason(diff, order, why, side);
 }
 
 int diff__add_samples(struct diff *diff, GError **err)
 {
-	struct sampler s = { .diff = diff };
-
 	for_each_run(run, &diff->runs) {
-		run->profile = profile__load(run->rec, run->span, err);
-		if (!run->profile)
+		run->samples = samples__new(&run->query, err);
+		if (!run->samples)
 			return -1;
 	}
-	s.measure = diff__add_measure(diff, MEASURE_SAMPLES, SAMPLES_MEASURE);
-	s.measure->event = runs__sampled_event(&diff->runs);
-	s.measure->is_time = event_name__is_time(s.measure->event);
+	diff->samples = diff__add_measure(diff, MEASURE_SAMPLES, SAMPLES_MEASURE);
+	diff->samples->event = runs__sampled_event(&diff->runs);
+	diff->samples->is_time = event_name__is_time(diff->samples->event);
 
-	diff->samples = s.measure;
-	diff->pairing = pairing__new();
-	each_sample(&s, add_binary);
-	pairing__settle(diff->pairing);
+	diff->binaries = binary_pairs__new();
+	each_sample(diff, add_binary);
+	binary_pairs__match(diff->binaries);
+	diff->functions = function_pairs__new(&diff->runs, diff->binaries);
+	each_sample(diff, add_version);
+	each_sample(diff, add_sample);
 
-	s.functions = functions__new();
-	each_sample(&s, add_function);
-	each_sample(&s, add_sample);
-	functions__free(s.functions);
-
-	if (diff->by == DIFF_SYMOFF)
-		warn_of_builds(diff, s.measure);
-	for (int side = 0; diff->by >= DIFF_SYMBOL && side < NR_SIDES; side++)
-		note_unnamed(&s, side);
+	if (diff->by & BY_SYMOFF)
+		warn_of_builds(diff, diff->samples);
+	note_guesses(diff);
+	for (int side = 0; diff->by & FUNCTION_KEYS && side < NR_SIDES; side++)
+		note_unnamed(diff, side);
 	return 0;
 }

@@ -12,21 +12,20 @@ enum export_format { EXPORT_PPROF, EXPORT_FOLDED, EXPORT_TRACE };
 
 struct export_options {
 	enum export_format format;
-	struct report_options report;	/* its key, range, filter, limit, metrics and strict */
+	struct report_options report;	/* its keys, filter, limit, metrics and strict */
 	bool counts;			/* stacks of counts, even if there are samples */
 	const char *event;		/* the weight of a stack; may be NULL */
 };
 
-/* What was lost, estimated or left out is said in the output, and on stderr. */
+/* Reports what was lost, estimated or left out, both in the output and on stderr. */
 int export__write(struct recording *rec, const struct export_options *opts, FILE *out,
 		  GError **err);
 
 /* The rest is private to export/. */
 struct export {
-	struct recording *rec;
 	const struct export_options *opts;
 	FILE *out;
-	struct span span;
+	struct query query;		/* with the keys of @rows */
 	struct aggregate *rows;		/* of the whole span */
 	struct caveats caveats;
 };

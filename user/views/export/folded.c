@@ -4,12 +4,11 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "query/labels.h"
 #include "views/export/stacks.h"
 
 struct folder {
-	enum aggregate_key key;
-	unsigned int weight;
+	const struct stacks *stacks;
+	unsigned int keys;
 	GTree *lines;		/* frames -> uint64_t */
 };
 
@@ -24,7 +23,7 @@ static void add_frame(GString *line, const char *name)
 
 static void add_cgroup(GString *line, const struct cgroup *cgroup)
 {
-	g_autofree char *path = label__cgroup(cgroup);
+	g_autofree char *path = cgroup__label(cgroup);
 	g_auto(GStrv) names = g_strsplit(path, "/", -1);
 
 	if (*path == '/')
@@ -34,21 +33,21 @@ static void add_cgroup(GString *line, const struct cgroup *cgroup)
 			add_frame(line, *name);
 }
 
-static void add_thread(GString *line, const struct thread *thread, enum aggregate_key key)
+static void add_thread(GString *line, const struct thread *thread, unsigned int keys)
 {
-	add_frame(line, label__comm(thread));
-	if (key == BY_PROCESS || key == BY_THREAD)
+	add_frame(line, comm__label(thread->comm));
+	if (keys & (BY_PROCESS | BY_THREAD))
 		g_string_append_printf(line, "-%u", thread->pid);
-	if (key == BY_THREAD)
+	if (keys & BY_THREAD)
 		g_string_append_printf(line, "/%u", thread->tid);
 }
 
-static void add_functions(GString *line, const struct profile_frame *frame)
+static void add_functions(GString *line, struct samples *samples, const struct profile_frame *frame)
 {
 	g_autofree const struct profile_location **stack = profile_frame__stack(frame);
 
 	for (unsigned int i = 0; i < frame->depth; i++) {
-		g_autofree char *name = label__function(stack[i]);
+		g_autofree char *name = function__label(samples__function(samples, stack[i]));
 
 		add_frame(line, name);
 	}
@@ -57,18 +56,18 @@ static void add_functions(GString *line, const struct profile_frame *frame)
 static void fold(const struct stack *stack, void *arg)
 {
 	struct folder *folder = arg;
-	const struct estimate *weight = &stack->values[folder->weight];
+	const struct estimate *weight = &stack->values[folder->stacks->weight];
 	g_autoptr(GString) line = g_string_new(NULL);
 	uint64_t *sum;
 
 	if (!weight->counted || !weight->count)
 		return;
-	if (folder->key == BY_CGROUP)
+	if (folder->keys & BY_CGROUP)
 		add_cgroup(line, stack->cgroup);
-	if (stack->thread.id || folder->key != BY_CGROUP)
-		add_thread(line, &stack->thread, folder->key);
+	if (stack->thread.id || folder->keys != BY_CGROUP)
+		add_thread(line, &stack->thread, folder->keys);
 	if (stack->frame)
-		add_functions(line, stack->frame);
+		add_functions(line, folder->stacks->samples, stack->frame);
 
 	sum = g_tree_lookup(folder->lines, line->str);
 	if (!sum) {
@@ -88,7 +87,7 @@ static gboolean print_line(void *frames, void *sum, void *out)
 	return fprintf(out, "%s %" PRIu64 "\n", (char *)frames, *(uint64_t *)sum) < 0;
 }
 
-/* The format has no comments, but a stack that weighs nothing changes no graph. */
+/* The format has no comments, so each caveat is a stack of weight 0, which no graph shows. */
 static void print_caveats(const struct export *export)
 {
 	for (guint i = 0; i < export->caveats.lines->len; i++) {
@@ -103,14 +102,14 @@ static void print_caveats(const struct export *export)
 int export__folded(struct export *export, GError **err)
 {
 	g_autoptr(GTree) lines = g_tree_new_full(compare_lines, NULL, g_free, g_free);
-	enum aggregate_key key = export->opts->report.by;
+	unsigned int keys = export->opts->report.by;
 	struct stacks stacks __release_stacks = {};
 
 	if (stacks__init(&stacks, export, err))
 		return -1;
-	if (key == BY_DEFAULT)
-		key = stacks.profile ? BY_COMM : BY_CGROUP;
-	stacks__each(&stacks, fold, &(struct folder){ key, stacks.weight, lines });
+	if (keys == BY_DEFAULT)
+		keys = stacks.samples ? BY_COMM : BY_CGROUP;
+	stacks__each(&stacks, fold, &(struct folder){ &stacks, keys, lines });
 	print_caveats(export);
 	g_tree_foreach(lines, print_line, export->out);
 	return 0;

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Messages that follow one another merge into one, so each part is written as a profile at once. */
+/*
+ * pprof's format. Protobuf merges messages that follow one another, so each element is written at
+ * once as a profile of its own, and none is kept in memory.
+ */
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
@@ -9,17 +12,16 @@
 #include "base/text.h"
 #include "base/tuples.h"
 #include "base/units.h"
-#include "query/labels.h"
 #include "views/export/pprof.pb-c.h"
 #include "views/export/stacks.h"
 
-/* Processes map a file at many addresses. Here each file has one, this far from the next. */
+/* Processes map a file at many addresses. The export makes up one for each file, this far apart. */
 #define FILE_SPACING (1ULL << 36)
 
 struct mapping {
 	Pprof__Mapping message;
 	uint64_t base;		/* added to an offset */
-	uint64_t weight;	/* of a program's own code */
+	uint64_t weight;	/* the samples in it, if it is a program and not a library */
 };
 
 struct pprof {
@@ -103,7 +105,7 @@ static struct mapping *mapping_of(struct pprof *pprof, const struct profile_bina
 	mapping->message.start = mapping->base ?: UINT64_MAX;
 	mapping->message.path = string_of(pprof, binary->path);
 	mapping->message.build_id = string_of(pprof, binary->build_id);
-	/* Or pprof would name the addresses again, from whichever file has that path now. */
+	/* Otherwise pprof would symbolize the addresses again, from whichever file has that path now. */
 	mapping->message.has_functions = true;
 	return mapping;
 }
@@ -112,7 +114,7 @@ static void place_code(struct pprof *pprof, const struct profile_location *code,
 		       Pprof__Location *location)
 {
 	struct mapping *mapping = mapping_of(pprof, code->binary);
-	g_autofree char *name = label__function(code);
+	g_autofree char *name = function__label(samples__function(pprof->stacks->samples, code));
 	Pprof__Mapping *range = &mapping->message;
 
 	location->mapping = range->id;
@@ -126,7 +128,7 @@ static void place_code(struct pprof *pprof, const struct profile_location *code,
 	range->has_lines |= code->line != 0;
 }
 
-/* Of @code, or else of a frame that is only a @name. */
+/* The id of the location of @code. Without @code, it is that of a frame with only a @name. */
 static uint64_t location_of(struct pprof *pprof, const struct profile_location *code,
 			    const char *name)
 {
@@ -149,7 +151,7 @@ static void add_location(GArray *ids, uint64_t id)
 	g_array_append_val(ids, id);
 }
 
-/* Counts have no code: their callers are their cgroups. */
+/* A stack of counts has no code. Its frames are the thread's name and its cgroups. */
 static GArray *locations_of(struct pprof *pprof, const struct stack *stack)
 {
 	GArray *ids = g_array_new(FALSE, FALSE, sizeof(uint64_t));
@@ -159,9 +161,9 @@ static GArray *locations_of(struct pprof *pprof, const struct stack *stack)
 	if (stack->frame)
 		return ids;
 	if (stack->thread.id)
-		add_location(ids, location_of(pprof, NULL, label__comm(&stack->thread)));
+		add_location(ids, location_of(pprof, NULL, comm__label(stack->thread.comm)));
 	for (const struct cgroup *cgroup = stack->cgroup; cgroup; cgroup = cgroup->parent) {
-		g_autofree char *path = label__cgroup(cgroup);
+		g_autofree char *path = cgroup__label(cgroup);
 
 		add_location(ids, location_of(pprof, NULL, path));
 	}
@@ -187,7 +189,7 @@ static GPtrArray *labels_of(struct pprof *pprof, const struct stack *stack)
 {
 	GPtrArray *labels = g_ptr_array_new_with_free_func(g_free);
 	const GPtrArray *quantities = pprof->stacks->quantities;
-	g_autofree char *cgroup = label__cgroup(stack->cgroup);
+	g_autofree char *cgroup = cgroup__label(stack->cgroup);
 
 	add_label(pprof, labels, "cgroup", cgroup, 0);
 	add_label(pprof, labels, "comm", stack->thread.comm, 0);
@@ -227,7 +229,7 @@ static int heaviest_first(const void *a, const void *b)
 	return (x->weight < y->weight) - (x->weight > y->weight);
 }
 
-/* pprof takes the first for the main program. */
+/* pprof takes the first mapping to be the main program. */
 static void write_mappings(struct pprof *pprof)
 {
 	g_ptr_array_sort(pprof->mappings, heaviest_first);
@@ -254,7 +256,7 @@ static uint64_t meta_number(const struct recording *rec, const char *key)
 
 static void write_period(struct pprof *pprof, const struct recording *rec)
 {
-	const struct profile *profile = pprof->stacks->profile;
+	const struct profile *profile = pprof->stacks->samples->profile;
 	Pprof__Quantity quantity = quantity_of(pprof, profile->event);
 	bool is_timer = profile->is_time && profile->frequency;
 
@@ -266,7 +268,7 @@ static void write_period(struct pprof *pprof, const struct recording *rec)
 static void write_header(struct pprof *pprof, const struct export *export)
 {
 	const struct stacks *stacks = pprof->stacks;
-	const struct recording *rec = export->rec;
+	const struct recording *rec = export->query.rec;
 	uint64_t start = meta_number(rec, "start_realtime_ns");
 	int64_t chosen;
 
@@ -281,12 +283,12 @@ static void write_header(struct pprof *pprof, const struct export *export)
 
 		write_element(pprof, comments, comment);
 	}
-	if (stacks->profile)
+	if (stacks->samples)
 		write_period(pprof, rec);
-	if (start && export->span.first < export->span.end)
-		start += recording__interval(rec, export->span.first).start - recording__start(rec);
+	if (start && export->query.span.first < export->query.span.end)
+		start += recording__interval(rec, export->query.span.first).start - recording__start(rec);
 	chosen = string_of(pprof, stacks->quantities->pdata[stacks->weight]);
-	write_fields(pprof, .start_ns = start, .duration_ns = recording__duration(rec, export->span),
+	write_fields(pprof, .start_ns = start, .duration_ns = recording__duration(rec, export->query.span),
 		     .default_quantity = chosen);
 }
 

@@ -5,36 +5,33 @@
 static void each_sample(const struct stacks *stacks,
 			void (*fn)(const struct stack *stack, void *arg), void *arg)
 {
-	const struct filter *filter = &stacks->export->opts->report.filter;
-	const GPtrArray *samples = stacks->profile->samples;
+	const struct profile_sample *sample;
 
-	for (guint i = 0; i < samples->len; i++) {
-		const struct profile_sample *sample = samples->pdata[i];
+	for_each_sample(sample, stacks->samples) {
 		const struct estimate values[] = {
 			{ .count = sample->count, .coverage = 1, .counted = true },
 			{ .count = sample->period, .coverage = 1, .counted = true },
 		};
 
-		if (filter__passes(filter, &sample->thread, sample->cgroup))
-			fn(&(struct stack){ sample->thread, sample->cgroup, sample->frame, values }, arg);
+		fn(&(struct stack){ sample->thread, sample->cgroup, sample->frame, values }, arg);
 	}
 }
 
 static void each_row(const struct stacks *stacks, void (*fn)(const struct stack *stack, void *arg),
 		     void *arg)
 {
-	const struct counter_set *counters = recording__counters(stacks->export->rec);
+	const struct counter_set *counters = recording__counters(stacks->export->query.rec);
 	g_autofree struct estimate *values = g_new(struct estimate, counters->nr_events);
 	const struct aggregate *rows = stacks->export->rows;
 
 	for (size_t i = 0; i < aggregate__nr_rows(rows); i++) {
 		const struct row *row = aggregate__row(rows, i);
-		struct stack stack = { .cgroup = row->cgroup, .values = values };
+		const struct task_key *key = &row->key;
+		struct stack stack = { .cgroup = key->cgroup, .values = values };
 
-		if (row->id)
-			stack.thread = (struct thread){
-				.id = row->id, .tid = row->tid, .pid = row->pid, .comm = row->comm,
-			};
+		stack.thread = (struct thread){
+			.id = key->id, .tid = key->tid, .pid = key->pid, .comm = key->comm,
+		};
 		for (unsigned int e = 0; e < counters->nr_events; e++)
 			values[e] = recorded_event__estimate(&counters->events[e], row->values);
 		fn(&stack, arg);
@@ -44,7 +41,7 @@ static void each_row(const struct stacks *stacks, void (*fn)(const struct stack 
 void stacks__each(const struct stacks *stacks, void (*fn)(const struct stack *stack, void *arg),
 		  void *arg)
 {
-	if (stacks->profile)
+	if (stacks->samples)
 		each_sample(stacks, fn, arg);
 	else
 		each_row(stacks, fn, arg);
@@ -80,35 +77,40 @@ static int choose_weight(struct stacks *stacks, const char *name, GError **err)
 		g_string_append_printf(known, "%s%s", i ? ", " : "", (char *)stacks->quantities->pdata[i]);
 	}
 	return fail_usage(err, "--event: these stacks have no '%s'; use one of %s%s", name, known->str,
-			  stacks->profile ? ", or add --counts" : "");
+			  stacks->samples ? ", or add --counts" : "");
 }
 
 int stacks__init(struct stacks *stacks, struct export *export, GError **err)
 {
-	const struct counter_set *counters = recording__counters(export->rec);
+	const struct counter_set *counters = recording__counters(export->query.rec);
 	const struct export_options *opts = export->opts;
+	bool has_code_filter = filter__has_code(&opts->report.filter);
 
 	*stacks = (struct stacks){ .export = export, .quantities = g_ptr_array_new() };
-	if (recording__has_samples(export->rec) && !opts->counts) {
-		stacks->profile = profile__load(export->rec, export->span, err);
-		if (!stacks->profile)
+	/* A filter on code needs samples, so it fails here if there are none. */
+	if ((recording__has_samples(export->query.rec) && !opts->counts) || has_code_filter) {
+		stacks->samples = samples__new(&export->query, err);
+		if (!stacks->samples)
 			return -1;
+		samples__find_shared_names(stacks->samples);
+		if (has_code_filter && !stacks->samples->selected.samples)
+			export__remark(export, "no sample matches the filters");
 		g_ptr_array_add(stacks->quantities, "samples");
-		g_ptr_array_add(stacks->quantities, (char *)stacks->profile->event);
+		g_ptr_array_add(stacks->quantities, (char *)stacks->samples->profile->event);
 		stacks->weight = 1;
 	}
-	for (unsigned int i = 0; !stacks->profile && i < counters->nr_events; i++) {
+	for (unsigned int i = 0; !stacks->samples && i < counters->nr_events; i++) {
 		g_ptr_array_add(stacks->quantities, (char *)counters->events[i].name);
 		remark_on_coverage(export, &counters->events[i]);
 	}
 	if (!stacks->quantities->len)
 		return fail(err, "%s counts no event; there is nothing to export",
-			    recording__name(export->rec));
+			    recording__name(export->query.rec));
 	return opts->event ? choose_weight(stacks, opts->event, err) : 0;
 }
 
 void stacks__release(struct stacks *stacks)
 {
-	g_clear_pointer(&stacks->profile, profile__free);
+	g_clear_pointer(&stacks->samples, samples__free);
 	g_clear_pointer(&stacks->quantities, g_ptr_array_unref);
 }

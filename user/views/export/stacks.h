@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What pprof and folded are written from: the samples, or else each thread's counts. */
+/* The stacks that pprof and folded are written from: the samples, or else each thread's counts. */
 #ifndef PL_VIEWS_EXPORT_STACKS_H
 #define PL_VIEWS_EXPORT_STACKS_H
 
-#include "store/profile.h"
+#include "query/samples.h"
 #include "views/export/export.h"
 
 struct stack {
@@ -15,7 +15,7 @@ struct stack {
 
 struct stacks {
 	const struct export *export;
-	struct profile *profile;		/* NULL for counts */
+	struct samples *samples;		/* NULL for counts */
 	GPtrArray *quantities;			/* their names */
 	unsigned int weight;			/* the quantity that --event chose */
 };

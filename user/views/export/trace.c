@@ -1,16 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The JSON of trace events. Each row is a process with a counter for each measure. A counter can
+ * The JSON of trace events. Each row is a process with a counter for each track. A counter can
  * have no gap, so slices below it say when it was estimated or had no value.
  */
 #include <inttypes.h>
 #include <math.h>
 
 #include "base/text.h"
-#include "query/labels.h"
+#include "query/order.h"
+#include "query/tracks.h"
 #include "views/export/export.h"
-#include "views/report/measures.h"
-#include "views/report/order.h"
 
 /* Pids and tids are reused, so the trace numbers its processes itself. */
 #define CAVEATS_PID	1
@@ -19,10 +18,9 @@
 struct trace {
 	struct export *export;
 	FILE *out;
-	enum aggregate_key key;
-	GArray *measures;
+	GArray *tracks;
 	size_t nr_rows;
-	double *latest;		/* for each row and measure */
+	double *latest;		/* for each row and track */
 };
 
 static void print_text(FILE *out, const char *text)
@@ -61,43 +59,41 @@ static void print_slice(FILE *out, size_t pid, const char *name, struct interval
 	fputc('}', out);
 }
 
-static char *name_of(const struct row *row, enum aggregate_key key)
+static char *name_of(const struct task_key *key, unsigned int keys)
 {
-	const char *comm = label__comm(&(struct thread){ .comm = row->comm });
-	g_autofree char *cgroup = NULL;
+	g_autofree char *cgroup = key->cgroup ? cgroup__label(key->cgroup) : NULL;
+	const char *comm = comm__label(key->comm);
 
-	switch (key) {
-	case BY_CGROUP:
-		cgroup = label__cgroup(row->cgroup);
-		return g_strconcat(cgroup, row->cgroup->removed ? " (removed)" : "", NULL);
-	case BY_THREAD:
-		cgroup = label__cgroup(row->cgroup);
-		return g_strdup_printf("%s (tid %u in %s)", comm, row->tid, cgroup);
-	case BY_PROCESS:
-		return g_strdup_printf("%s (pid %u)", comm, row->pid);
-	default:
-		return g_strdup(comm);
-	}
+	if (keys == BY_CGROUP)
+		return g_strconcat(cgroup, key->cgroup->removed ? " (removed)" : "", NULL);
+	if (keys & BY_THREAD)
+		return g_strdup_printf("%s (tid %u in %s)", comm, key->tid, cgroup);
+	if (keys & BY_PROCESS && keys & BY_CGROUP)
+		return g_strdup_printf("%s (pid %u in %s)", comm, key->pid, cgroup);
+	if (keys & BY_PROCESS)
+		return g_strdup_printf("%s (pid %u)", comm, key->pid);
+	return keys & BY_CGROUP ? g_strdup_printf("%s (in %s)", comm, cgroup) : g_strdup(comm);
 }
 
 static void print_processes(const struct trace *trace)
 {
 	for (size_t i = 0; i < trace->nr_rows; i++) {
-		g_autofree char *name = name_of(aggregate__row(trace->export->rows, i), trace->key);
+		g_autofree char *name = name_of(&aggregate__row(trace->export->rows, i)->key,
+						trace->export->query.keys);
 
 		print_name(trace->out, ROW_PID(i), "process_name", name);
 		print_name(trace->out, ROW_PID(i), "thread_name", "caveats");
 	}
 }
 
-static void set_counter(struct trace *trace, size_t row, guint measure, uint64_t time, double value)
+static void set_counter(struct trace *trace, size_t row, guint track, uint64_t time, double value)
 {
-	double *latest = &trace->latest[row * trace->measures->len + measure];
+	double *latest = &trace->latest[row * trace->tracks->len + track];
 
 	if (*latest == value)
 		return;
 	*latest = value;
-	open_event(trace->out, 'C', ROW_PID(row), measure_at(trace->measures, measure)->name);
+	open_event(trace->out, 'C', ROW_PID(row), track_at(trace->tracks, track)->name);
 	print_time(trace->out, "ts", time);
 	fprintf(trace->out, ",\"args\":{\"value\":%.12g}}", value);
 }
@@ -105,7 +101,7 @@ static void set_counter(struct trace *trace, size_t row, guint measure, uint64_t
 static void zero_counters(struct trace *trace, uint64_t time)
 {
 	for (size_t row = 0; row < trace->nr_rows; row++)
-		for (guint i = 0; i < trace->measures->len; i++)
+		for (guint i = 0; i < trace->tracks->len; i++)
 			set_counter(trace, row, i, time, 0);
 }
 
@@ -114,19 +110,19 @@ static void list_name(GString *list, const char *heading, const char *name)
 	g_string_append_printf(list, "%s%s", list->len ? ", " : heading, name);
 }
 
-static void print_row(struct trace *trace, size_t row, const struct reading *readings,
+static void print_row(struct trace *trace, size_t row, const struct track_value *values,
 		      struct interval time)
 {
 	g_autoptr(GString) estimated = g_string_new(NULL), missing = g_string_new(NULL);
 
-	for (guint i = 0; i < trace->measures->len; i++) {
-		const char *name = measure_at(trace->measures, i)->name;
-		bool has_value = isfinite(readings[i].value);
+	for (guint i = 0; i < trace->tracks->len; i++) {
+		const char *name = track_at(trace->tracks, i)->name;
+		bool has_value = isfinite(values[i].value);
 
-		set_counter(trace, row, i, time.start, has_value ? readings[i].value : 0);
-		if (!has_value && readings[MEASURE_CPUS].value > 0)
+		set_counter(trace, row, i, time.start, has_value ? values[i].value : 0);
+		if (!has_value && values[TRACK_CPUS].value > 0)
 			list_name(missing, "not counted or undefined: ", name);
-		if (has_value && readings[i].estimated)
+		if (has_value && values[i].estimated)
 			list_name(estimated, "estimated: ", name);
 	}
 	if (estimated->len)
@@ -138,34 +134,36 @@ static void print_row(struct trace *trace, size_t row, const struct reading *rea
 static int print_interval(struct trace *trace, size_t index, GError **err)
 {
 	const struct export *export = trace->export;
-	struct interval time = recording__interval(export->rec, index);
+	struct interval time = recording__interval(export->query.rec, index);
 	struct span span = { index, index + 1 };
-	struct aggregate *agg __free_aggregate =
-		aggregate__new(export->rec, trace->key, span, &export->opts->report.filter, err);
+	struct query query = query__with_span(&export->query, span);
+	struct aggregate *agg __free_aggregate = aggregate__new(&query, err);
 	struct caveats caveats __release_caveats = {};
-	g_autofree struct reading *readings = NULL;
+	g_autofree struct track_value *values = NULL;
 
-	if (!agg || caveats__init(&caveats, export->rec, span, aggregate__balance(agg), err))
+	if (!agg || caveats__init(&caveats, export->query.rec, span, aggregate__balance(agg), err))
 		return -1;
-	readings = measures__read(trace->measures, export->rows, agg);
+	values = tracks__read(trace->tracks, export->rows, agg);
 	for (size_t row = 0; row < trace->nr_rows; row++)
-		print_row(trace, row, readings + row * trace->measures->len, time);
+		print_row(trace, row, values + row * trace->tracks->len, time);
 	for (guint i = 0; caveats.in_span && i < caveats.lines->len; i++)
 		print_slice(trace->out, CAVEATS_PID, caveats.lines->pdata[i], time);
 
-	if (span.end == export->span.end || recording__interval(export->rec, span.end).start != time.end)
+	if (span.end == export->query.span.end ||
+	    recording__interval(query.rec, span.end).start != time.end)
 		zero_counters(trace, time.end);
 	return 0;
 }
 
 static void print_caveats(const struct export *export)
 {
-	struct span span = export->span;
-	struct interval time = { recording__start(export->rec), recording__start(export->rec) };
+	struct span span = export->query.span;
+	const struct recording *rec = export->query.rec;
+	struct interval time = { recording__start(rec), recording__start(rec) };
 
 	if (span.first < span.end)
-		time = (struct interval){ recording__interval(export->rec, span.first).start,
-					  recording__interval(export->rec, span.end - 1).end };
+		time = (struct interval){ recording__interval(rec, span.first).start,
+					  recording__interval(rec, span.end - 1).end };
 	print_name(export->out, CAVEATS_PID, "thread_name", "caveats");
 	if (!export->caveats.lines->len)
 		print_slice(export->out, CAVEATS_PID, "lost: nothing", time);
@@ -176,27 +174,26 @@ static void print_caveats(const struct export *export)
 int export__trace(struct export *export, GError **err)
 {
 	const struct report_options *opts = &export->opts->report;
-	g_autoptr(GArray) measures = measures__new(recording__counters(export->rec), opts->derived);
+	g_autoptr(GArray) tracks =
+		tracks__new(recording__counters(export->query.rec), opts->derived);
 	size_t left_out = order__apply(&(struct order){ .kind = ORDER_TIME }, export->rows,
 				       opts->listing.limit ?: TRACE_ROWS);
 	size_t nr_rows = aggregate__nr_rows(export->rows);
-	g_autofree double *latest = g_new0(double, nr_rows * measures->len);
-	struct trace trace = {
-		export, export->out, report_options__key(opts, export->rec), measures, nr_rows, latest
-	};
+	g_autofree double *latest = g_new0(double, nr_rows * tracks->len);
+	struct trace trace = { export, export->out, tracks, nr_rows, latest };
 
-	for (size_t i = 0; i < nr_rows * measures->len; i++)
+	for (size_t i = 0; i < nr_rows * tracks->len; i++)
 		latest[i] = NAN;
 	if (left_out)
 		export__remark(export, "%s left out: %zu; --limit all keeps them",
-			       aggregate_key_plurals[trace.key], left_out);
+			       keys__plural(export->query.keys), left_out);
 
 	fprintf(trace.out, "{\"traceEvents\":[\n{\"ph\":\"M\",\"pid\":%d,\"name\":\"process_name\",%s",
 		CAVEATS_PID, "\"args\":{\"name\":\"perfledger\"}}");
 	print_processes(&trace);
 	print_caveats(export);
-	recording__expect_counts(export->rec, export->span);
-	for (size_t i = export->span.first; i < export->span.end && !ferror(trace.out); i++)
+	recording__expect_counts(export->query.rec, export->query.span);
+	for (size_t i = export->query.span.first; i < export->query.span.end && !ferror(trace.out); i++)
 		if (print_interval(&trace, i, err))
 			return -1;
 	fputs("\n]}\n", trace.out);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "views/html/assets.h"
+#include "views/html/page.h"
 
 #define INCLUDE(file) ".incbin \"views/html/" file "\"\n"
 #define STRING(name, files) \

@@ -2,38 +2,61 @@
 #include <math.h>
 
 #include "views/diff/print.h"
-#include "views/diff/words.h"
-#include "views/html/diff.h"
 #include "views/html/flame.h"
+#include "views/html/html.h"
+
+/* A function has the label of its pair, so that its old and new samples share a frame. */
+static struct function paired_function(const struct function *function, const void *pairs)
+{
+	const struct function_pair *pair = function_pairs__find(pairs, function);
+	struct function shown = pair ? pair->shown : *function;
+
+	/* Two builds with different names do not pair, but their frames should still merge. */
+	shown.shares_name &= pair && pair->binary->binary[OLD] && pair->binary->binary[NEW];
+	return shown;
+}
+
+static void find_shared_names(const struct diff *diff, struct samples *samples)
+{
+	const GPtrArray *index = functions__index(samples->functions, samples->profile);
+
+	samples__find_shared_names(samples);
+	for (guint i = 0; i < index->len; i++) {
+		const struct function *function = index->pdata[i];
+		struct function_pair *pair = function_pairs__find(diff->functions, function);
+
+		if (pair)
+			pair->shown.shares_name |= function->shares_name;
+	}
+}
 
 static void add_flame(struct page *page, const struct diff *diff)
 {
-	struct flame *flame __free_flame = flame__new(diff->samples->event);
+	struct call_tree *tree __free_call_tree = call_tree__new();
+	g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
 	const struct diff_amount *total = diff->samples->total->side;
 	unsigned int with_callers = 0;
 
+	for_each_run(run, &diff->runs)
+		find_shared_names(diff, run->samples);
 	for_each_run(run, &diff->runs) {
-		for (guint i = 0; i < run->profile->samples->len; i++) {
-			const struct profile_sample *sample = run->profile->samples->pdata[i];
-
-			if (diff__passes(diff, sample))
-				flame__add(flame, run->side == OLD ? FLAME_OLD : FLAME_NEW, sample,
-					   (double)sample->period / diff->runs.nr_on[run->side]);
-		}
-		with_callers += run->profile->has_callers;
+		call_tree__add(tree, run->samples, &(struct call_tree_input){
+			run->side, diff->runs.nr_on[run->side], paired_function, diff->functions
+		});
+		with_callers += run->samples->profile->has_callers;
 	}
-	flame__note(flame, "%.0f old and %.0f new samples of %s a run; colours show change, not significance",
-		    total[OLD].samples, total[NEW].samples, diff->samples->event);
+	add_note(notes, "%.0f old and %.0f new samples of %s a run; colours show change, not significance",
+		 total[OLD].samples, total[NEW].samples, diff->samples->event);
 	if (with_callers < diff->runs.nr)
-		flame__note(flame, "%s have no callers; record those with -g",
-			    with_callers ? "some runs" : "they");
-	page__add_flame(page, "Stacks", flame);
+		add_note(notes, "%s have no callers; record those with -g",
+			 with_callers ? "some runs" : "they");
+	page__add_flame(page, tree, diff->samples->event, true, notes);
 }
 
 static int add_tables(struct page *page, const struct diff *diff, const struct listing_options *given,
 		      GError **err)
 {
-	g_autofree char *heading = g_strconcat("By ", diff_by_names[diff->by], NULL);
+	g_autofree char *heading = g_strconcat("By ", keys__name(diff->by), NULL);
 
 	for (guint i = 0; i < diff->measures->len; i++) {
 		g_autofree char *title = diff_measure__title(diff->measures->pdata[i]);
@@ -48,7 +71,7 @@ static int add_tables(struct page *page, const struct diff *diff, const struct l
 	return 0;
 }
 
-/* Each sentence once, though both comparisons of a page have it. */
+/* A page makes two comparisons, so this skips the sentences that it has already. */
 static void warn(struct page *page, GHashTable *said, const char *prefix, const GPtrArray *sentences)
 {
 	for (guint i = 0; i < sentences->len; i++) {
@@ -66,7 +89,7 @@ static int add_counts(struct page *page, GHashTable *said, const struct diff *of
 	struct diff_options opts = *of_code->opts;
 	struct diff *diff __free_diff = NULL;
 
-	opts.by = diff__key_of_counts(of_code);
+	opts.by = diff__keys_of_counts(of_code);
 	opts.fail_above = NAN;
 	diff = diff__new(&opts, err);
 	if (!diff)
@@ -82,7 +105,7 @@ int diff__print_html(const struct diff *diff, const struct listing_options *opts
 	const struct recording *old = runs__first(&diff->runs, OLD), *new = runs__first(&diff->runs, NEW);
 	g_autofree char *title = g_strdup_printf("from %s to %s", recording__name(old),
 						 recording__name(new));
-	struct page *page __free_page = page__new(title);
+	struct page *page __free_page = page__new(title, diff->opts->filter);
 
 	page__describe(page, side_names[OLD], old);
 	page__describe(page, side_names[NEW], new);
@@ -92,7 +115,8 @@ int diff__print_html(const struct diff *diff, const struct listing_options *opts
 	if (diff->samples)
 		add_flame(page, diff);
 	if (add_tables(page, diff, opts, err) ||
-	    (diff->by >= DIFF_BINARY && add_counts(page, said, diff, opts, err)))
+	    (diff->by & CODE_KEYS && !filter__has_code(diff->opts->filter) &&
+	     add_counts(page, said, diff, opts, err)))
 		return -1;
 	return page__print(page, out, err);
 }

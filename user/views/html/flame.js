@@ -5,11 +5,12 @@ const [ROOT, CGROUP, PROGRAM, USER, KERNEL, UNNAMED] = Array(6).keys();
 const FRAME_HEIGHT = 18, NARROWEST = 1 / 800;
 
 // Merges the nodes into a tree without the kinds in skipped. Each frame comes after its parent.
-function mergeFrames({ nodes, strings }, skipped) {
-	const frames = [], merged = [];
+// Without programs, or in a comparison, functions of one name merge across binaries.
+function mergeFrames({ nodes, strings, isDifferential }, skipped) {
+	const frames = [], merged = [], byName = isDifferential || skipped.includes(PROGRAM);
 
 	for (const [parentIndex, kind, name, binary, now, old = 0] of nodes) {
-		const parent = merged[parentIndex], key = name * 8 + kind;
+		const parent = merged[parentIndex], key = `${kind} ${name} ${byName || binary}`;
 		let frame = skipped.includes(kind) ? parent : parent?.children.get(key);
 
 		if (!frame) {
@@ -19,6 +20,9 @@ function mergeFrames({ nodes, strings }, skipped) {
 			frames.push(frame);
 		}
 		if (frame != parent) {
+			if (frame.binary != strings[binary])
+				frame.binary = kind == UNNAMED ? "no symbol, for several reasons" :
+								 "several binaries";
 			frame.now += now;
 			frame.old += old;
 		}
@@ -91,7 +95,7 @@ views.flame = view => {
 		graph.style.height = `${(depth + 1) * FRAME_HEIGHT}px`;
 	}
 
-	// A match below another is in that one's weight already.
+	// A match below another match is not counted again.
 	function search() {
 		let sum = 0;
 

@@ -3,13 +3,13 @@
  * One HTML file that needs no other. C writes only JSON into it, and its scripts make the elements,
  * so no name is ever parsed as markup. Text may be any bytes.
  *
- *	struct page *page __free_page = page__new("title");
+ *	struct page *page __free_page = page__new("title", filter);
  *	struct sheet *sheet __free_sheet = sheet__new();
  *
  *	opts.listing = page__listing(sheet, &opts.listing);
  *	(print the table with opts, as for a terminal)
  *	page__add_sheet(page, "Counts", "cgroups", sheet);
- *	page__add_flame(page, "Samples", flame);
+ *	page__add_flame(page, tree, "cycles", false, notes);
  *	page__print(page, stdout, err);
  *
  * Views come in the order in which they are added. Those with one heading become its tabs.
@@ -18,13 +18,18 @@
 #define PL_VIEWS_HTML_PAGE_H
 
 #include "output/sheet.h"
-#include "store/recording.h"
+#include "query/filter.h"
 
 #define PAGE_TABLE_ROWS 1000
 
 struct page;
 
-struct page *page__new(const char *title);
+/* The style sheet and the scripts of this directory, from assets.c. */
+extern const char page_style[] __attribute__((visibility("hidden")));
+extern const char page_script[] __attribute__((visibility("hidden")));
+
+/* The heading is @subject, followed by the options of @filter. */
+struct page *page__new(const char *subject, const struct filter *filter);
 void page__free(struct page *page);
 
 #define __free_page __attribute__((cleanup(page__cleanup)))
@@ -36,7 +41,7 @@ static inline void page__cleanup(struct page **page)
 /* A line under the title: which file, and where and when it was made. @label may be NULL. */
 void page__describe(struct page *page, const char *label, const struct recording *rec);
 
-/* A line in the box at the top, for whatever was lost. */
+/* Adds a line to the box at the top, which reports losses. */
 void page__warn(struct page *page, const char *line);
 
 /* Options that fill @sheet, with the user's limit or else PAGE_TABLE_ROWS. */

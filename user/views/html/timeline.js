@@ -19,11 +19,11 @@ function roundTicks(from, to) {
 	return ticks;
 }
 
-views.timeline = ({ measures, points, charts, step, leftOut }) => {
+views.timeline = ({ tracks, points, charts, step, leftOut }) => {
 	const from = points[0].start, to = points.at(-1).end, grid = make("div", { className: "charts" });
 	const across = seconds => 1000 * (seconds - from) / (to - from || 1);
 	const extent = values => [Math.min(0, ...values), Math.max(0, ...values)];
-	let measure = 0, shared = true;
+	let track = 0, shared = true;
 
 	// One path of a box for each point that span() gives a bottom and a top.
 	function boxes(className, span) {
@@ -36,14 +36,14 @@ views.timeline = ({ measures, points, charts, step, leftOut }) => {
 	}
 
 	function describe(chart, area, event) {
-		const box = area.getBoundingClientRect(), { values, estimated } = chart.series[measure];
+		const box = area.getBoundingClientRect(), { values, estimated } = chart.series[track];
 		const seconds = from + (to - from) * (event.clientX - box.left) / box.width;
 		const i = points.findIndex(point => point.start <= seconds && seconds <= point.end);
 
 		return i < 0 ? [chart.path, "not recorded"] : [
 			chart.path,
 			`${points[i].start.toFixed(3)} s to ${points[i].end.toFixed(3)} s`,
-			`${measures[measure]}: ` +
+			`${tracks[track]}: ` +
 				(values[i] === null ? "not counted" : precise.format(values[i])),
 			estimated.includes(i) && "an estimate: it was counted for part of the time",
 			points[i].lost && "something was lost or unmeasured then",
@@ -51,7 +51,7 @@ views.timeline = ({ measures, points, charts, step, leftOut }) => {
 	}
 
 	function plot(chart, [low, high]) {
-		const { values } = chart.series[measure], estimated = new Set(chart.series[measure].estimated);
+		const { values } = chart.series[track], estimated = new Set(chart.series[track].estimated);
 		const bar = i => values[i] !== null && [0, values[i]].map(y => (y - low) / (high - low || 1));
 		const area = svg("svg", { viewBox: "0 0 1000 1", preserveAspectRatio: "none" },
 				 boxes("recorded", () => [0, 1]),
@@ -74,7 +74,7 @@ views.timeline = ({ measures, points, charts, step, leftOut }) => {
 	}
 
 	function draw() {
-		const all = charts.map(chart => chart.series[measure].values.filter(y => y !== null));
+		const all = charts.map(chart => chart.series[track].values.filter(y => y !== null));
 		const whole = extent(all.flatMap(extent));
 
 		grid.replaceChildren(...charts.flatMap((chart, i) => [
@@ -90,7 +90,7 @@ views.timeline = ({ measures, points, charts, step, leftOut }) => {
 
 	draw();
 	return [
-		toolbar(chooser("show", measures, i => { measure = i; draw(); }),
+		toolbar(chooser("show", tracks, i => { track = i; draw(); }),
 			chooser("scale", ["shared", "each its own"], i => { shared = !i; draw(); }),
 			key("exact", "counted"), key("estimated", "estimated"),
 			key("uncounted", "not counted"), key("lost", "something lost")),

@@ -13,16 +13,16 @@ struct exporter {
 	GMutex lock;
 	struct exporter_limits limits;
 	struct counter_set *set;	/* NULL until the first interval ends */
-	GHashTable *by_path;		/* so that a service that restarts goes on counting */
+	GHashTable *by_path;		/* by path, so that a restarted service keeps its series */
 	struct series *overflow;
 	GPtrArray *balance;		/* a struct series for each kind */
-	GHashTable *overflowed;		/* the struct cgroups that it took in the last interval */
+	GHashTable *overflowed;		/* the cgroups that went to @overflow in the last interval */
 	uint64_t elapsed;
 	uint64_t losses[NR_LOSS_KINDS];
 	GError *error;
 };
 
-struct reading {
+struct interval_scan {
 	struct exporter *exporter;
 	struct recording *rec;
 	uint64_t now;
@@ -75,7 +75,7 @@ static struct series *series_of(struct exporter *exporter, const struct cgroup *
 		series = series__new(labels__of_cgroup(path), exporter->set);
 		g_hash_table_insert(exporter->by_path, g_strdup(path), series);
 	}
-	/* The kernel's ids only grow. */
+	/* Cgroup ids only grow, so the largest is the latest with this path. */
 	if (cgroup->path && cgroup->id >= series->cgroup) {
 		series->cgroup = cgroup->id;
 		series->ended = 0;
@@ -85,9 +85,9 @@ static struct series *series_of(struct exporter *exporter, const struct cgroup *
 
 static int add_row(const struct counts_row *row, void *arg, GError **err)
 {
-	const struct reading *reading = arg;
-	struct exporter *exporter = reading->exporter;
-	struct series *series = series_of(exporter, recording__cgroup(reading->rec, row->cgroup));
+	const struct interval_scan *scan = arg;
+	struct exporter *exporter = scan->exporter;
+	struct series *series = series_of(exporter, recording__cgroup(scan->rec, row->cgroup));
 
 	values__add(series->values, row->values, exporter->set->nr_values);
 	return 0;
@@ -96,29 +96,29 @@ static int add_row(const struct counts_row *row, void *arg, GError **err)
 /* Returns whether to drop it. A rotated part describes only the cgroups that ran or ended in it. */
 static gboolean close_cgroup(gpointer path, gpointer value, gpointer arg)
 {
-	const struct reading *reading = arg;
+	const struct interval_scan *scan = arg;
 	struct series *series = value;
-	const struct cgroup *cgroup = recording__cgroup(reading->rec, series->cgroup);
+	const struct cgroup *cgroup = recording__cgroup(scan->rec, series->cgroup);
 
-	series__close_interval(series, reading->exporter->set);
+	series__close_interval(series, scan->exporter->set);
 	if (!series->ended && cgroup->path && (cgroup->removed || strcmp(cgroup->path, path)))
-		series->ended = reading->now;
-	return series->ended && reading->now - series->ended >= reading->exporter->limits.age_out;
+		series->ended = scan->now;
+	return series->ended && scan->now - series->ended >= scan->exporter->limits.age_out;
 }
 
 static int add_interval(struct exporter *exporter, struct recording *rec, size_t index, GError **err)
 {
-	struct reading reading = { exporter, rec, recording__interval(rec, index).end };
+	struct interval_scan scan = { exporter, rec, recording__interval(rec, index).end };
 	const struct counter_set *set = exporter->set;
 	g_autofree uint64_t *sums = g_new0(uint64_t, (size_t)NR_BALANCE_KINDS * set->nr_values);
 	struct span span = { index, index + 1 };
 
 	g_hash_table_remove_all(exporter->overflowed);
-	if (recording__each_count(rec, span, add_row, &reading, err) ||
+	if (recording__each_count(rec, span, add_row, &scan, err) ||
 	    recording__sum_balances(rec, span, sums, err))
 		return -1;
 
-	g_hash_table_foreach_remove(exporter->by_path, close_cgroup, &reading);
+	g_hash_table_foreach_remove(exporter->by_path, close_cgroup, &scan);
 	series__close_interval(exporter->overflow, set);
 	for (size_t kind = 0; kind < NR_BALANCE_KINDS; kind++) {
 		struct series *series = exporter->balance->pdata[kind];

@@ -83,7 +83,7 @@ static struct addrinfo *resolve(const char *where, GError **err)
 	return found;
 }
 
-/* The socket is ours to make, as the library would not say why it could not. */
+/* Makes the socket here, because libmicrohttpd would not say why a bind failed. */
 static int listen_on(const char *where, GError **err)
 {
 	struct addrinfo *address = resolve(where, err);
@@ -119,7 +119,7 @@ static char *url_of(int fd)
 	return g_strdup_printf("http://%s%s%s:%s/metrics", v6 ? "[" : "", host, v6 ? "]" : "", port);
 }
 
-/* Signals are the collector's to take, so the thread starts with all of them blocked. */
+/* The collector handles all signals, so the server's thread starts with them blocked. */
 static void start_daemon(struct server *server, int fd)
 {
 	sigset_t all, old;

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <inttypes.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -27,10 +26,11 @@ struct field {
 struct columns {
 	struct listing *listing;
 	const struct counter_set *counters;
-	enum aggregate_key key;
+	unsigned int keys;
 	const struct report_options *opts;
 	GArray *fields;
-	bool marked[NR_MARKS];	/* in a table, so far */
+	unsigned int depth;	/* in a tree, of the row being printed */
+	bool marked[NR_MARKS];	/* whether the table has shown this mark */
 };
 
 static const struct {
@@ -62,7 +62,7 @@ static void add_derived(struct columns *columns, bool subtree, const char *objec
 		bool spare = derived->is_spare && g_strcmp0(derived->name, columns->opts->sort);
 
 		add(columns, FIELD(FIELD_DERIVED, subtree, .derived = derived), derived->name,
-		    derived->type, flags | (spare ? COLUMN_SPARE : 0), derived->title, object);
+		    COLUMN_REAL, flags | (spare ? COLUMN_SPARE : 0), derived->title, object);
 		for (int mark = 0; mark < NR_MARKS; mark++)
 			possible[mark] |= derived->can_have[mark];
 		if (is_table && (derived->can_have[MARK_ESTIMATE] || derived->can_have[MARK_THRESHOLD]))
@@ -87,15 +87,15 @@ static void add_table_amount(struct columns *columns, struct field field, const 
 		add(columns, FIELD(FIELD_COVERAGE_IF_PARTIAL, true, field.event), "covered",
 		    COLUMN_PERCENT, COLUMN_IF_USED);
 	field.subtree = false;
-	if (columns->key == BY_CGROUP)
+	if (columns->keys == BY_CGROUP)
 		add(columns, field, "own", type);
 }
 
-/* Names come last, where their length disturbs nothing. */
+/* Names come last, so that a long one does not push the amounts off the screen. */
 static void add_table_columns(struct columns *columns)
 {
 	const struct counter_set *counters = columns->counters;
-	enum aggregate_key key = columns->key;
+	unsigned int keys = columns->keys;
 	bool has_clock = false;
 
 	if (columns->opts->intervals)
@@ -110,14 +110,14 @@ static void add_table_columns(struct columns *columns)
 				 event->is_time);
 	add_derived(columns, true, NULL, 0);
 
-	if (key == BY_THREAD || key == BY_PROCESS)
+	if (keys & (BY_THREAD | BY_PROCESS))
 		add(columns, FIELD(FIELD_PID), "pid", COLUMN_ID);
-	if (key == BY_THREAD)
+	if (keys & BY_THREAD)
 		add(columns, FIELD(FIELD_TID), "tid", COLUMN_ID);
-	if (key != BY_CGROUP)
+	if (keys != BY_CGROUP)
 		add(columns, FIELD(FIELD_COMM), "comm", COLUMN_TEXT);
 	add(columns, FIELD(FIELD_CGROUP_LABEL), "cgroup", COLUMN_TEXT,
-	    key == BY_CGROUP ? COLUMN_TREE : COLUMN_IF_USED);
+	    keys == BY_CGROUP ? COLUMN_TREE : COLUMN_IF_USED);
 }
 
 static void add_events(struct columns *columns, struct field field, const char *object, int flags)
@@ -149,39 +149,39 @@ static void add_amounts(struct columns *columns, bool subtree)
 
 static void add_data_columns(struct columns *columns)
 {
-	enum aggregate_key key = columns->key;
+	unsigned int keys = columns->keys;
 
 	if (columns->opts->intervals) {
 		add(columns, FIELD(FIELD_INTERVAL), "interval", COLUMN_ID);
 		add(columns, FIELD(FIELD_START), "start", COLUMN_SECONDS);
 		add(columns, FIELD(FIELD_END), "end", COLUMN_SECONDS);
 	}
-	if (key == BY_THREAD)
+	if (keys & BY_THREAD)
 		add(columns, FIELD(FIELD_TID), "tid", COLUMN_ID);
-	if (key == BY_THREAD || key == BY_PROCESS) {
+	if (keys & (BY_THREAD | BY_PROCESS)) {
 		add(columns, FIELD(FIELD_PID), "pid", COLUMN_ID);
-		add(columns, FIELD(FIELD_ID), key == BY_THREAD ? "thread_id" : "process_id", COLUMN_ID);
+		add(columns, FIELD(FIELD_ID), keys & BY_THREAD ? "thread_id" : "process_id", COLUMN_ID);
 	}
-	if (key != BY_CGROUP)
+	if (keys != BY_CGROUP)
 		add(columns, FIELD(FIELD_COMM), "comm", COLUMN_TEXT);
 	add(columns, FIELD(FIELD_CGROUP), "cgroup", COLUMN_TEXT);
 	add(columns, FIELD(FIELD_CGROUP_ID), "cgroup_id", COLUMN_ID);
-	if (key == BY_CGROUP) {
+	if (keys == BY_CGROUP) {
 		add(columns, FIELD(FIELD_PARENT_ID), "parent_id", COLUMN_ID);
 		add(columns, FIELD(FIELD_REMOVED), "removed", COLUMN_TEXT);
 	}
 	add_amounts(columns, false);
-	if (key == BY_CGROUP)
+	if (keys == BY_CGROUP)
 		add_amounts(columns, true);
 }
 
 struct columns *columns__new(struct listing *listing, const struct counter_set *counters,
-			     enum aggregate_key key, const struct report_options *opts)
+			     unsigned int keys, const struct report_options *opts)
 {
 	struct columns *columns = g_new(struct columns, 1);
 
 	*columns = (struct columns){
-		listing, counters, key, opts, .fields = g_array_new(FALSE, FALSE, sizeof(struct field))
+		listing, counters, keys, opts, .fields = g_array_new(FALSE, FALSE, sizeof(struct field))
 	};
 	if (listing__format(listing) == FORMAT_TABLE)
 		add_table_columns(columns);
@@ -206,15 +206,13 @@ static void print_id(struct listing *listing, uint64_t id)
 
 static void print_cgroup_label(const struct columns *columns, const struct row *row)
 {
-	const struct cgroup *cgroup = row->cgroup;
-	const char *name = cgroup->path, *slash = name ? strrchr(name, '/') : NULL;
-	g_autofree char *unnamed = NULL, *label = NULL;
+	const struct cgroup *cgroup = row->key.cgroup;
+	g_autofree char *path = cgroup__label(cgroup), *label = NULL;
+	const char *name = path, *slash = strrchr(path, '/');
 
-	if (!name)
-		name = unnamed = g_strdup_printf("[cgroup %" PRIu64 "]", cgroup->id);
-	else if (columns->key == BY_CGROUP && row->depth && row->depth < TREE_DEPTH_MAX && slash)
+	if (columns->depth && columns->depth < TREE_DEPTH_MAX && slash)
 		name = slash + 1;
-	label = g_strconcat(name, columns->key == BY_CGROUP && cgroup->removed ? " (removed)" : "",
+	label = g_strconcat(name, columns->keys & BY_CGROUP && cgroup->removed ? " (removed)" : "",
 			    NULL);
 	listing__text(columns->listing, label);
 }
@@ -222,7 +220,7 @@ static void print_cgroup_label(const struct columns *columns, const struct row *
 static void print_cgroup_field(const struct columns *columns, enum field_kind kind,
 			       const struct row *row)
 {
-	const struct cgroup *cgroup = row->cgroup;
+	const struct cgroup *cgroup = row->key.cgroup;
 
 	if (!cgroup)
 		listing__absent(columns->listing);
@@ -255,18 +253,13 @@ static void print_event_field(struct listing *listing, const struct field *field
 		listing__absent(listing);
 }
 
-static bool has_mark(const struct derived *derived, const struct tally *tally, enum mark mark)
-{
-	return derived->can_have[mark] && derived->has_mark(derived, tally, mark);
-}
-
 static void print_marks(struct columns *columns, const struct derived *derived,
-			const struct tally *tally)
+			const struct row_counts *counts)
 {
 	char signs[NR_MARKS + 1] = "", *end = signs;
 
 	for (int mark = 0; mark < NR_MARKS; mark++) {
-		if (has_mark(derived, tally, mark)) {
+		if (derived__has_mark(derived, counts, mark)) {
 			*end++ = marks[mark].sign;
 			columns->marked[mark] = true;
 		}
@@ -277,14 +270,14 @@ static void print_marks(struct columns *columns, const struct derived *derived,
 		listing__absent(columns->listing);
 }
 
-static void print_marked(const struct columns *columns, enum mark mark, const struct tally *tally)
+static void print_marked(const struct columns *columns, enum mark mark, const struct row_counts *counts)
 {
 	const GPtrArray *all = columns->opts->derived;
 	g_autofree const char **names = g_new(const char *, all->len);
 	size_t nr = 0;
 
 	for (guint i = 0; i < all->len; i++)
-		if (has_mark(all->pdata[i], tally, mark))
+		if (derived__has_mark(all->pdata[i], counts, mark))
 			names[nr++] = ((struct derived *)all->pdata[i])->name;
 	listing__texts(columns->listing, names, nr);
 }
@@ -319,7 +312,7 @@ void columns__explain(const struct columns *columns)
 }
 
 static void print_field(struct columns *columns, const struct field *field,
-			const struct moment *moment, const struct row *row, const struct tally *tally)
+			const struct moment *moment, const struct row *row, const struct row_counts *counts)
 {
 	struct listing *listing = columns->listing;
 
@@ -331,47 +324,48 @@ static void print_field(struct columns *columns, const struct field *field,
 	case FIELD_END:
 		return listing__int(listing, moment->end);
 	case FIELD_ID:
-		return print_id(listing, row->id);
+		return print_id(listing, row->key.id);
 	case FIELD_TID:
-		return print_id(listing, row->tid);
+		return print_id(listing, row->key.tid);
 	case FIELD_PID:
-		return print_id(listing, row->pid);
+		return print_id(listing, row->key.pid);
 	case FIELD_COMM:
-		return row->comm ? listing__text(listing, row->comm) :
+		return row->key.comm ? listing__text(listing, row->key.comm) :
 				   listing__null(listing, "[unknown]");
 	case FIELD_CGROUP ... FIELD_REMOVED:
 		return print_cgroup_field(columns, field->kind, row);
 	case FIELD_ON_CPU:
-		return listing__uint(listing, tally->values[VALUE_ON_CPU]);
+		return listing__uint(listing, counts->values[VALUE_ON_CPU]);
 	case FIELD_COUNT ... FIELD_COVERAGE_IF_PARTIAL:
-		return print_event_field(listing, field, tally->values);
+		return print_event_field(listing, field, counts->values);
 	case FIELD_DERIVED:
-		return listing__real(listing, field->derived->compute(field->derived, tally));
+		return listing__real(listing, field->derived->compute(field->derived, counts));
 	case FIELD_MARKS:
-		return print_marks(columns, field->derived, tally);
+		return print_marks(columns, field->derived, counts);
 	case FIELD_MARKED:
-		return print_marked(columns, field->mark, tally);
+		return print_marked(columns, field->mark, counts);
 	}
 }
 
 void columns__print_row(struct columns *columns, const struct moment *moment,
 			const struct aggregate *agg, const struct row *row)
 {
-	struct tally own = aggregate__own(agg, row), subtree = aggregate__subtree(agg, row);
+	struct row_counts own = aggregate__own(agg, row), subtree = aggregate__subtree(agg, row);
 
+	columns->depth = aggregate__depth(agg, row);
 	for (guint i = 0; i < columns->fields->len; i++) {
 		const struct field *field = &g_array_index(columns->fields, struct field, i);
 
 		print_field(columns, field, moment, row, field->subtree ? &subtree : &own);
 	}
-	if (columns->key == BY_CGROUP)
-		listing__depth(columns->listing, MIN(row->depth, TREE_DEPTH_MAX));
+	if (columns->keys == BY_CGROUP)
+		listing__depth(columns->listing, MIN(columns->depth, TREE_DEPTH_MAX));
 	listing__end_row(columns->listing);
 }
 
 void columns__print_balance(struct columns *columns, const char *label, const uint64_t *values)
 {
-	enum field_kind label_field = columns->key == BY_CGROUP ? FIELD_CGROUP_LABEL : FIELD_COMM;
+	enum field_kind label_field = columns->keys == BY_CGROUP ? FIELD_CGROUP_LABEL : FIELD_COMM;
 	struct listing *listing = columns->listing;
 
 	for (guint i = 0; i < columns->fields->len; i++) {

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Private to report/: which columns a report has, and what goes in each. */
+/* Private to report/: which columns a report of counts has, and what goes in each. */
 #ifndef PL_VIEWS_REPORT_COLUMNS_H
 #define PL_VIEWS_REPORT_COLUMNS_H
 
 #include "views/report/report.h"
 
-/* Where a row stands in time, when each interval has rows of its own. */
+/* The interval of a row, with --intervals. Times are nanoseconds from the start. */
 struct moment {
 	uint64_t interval;
 	int64_t start, end;
@@ -14,7 +14,7 @@ struct moment {
 struct columns;
 
 struct columns *columns__new(struct listing *listing, const struct counter_set *counters,
-			     enum aggregate_key key, const struct report_options *opts);
+			     unsigned int keys, const struct report_options *opts);
 void columns__free(struct columns *columns);
 
 void columns__print_row(struct columns *columns, const struct moment *moment,
@@ -23,7 +23,7 @@ void columns__print_row(struct columns *columns, const struct moment *moment,
 /* After the rows: what the marks mean, and for JSON how each derived column is defined. */
 void columns__explain(const struct columns *columns);
 
-/* For a table only. */
+/* Prints one line of the balance, in a table only. */
 void columns__print_balance(struct columns *columns, const char *label, const uint64_t *values);
 
 #endif

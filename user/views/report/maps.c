@@ -10,7 +10,7 @@
 
 #define CONTENT_DIGITS_SHOWN 32
 
-/* A file as it is printed. Its identity, not its id, tells it from others. */
+/* A file as it is printed. Rows of the recording with the same @key are one file. */
 struct shown_file {
 	const struct file_row *row;
 	char *device, *build_id, *content_id, *identity, *key;
@@ -21,7 +21,7 @@ struct maps {
 	struct recording *rec;
 	const struct maps_options *opts;
 	struct listing *listing;
-	GHashTable *rows;	/* by id, the recording's */
+	GHashTable *rows;	/* the recording's files, by id */
 	GHashTable *by_row, *by_key;
 	GPtrArray *files;
 };

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Lists the mappings of a recording, or their files. */
 #ifndef PL_VIEWS_REPORT_MAPS_H
 #define PL_VIEWS_REPORT_MAPS_H
 
@@ -7,7 +8,7 @@
 
 struct maps_options {
 	struct listing_options listing;
-	struct filter filter;	/* its cgroups are ignored */
+	struct filter filter;	/* only its pids, tids and comms apply */
 	bool files;		/* a row for each distinct file, instead of each mapping */
 };
 

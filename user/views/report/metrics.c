@@ -21,18 +21,18 @@ static struct bound_metric *bound_of(const struct derived *derived)
 	return ((const struct metric_column *)derived)->bound;
 }
 
-static double compute(const struct derived *derived, const struct tally *tally)
+static double compute(const struct derived *derived, const struct row_counts *counts)
 {
-	return bound_metric__read(bound_of(derived), tally->values, tally->duration).value;
+	return bound_metric__read(bound_of(derived), counts->values, counts->duration).value;
 }
 
-static bool has_mark(const struct derived *derived, const struct tally *tally, enum mark mark)
+static bool has_mark(const struct derived *derived, const struct row_counts *counts, enum mark mark)
 {
 	struct bound_metric *bound = bound_of(derived);
 
 	if (mark == MARK_ESTIMATE)
-		return bound_metric__read(bound, tally->values, tally->duration).estimate;
-	return bound_metric__passes_threshold(bound, tally->values, tally->duration);
+		return bound_metric__read(bound, counts->values, counts->duration).estimate;
+	return bound_metric__passes_threshold(bound, counts->values, counts->duration);
 }
 
 static void column__free(void *data)
@@ -52,7 +52,6 @@ static struct metric_column *column__new(struct bound_metric *bound)
 	column->derived = (struct derived){
 		.name = bound->label,
 		.title = *metric->unit ? g_strdup_printf("%s(%s)", bound->label, metric->unit) : NULL,
-		.type = COLUMN_REAL,
 		.is_spare = bound->is_spare && !bound->can_be_estimate,
 		.compute = compute,
 		.expression = metric->expression,

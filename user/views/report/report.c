@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/error.h"
+#include "query/caveats.h"
+#include "query/histogram.h"
 #include "query/losses.h"
+#include "query/order.h"
 #include "views/report/columns.h"
-#include "views/report/hotspots.h"
-#include "views/report/order.h"
-#include "views/report/sampled.h"
+#include "views/report/profile_rows.h"
 
 #define COMMAND_SHOWN 60
 #define SCALED "each row is scaled by its coverage; the balance is raw"
@@ -15,44 +16,50 @@ struct report {
 	GError *error;
 	size_t next_interval;
 
-	/* From the first sight of the recording. */
-	struct recording *rec;
-	enum aggregate_key key;
-	struct order order;
+	/* Set when the recording is first seen. */
+	struct query query;
 	struct listing *listing;
+
+	/* For counts. */
+	struct order order;
 	struct columns *columns;
 	struct balance *balance;
 	bool estimated;
-	struct sampled *sampled;	/* instead of the last four, for a key of samples */
+
+	/* For samples. */
+	struct profile_rows *profile;
 };
 
 void report_options__clear(struct report_options *opts)
 {
 	filter__clear(&opts->filter);
-	g_clear_pointer(&opts->symbols, g_ptr_array_unref);
-	g_clear_pointer(&opts->binaries, g_ptr_array_unref);
 }
 
-int report_options__settle(struct report_options *opts, bool sampling, GError **err)
+int report_options__choose_keys(struct report_options *opts, bool sampling, GError **err)
 {
-	bool needs_samples = opts->callers || opts->symbols || opts->binaries;
+	bool needs_samples = opts->callers || filter__has_code(&opts->filter);
 
 	if (opts->by == BY_DEFAULT && (sampling || needs_samples))
 		opts->by = BY_SYMBOL;
-	if (key_is_of_samples(opts->by))
-		return hotspots__check(opts, err);
+	if (opts->by & CODE_KEYS)
+		return histogram__check_sort(opts->sort, opts->by, err);
 	if (needs_samples)
-		return fail_usage(err, "--callers, --symbol and --binary are for samples; use --by symbol");
+		return fail_usage(err, "--callers, --symbol and --binary are for samples; use --by symbol, or --by %s,symbol",
+				  keys__name(opts->by));
 	return 0;
 }
 
 int report_options__check(const struct report_options *opts, const struct counter *counters,
 			  unsigned int nr_counters, GError **err)
 {
-	struct counter_set *set = counter_set__new(counters, nr_counters);
+	struct counter_set *set;
 	struct order order;
-	int ret = key_is_of_samples(opts->by) ? 0 : order__init(&order, opts, opts->by, set, err);
+	int ret;
 
+	if (opts->by & CODE_KEYS)
+		return 0;
+	set = counter_set__new(counters, nr_counters);
+	ret = order__init(&order, opts->sort, opts->reverse, opts->by, set, opts->derived, err);
 	counter_set__free(set);
 	return ret;
 }
@@ -62,46 +69,25 @@ static bool is_table(const struct report *report)
 	return report->opts->listing.format == FORMAT_TABLE;
 }
 
-enum aggregate_key report_options__key(const struct report_options *opts,
-				       const struct recording *rec)
+static int begin(struct report *report, GError **err)
 {
-	if (opts->by != BY_DEFAULT)
-		return opts->by;
-	if (recording__meta_is(rec, "mode", "cgroups"))
-		return BY_CGROUP;
-	if (filter__has_threads(&opts->filter))
-		return BY_THREAD;
-	if (recording__meta_is(rec, "scope", "all") || recording__meta_is(rec, "scope", "cgroup"))
-		return BY_CGROUP;
-	return BY_PROCESS;
-}
-
-static int begin(struct report *report, struct recording *rec, GError **err)
-{
-	const struct counter_set *counters = recording__counters(rec);
+	const struct counter_set *counters = recording__counters(report->query.rec);
 	const struct report_options *opts = report->opts;
+	const struct query *query = &report->query;
 
-	report->rec = rec;
-	report->key = report_options__key(opts, rec);
-	if (key_is_of_samples(report->key)) {
-		report->sampled = sampled__new(rec, opts, report->out, err);
-		report->listing = report->sampled ? sampled__listing(report->sampled) : NULL;
-		return report->sampled ? 0 : -1;
+	if (query->keys & CODE_KEYS) {
+		report->profile = profile_rows__new(query, opts, report->out, err);
+		report->listing = report->profile ? profile_rows__listing(report->profile) : NULL;
+		return report->profile ? 0 : -1;
 	}
-	if (aggregate__check(rec, report->key, &opts->filter, err) ||
-	    order__init(&report->order, opts, report->key, counters, err))
+	if (query__check(query, err) ||
+	    order__init(&report->order, opts->sort, opts->reverse, query->keys, counters,
+			opts->derived, err))
 		return -1;
 	report->balance = balance__new(counters);
 	report->listing = listing__new(report->out, &opts->listing);
-	report->columns = columns__new(report->listing, counters, report->key, opts);
+	report->columns = columns__new(report->listing, counters, query->keys, opts);
 	return 0;
-}
-
-static struct span chosen_span(const struct recording *rec, const struct report_options *opts)
-{
-	if (!opts->from && !opts->to)
-		return recording__whole(rec);
-	return recording__span(rec, opts->from, opts->to ?: UINT64_MAX);
 }
 
 static struct moment moment_of(const struct recording *rec, struct span span)
@@ -137,10 +123,10 @@ static void print_balance(struct report *report, const struct balance *balance)
 					       balance__line(balance, lines[i].line));
 }
 
-static bool is_estimated(struct tally tally)
+static bool is_estimated(struct row_counts counts)
 {
-	for (unsigned int i = 0; i < tally.counters->nr_events; i++)
-		if (recorded_event__estimate(&tally.counters->events[i], tally.values).coverage < 1)
+	for (unsigned int i = 0; i < counts.counters->nr_events; i++)
+		if (recorded_event__estimate(&counts.counters->events[i], counts.values).coverage < 1)
 			return true;
 	return false;
 }
@@ -165,20 +151,16 @@ static int print_rows(struct report *report, struct aggregate *agg, struct momen
 	return listing__flush(listing, err);
 }
 
-static int print_counts(struct report *report, struct span span, GError **err)
-{
-	struct aggregate *agg __free_aggregate =
-		aggregate__new(report->rec, report->key, span, &report->opts->filter, err);
-
-	return agg ? print_rows(report, agg, moment_of(report->rec, span), err) : -1;
-}
-
 static int print_span(struct report *report, struct span span, GError **err)
 {
-	struct moment moment = moment_of(report->rec, span);
+	struct query query = query__with_span(&report->query, span);
+	struct moment moment = moment_of(query.rec, span);
+	struct aggregate *agg __free_aggregate = NULL;
 
-	return report->sampled ? sampled__print(report->sampled, span, &moment, err) :
-				 print_counts(report, span, err);
+	if (report->profile)
+		return profile_rows__print(report->profile, span, &moment, err);
+	agg = aggregate__new(&query, err);
+	return agg ? print_rows(report, agg, moment, err) : -1;
 }
 
 static int print_intervals(struct report *report, struct span span, GError **err)
@@ -207,24 +189,25 @@ char *report__describe_target(const struct recording *rec)
 
 static void add_time(struct report *report, struct span span)
 {
-	g_autofree char *target = report__describe_target(report->rec);
-	struct moment moment = moment_of(report->rec, span);
+	g_autofree char *target = report__describe_target(report->query.rec);
+	struct moment moment = moment_of(report->query.rec, span);
 	g_autofree char *range = g_strdup_printf("from %.3f s to %.3f s", moment.start / 1e9,
 						 moment.end / 1e9);
-	size_t total = recording__whole(report->rec).end;
+	size_t total = recording__whole(report->query.rec).end;
 	struct json_object *json = json_object_new_object();
 
 	json_object_object_add(json, "start", listing__json_seconds(moment.start));
 	json_object_object_add(json, "end", listing__json_seconds(moment.end));
 	json_object_object_add(json, "duration_ns",
-			       json_object_new_uint64(recording__duration(report->rec, span)));
+			       json_object_new_uint64(recording__duration(report->query.rec, span)));
 	json_object_object_add(json, "first_interval", json_object_new_uint64(moment.interval));
 	json_object_object_add(json, "intervals", json_object_new_uint64(span.end - span.first));
 	listing__member(report->listing, "time", json);
 
 	if (span.first == span.end)
 		listing__remark(report->listing, "%s: no interval to show", target);
-	else if (span.end - span.first < total || report->opts->from || report->opts->to)
+	else if (span.end - span.first < total || report->opts->filter.from ||
+		 report->opts->filter.to)
 		listing__remark(report->listing, "%s, %s: whole intervals %zu to %zu of %zu",
 				target, range, span.first + 1, span.end, total);
 	else if (is_table(report))
@@ -238,8 +221,8 @@ static void add_balance(struct report *report)
 	struct listing *listing = report->listing;
 
 	listing__member(listing, "balance",
-			balance__to_json(balance, recording__counters(report->rec)));
-	if (is_table(report) && report->key == BY_CGROUP)
+			balance__to_json(balance, recording__counters(report->query.rec)));
+	if (is_table(report) && report->query.keys == BY_CGROUP)
 		listing__remark(listing, "counts include a cgroup's descendants, unless 'own'");
 	if (report->estimated)
 		listing__remark(listing, SCALED);
@@ -250,53 +233,52 @@ static void add_balance(struct report *report)
 		listing__remark(listing, "balance: NOT EXACT; the parts do not add up to the total");
 	else if (is_table(report))
 		listing__remark(listing, "balance: exact");
-	if (is_table(report) && !report->opts->listing.sheet && recording__has_samples(report->rec))
+	if (is_table(report) && !report->opts->listing.sheet &&
+	    recording__has_samples(report->query.rec))
 		listing__remark(listing, "there are samples too; --by symbol shows them");
 }
 
-static int end(struct report *report, struct span span, GError **err)
+static int end(struct report *report, GError **err)
 {
-	struct losses *losses = losses__new(report->rec, span, err);
-	bool lost;
+	const struct query *query = &report->query;
+	struct losses *losses = losses__new(query->rec, query->span, err);
 
 	if (!losses)
 		return -1;
-	if (report->sampled)
-		sampled__summarize(report->sampled);
+	if (report->profile)
+		profile_rows__summarize(report->profile);
 	else
 		columns__explain(report->columns);
-	add_time(report, span);
+	add_time(report, query->span);
 	if (report->balance)
 		add_balance(report);
 	losses__add_to_listing(losses, report->listing);
-	lost = losses__any(losses) ||
-	       (report->balance && !balance__line_is_zero(report->balance, BALANCE_UNATTRIBUTED));
 	losses__free(losses);
 
 	if (listing__finish(g_steal_pointer(&report->listing), err))
 		return -1;
-	if (report->opts->strict && lost)
-		return fail(err, "--strict: something was lost or unmeasured, as the report says");
-	if (report->opts->strict && report->balance && !balance__is_exact(report->balance))
-		return fail(err, "--strict: the counts do not balance");
-	return 0;
+	return report->opts->strict ? query__check_strict(query, report->balance, err) : 0;
 }
 
+/* Prints what is new in @rec, and the closing lines if this is the @last time. */
 static int advance(struct report *report, struct recording *rec, bool last, GError **err)
 {
 	const struct report_options *opts = report->opts;
-	struct span span = chosen_span(rec, opts);
+	struct span span;
 
-	if (!report->listing && begin(report, rec, err))
+	if (query__init(&report->query, rec, &opts->filter, opts->by, err) ||
+	    (!report->listing && begin(report, err)))
 		return -1;
-	if (report->sampled) {
-		sampled__refresh(report->sampled);
-		/* The names of an interval's samples come with the next commit. */
+	span = report->query.span;
+	if (report->profile) {
+		if (profile_rows__reload(report->profile, err))
+			return -1;
+		/* The symbols of an interval's samples are written with the next commit. */
 		span.end -= !last && span.end;
 	}
 	if (opts->intervals ? print_intervals(report, span, err) : print_span(report, span, err))
 		return -1;
-	return last ? end(report, span, err) : 0;
+	return last ? end(report, err) : 0;
 }
 
 struct report *report__new(const struct report_options *opts, FILE *out)
@@ -313,7 +295,9 @@ void report__on_commit(struct recording *rec, uint64_t interval, bool last, void
 	struct report *report = arg;
 	GError *err = NULL;
 
-	if (!report->error && (last || report->opts->intervals) && advance(report, rec, last, &err))
+	if (report->error || (!last && !report->opts->intervals))
+		return;
+	if (filter__find_literals(&report->opts->filter, rec, &err) || advance(report, rec, last, &err))
 		g_atomic_pointer_set(&report->error, err);
 }
 
@@ -328,7 +312,7 @@ int report__finish(struct report *report, GError **err)
 
 	g_clear_pointer(&report->listing, listing__abandon);
 	g_clear_pointer(&report->columns, columns__free);
-	g_clear_pointer(&report->sampled, sampled__free);
+	g_clear_pointer(&report->profile, profile_rows__free);
 	g_free(report->balance);
 	g_free(report);
 	if (!error)
@@ -337,37 +321,21 @@ int report__finish(struct report *report, GError **err)
 	return -1;
 }
 
-int report_options__span(const struct report_options *opts, const struct recording *rec,
-			 struct span *span, GError **err)
-{
-	struct span whole = recording__whole(rec);
-	struct moment all = moment_of(rec, whole);
-
-	*span = chosen_span(rec, opts);
-	if (whole.end && span->first == span->end)
-		return fail(err, "--time: nothing was recorded then; %s runs from %.3f s to %.3f s",
-			    recording__name(rec), all.start / 1e9, all.end / 1e9);
-	return 0;
-}
-
 int report__print(struct recording *rec, const struct report_options *opts, FILE *out, GError **err)
-{
-	struct report *report;
-	struct span span;
-
-	if (report_options__span(opts, rec, &span, err))
-		return -1;
-	report = report__new(opts, out);
-	report__on_commit(rec, span.end, true, report);
-	return report__finish(report, err);
-}
-
-int report__print_rows(struct recording *rec, const struct report_options *opts,
-		       struct aggregate *agg, FILE *out, GError **err)
 {
 	struct report *report = report__new(opts, out);
 
-	if (!begin(report, rec, &report->error) &&
+	advance(report, rec, true, &report->error);
+	return report__finish(report, err);
+}
+
+int report__print_rows(const struct report_options *opts, struct aggregate *agg, FILE *out,
+		       GError **err)
+{
+	struct report *report = report__new(opts, out);
+
+	report->query = *aggregate__query(agg);
+	if (!begin(report, &report->error) &&
 	    !print_rows(report, agg, (struct moment){}, &report->error)) {
 		columns__explain(report->columns);
 		if (report->estimated)

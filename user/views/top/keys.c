@@ -13,42 +13,42 @@
 
 static void select_row(struct top *top, int row)
 {
-	int last = top->scene->rows->len - 1;
+	int last = top->contents->rows->len - 1;
 
 	top->screen.cursor = CLAMP(row, 0, MAX(last, 0));
 	if (last >= 0)
-		top->view.level.selected = scene_row_at(top->scene, top->screen.cursor)->identity;
+		top->view.level.selected = contents_row_at(top->contents, top->screen.cursor)->identity;
 }
 
-static bool allows(struct top *top, enum aggregate_key key)
+static bool allows(struct top *top, unsigned int keys)
 {
-	if (key == BY_CGROUP || top->scene->has_threads)
+	if (keys == BY_CGROUP || top->contents->has_threads)
 		return true;
 	top->screen.message = "this recording counts cgroups only, not threads";
 	return false;
 }
 
-static void show_rows(struct top *top, enum aggregate_key key)
+static void show_rows(struct top *top, unsigned int keys)
 {
 	struct level *level = &top->view.level;
 
-	if (key == level->key || !allows(top, key))
+	if (keys == level->keys || !allows(top, keys))
 		return;
-	/* A filter is on paths or on names. */
-	if (key == BY_CGROUP || level->key == BY_CGROUP)
+	/* The search is of paths in the tree of cgroups, and of names elsewhere. */
+	if (keys == BY_CGROUP || level->keys == BY_CGROUP)
 		*level->search = '\0';
-	level->key = key;
+	level->keys = keys;
 	level->selected = (struct tuple){};
 }
 
 static void drill_down(struct top *top)
 {
 	const struct level *below =
-		top->scene->rows->len ? &scene_row_at(top->scene, top->screen.cursor)->below : NULL;
+		top->contents->rows->len ? &contents_row_at(top->contents, top->screen.cursor)->below : NULL;
 
-	if (!below || below->key == BY_DEFAULT) {
+	if (!below || below->keys == BY_DEFAULT) {
 		top->screen.message = "there is nothing below this row";
-	} else if (allows(top, below->key)) {
+	} else if (allows(top, below->keys)) {
 		select_row(top, top->screen.cursor);
 		g_array_append_val(top->above, top->view.level);
 		top->view.level = *below;
@@ -67,7 +67,7 @@ static void come_back(struct top *top)
 
 static void sort(struct top *top, int by, bool reverse)
 {
-	GPtrArray *sorts = top->scene->sorts;
+	GPtrArray *sorts = top->contents->sorts;
 	guint at = 0;
 
 	g_ptr_array_find(sorts, top->view.sort, &at);
@@ -98,7 +98,7 @@ static void edit_search(struct top *top, int key)
 	top->screen.is_searching = key != ESCAPE && key != '\r' && key != '\n' && key != FN(KEY_ENTER);
 }
 
-/* Returns whether @key was one of those that need nothing to be read again. */
+/* Handles the keys that need nothing read again. Returns whether @key was one. */
 static bool change_screen(struct top *top, int key)
 {
 	struct screen *screen = &top->screen;
@@ -143,12 +143,11 @@ static bool change_screen(struct top *top, int key)
 	}
 }
 
-/* Returns whether @key means anything. */
+/* Handles the keys that change the view. Returns whether @key was one. */
 static bool change_view(struct top *top, int key)
 {
-	static const char letters[NR_AGGREGATE_KEYS] = {
-		[BY_CGROUP] = 'c', [BY_PROCESS] = 'p', [BY_THREAD] = 't', [BY_COMM] = 'n',
-	};
+	/* In the order of enum key. */
+	static const char letters[NR_TASK_KEYS + 1] = "ctpn";
 	struct view *view = &top->view;
 
 	switch (key) {
@@ -156,10 +155,10 @@ static bool change_view(struct top *top, int key)
 	case 'p':
 	case 't':
 	case 'n':
-		show_rows(top, (const char *)memchr(letters, key, sizeof(letters)) - letters);
+		show_rows(top, 1U << (strchr(letters, key) - letters));
 		return true;
 	case '\t':
-		show_rows(top, (view->level.key + 1) % NR_AGGREGATE_KEYS);
+		show_rows(top, (keys__last(view->level.keys) << 1 & TASK_KEYS) ?: BY_CGROUP);
 		return true;
 	case '\r':
 	case '\n':

@@ -7,9 +7,9 @@
 struct top {
 	struct view view;
 	struct screen screen;
-	struct scene *scene;
+	struct contents *contents;
 	GArray *above;		/* the levels to come back to */
-	bool is_stale;		/* the scene no longer shows the view */
+	bool is_stale;		/* the contents must be read again */
 	bool quits;
 };
 

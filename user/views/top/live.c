@@ -51,13 +51,13 @@ static G_NORETURN void collect(const struct live *live, pid_t parent,
 	GError *err = NULL;
 	sigset_t stop;
 
-	/* It stays pending until the collector watches for it, and so cannot skip the cleaning. */
+	/* SIGTERM stays blocked until the collector handles it, so that the files are always removed. */
 	sigemptyset(&stop);
 	sigaddset(&stop, SIGTERM);
 	sigprocmask(SIG_BLOCK, &stop, NULL);
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	setsid();
-	/* The screen says what it would: its losses, and the metrics that it leaves out. */
+	/* The collector's notices would spoil the screen, which shows the losses itself. */
 	dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
 
 	for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A collector in a process of its own, with rotated files in a temporary directory. A terminal
- * that stalls cannot hold it up, and it removes the files however we end.
+ * that stalls cannot hold it up, and it removes the files even if top is killed.
  */
 #ifndef PL_VIEWS_TOP_LIVE_H
 #define PL_VIEWS_TOP_LIVE_H

@@ -185,7 +185,7 @@ static int width_of_slots(const GArray *slots, int first, int end)
 	return width;
 }
 
-/* The least to scroll by for slot @last to be in sight. */
+/* How far to scroll to bring slot @last into sight. */
 static int scroll_for(const GArray *slots, int nr_fixed, int last)
 {
 	int room = COLS + GAP - width_of_slots(slots, 0, nr_fixed), first = nr_fixed;
@@ -199,7 +199,7 @@ static void scroll_columns(struct screen *screen, GArray *slots, int nr_fixed)
 {
 	int last = slots->len - 1, first = screen->first_column;
 
-	/* The next column too, as that may have its coverage or its marks. */
+	/* Show the next column too, since it may have the coverage or the marks of the sorted one. */
 	for (int i = nr_fixed; screen->reveal_sort && i <= last; i++) {
 		if (!slot_at(slots, i)->is_sorted)
 			continue;
@@ -211,7 +211,7 @@ static void scroll_columns(struct screen *screen, GArray *slots, int nr_fixed)
 	g_array_remove_range(slots, nr_fixed, screen->first_column);
 }
 
-/* The titles, without @row. A number is never cut. Returns whether every column had room. */
+/* Draws the titles if @row is NULL. A number is never cut. Returns whether every column fit. */
 static bool draw_row(int y, attr_t attributes, const GArray *slots, const struct sheet *sheet,
 		     const struct sheet_row *row)
 {
@@ -235,13 +235,13 @@ static bool draw_row(int y, attr_t attributes, const GArray *slots, const struct
 	return true;
 }
 
-/* Between lines @y and @end. Returns whether there are more columns on the right. */
-static bool draw_table(struct screen *screen, const struct view *view, const struct scene *scene,
+/* Draws between lines @y and @end. Returns whether there are more columns on the right. */
+static bool draw_table(struct screen *screen, const struct view *view, const struct contents *contents,
 		       int y, int end)
 {
 	g_autoptr(GArray) slots = g_array_new(FALSE, FALSE, sizeof(struct slot));
-	const struct sheet *sheet = scene->sheet;
-	int nr_rows = scene->rows->len, nr_footer = sheet->rows->len - nr_rows;
+	const struct sheet *sheet = contents->sheet;
+	int nr_rows = contents->rows->len, nr_footer = sheet->rows->len - nr_rows;
 	bool fits;
 
 	scroll_columns(screen, slots, lay_out(slots, screen, sheet, view->sort));
@@ -260,14 +260,14 @@ static bool draw_table(struct screen *screen, const struct view *view, const str
 	return !fits;
 }
 
-static void draw_choices(int y, const struct view *view, const struct scene *scene)
+static void draw_choices(int y, const struct view *view, const struct contents *contents)
 {
 	const struct level *level = &view->level;
 	g_autoptr(GString) line = g_string_new(NULL);
 
-	g_string_printf(line, "%s: %u", aggregate_key_plurals[level->key], scene->rows->len);
-	if (scene->sheet->left_out)
-		g_string_append_printf(line, " of %zu", scene->rows->len + scene->sheet->left_out);
+	g_string_printf(line, "%s: %u", keys__plural(level->keys), contents->rows->len);
+	if (contents->sheet->left_out)
+		g_string_append_printf(line, " of %zu", contents->rows->len + contents->sheet->left_out);
 	g_string_append_printf(line, ", by %s%s", view->sort, view->reverse ? " reversed" : "");
 	if (*level->search)
 		g_string_append_printf(line, ", matching '%s'", level->search);
@@ -281,40 +281,40 @@ static void draw_choices(int y, const struct view *view, const struct scene *sce
 }
 
 /* Returns the line after them. */
-static int draw_caveats(int y, const struct scene *scene, guint room)
+static int draw_caveats(int y, const struct contents *contents, guint room)
 {
-	const GPtrArray *lines = scene->caveats.lines;
-	guint nr = !scene->caveats.any ? 0 : lines->len > room ? room - 1 : lines->len;
+	const GPtrArray *lines = contents->caveats.lines;
+	guint nr = !contents->caveats.any ? 0 : lines->len > room ? room - 1 : lines->len;
 
 	for (guint i = 0; i < nr; i++)
 		put_line(y++, A_LOSS, "%s", (char *)lines->pdata[i]);
-	if (scene->caveats.any && nr < lines->len)
+	if (contents->caveats.any && nr < lines->len)
 		put_line(y++, A_LOSS, "and more, which ? lists");
-	else if (scene->lost_elsewhere)
+	else if (contents->lost_elsewhere)
 		put_line(y++, A_LOSS, "lost: something in other intervals, which a includes");
-	else if (!scene->caveats.any)
+	else if (!contents->caveats.any)
 		put_line(y++, A_NORMAL, "lost: nothing; balance: exact");
 	return y;
 }
 
-void screen__draw(struct screen *screen, const struct view *view, const struct scene *scene)
+void screen__draw(struct screen *screen, const struct view *view, const struct contents *contents)
 {
-	const GPtrArray *remarks = scene->sheet->remarks;
+	const GPtrArray *remarks = contents->sheet->remarks;
 	int y = 2, end = LINES - 1;
 	bool has_more = false;
 
 	erase();
-	put_line(0, A_BOLD, "%s", scene->title);
-	draw_choices(1, view, scene);
+	put_line(0, A_BOLD, "%s", contents->title);
+	draw_choices(1, view, contents);
 	if (screen->shows_help) {
 		for (size_t i = 0; i < G_N_ELEMENTS(help); i++)
 			put_line(y++, A_NORMAL, "%s", help[i]);
-		draw_caveats(y, scene, G_MAXUINT);
+		draw_caveats(y, contents, G_MAXUINT);
 	} else {
-		y = draw_caveats(y, scene, CAVEAT_LINES);
+		y = draw_caveats(y, contents, CAVEAT_LINES);
 		for (guint i = 0; i < remarks->len && end > y + 2; i++)
 			put_line(--end, A_DIM, "%s", (char *)remarks->pdata[i]);
-		has_more = draw_table(screen, view, scene, y, end);
+		has_more = draw_table(screen, view, contents, y, end);
 	}
 
 	if (screen->is_searching)

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Draws a scene with curses. */
+/* Draws the contents of a view with curses. */
 #ifndef PL_VIEWS_TOP_SCREEN_H
 #define PL_VIEWS_TOP_SCREEN_H
 
 #include "views/top/view.h"
 
-/* Drawing brings each position within what the scene and the terminal have. */
+/* Drawing brings each position within the contents and the terminal. */
 struct screen {
 	int cursor, first_row;
 	int first_column;	/* of those that scroll */
@@ -22,7 +22,7 @@ struct screen {
 
 int screen__open(struct screen *screen, GError **err);
 void screen__close(struct screen *screen);
-void screen__draw(struct screen *screen, const struct view *view, const struct scene *scene);
+void screen__draw(struct screen *screen, const struct view *view, const struct contents *contents);
 
 /* For recording__on_progress(). */
 void screen__progress(uint64_t done, uint64_t total, void *unused);

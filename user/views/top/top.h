@@ -4,10 +4,10 @@
 
 #include "metrics/selection.h"
 #include "views/report/report.h"
-#include "views/top/source.h"
+#include "views/top/input.h"
 
-/* Shows @source on the terminal until the user quits or its collector ends. @wanted may be NULL. */
-int top__run(struct source *source, struct report_options *opts,
+/* Shows @input on the terminal until the user quits or its collector ends. @wanted may be NULL. */
+int top__run(struct input *input, struct report_options *opts,
 	     const struct metric_options *wanted, GError **err);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "views/report/order.h"
+#include "query/order.h"
 #include "views/top/view.h"
 
 static size_t interval_with(const struct recording *rec, uint64_t time)
@@ -44,80 +44,61 @@ static char *title_of(const struct view *view, const struct recording *rec, stru
 			       target);
 }
 
-static GPtrArray *list_of(const char *name, GPtrArray *otherwise)
-{
-	GPtrArray *names;
-
-	if (!name)
-		return otherwise ? g_ptr_array_ref(otherwise) : NULL;
-	names = g_ptr_array_new();
-	g_ptr_array_add(names, (char *)name);
-	return names;
-}
-
-/* What a level is narrowed to has passed the given filter, so it can stand in for that. */
+/* The copy shares the lists of @given, so it must not be cleared. */
 static struct filter filter_of(const struct level *level, const struct filter *given)
 {
 	const char *search = *level->search ? level->search : NULL;
-	struct filter filter = {
-		.tids = given->tids ? g_array_ref(given->tids) : NULL,
-		.comms = list_of(level->comm, given->comms),
-		.cgroups = list_of(level->cgroup, given->cgroups),
-		.thread_search = level->key == BY_CGROUP ? NULL : search,
-		.cgroup_search = level->key == BY_CGROUP ? search : NULL,
-	};
-	guint64 pid = level->pid;
+	struct filter filter = *given;
 
-	if (pid)
-		filter.pids = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(pid)), &pid, 1);
-	else if (given->pids)
-		filter.pids = g_array_ref(given->pids);
+	filter.exact_comm = level->comm;
+	filter.exact_cgroup = level->cgroup;
+	filter.exact_pid = level->pid;
+	filter.thread_search = level->keys == BY_CGROUP ? NULL : search;
+	filter.cgroup_search = level->keys == BY_CGROUP ? search : NULL;
 	return filter;
 }
 
-static struct level level_below(const struct view *view, const struct row *row)
+static struct level level_below(const struct level *level, const struct task_key *key)
 {
-	struct level below = view->level;
+	struct level below = *level;
+	unsigned int keys = level->keys;
 
 	*below.search = '\0';
 	below.selected = (struct tuple){};
-	below.key = BY_DEFAULT;
-	if (view->level.key == BY_CGROUP && row->cgroup->path) {
-		below.key = BY_PROCESS;
-		/* A tree also has the ancestors of what it is narrowed to. */
-		if (filter__passes_cgroup(&view->given->filter, row->cgroup) &&
-		    (!below.cgroup || g_str_has_prefix(row->cgroup->path, below.cgroup)))
-			below.cgroup = g_intern_string(row->cgroup->path);
-	} else if (view->level.key == BY_PROCESS && row->pid) {
-		below.key = BY_THREAD;
-		below.pid = row->pid;
-	} else if (view->level.key == BY_COMM && row->comm) {
-		below.key = BY_THREAD;
-		below.comm = g_intern_string(row->comm);
-	}
+	below.keys = BY_DEFAULT;
+	if (keys & BY_THREAD || (keys & BY_CGROUP && !key->cgroup->path) ||
+	    (keys & BY_PROCESS && !key->pid) || (keys & BY_COMM && !key->comm))
+		return below;
+
+	below.keys = keys == BY_CGROUP ? BY_PROCESS : BY_THREAD;
+	/* A tree also has the ancestors of the cgroup that it is narrowed to. */
+	if (keys & BY_CGROUP && (!below.cgroup || g_str_has_prefix(key->cgroup->path, below.cgroup)))
+		below.cgroup = g_intern_string(key->cgroup->path);
+	if (keys & BY_PROCESS)
+		below.pid = key->pid;
+	if (keys & BY_COMM)
+		below.comm = g_intern_string(key->comm);
 	return below;
 }
 
-/* Without addresses, which change when the recording is opened again. */
-static struct tuple identity_of(enum aggregate_key key, const struct row *row)
+/* As task_key__identity(), but the same after the recording is opened again, and never zeros. */
+static struct tuple identity_of(const struct task_key *key, unsigned int keys)
 {
-	return *TUPLE(1, row->id, key == BY_CGROUP || key == BY_THREAD ? row->cgroup->id : 0,
-		      key == BY_COMM ? WORD(g_intern_string(row->comm)) : 0);
+	return *TUPLE(1, key->id, keys & (BY_CGROUP | BY_THREAD) ? key->cgroup->id : 0,
+		      keys & BY_COMM ? WORD(g_intern_string(key->comm)) : 0);
 }
 
-static void offer_sort(struct scene *scene, const struct report_options *base,
+static void offer_sort(struct contents *contents, const struct report_options *opts,
 		       const struct counter_set *counters, const char *name)
 {
-	struct report_options opts = *base;
 	struct order order;
 
-	opts.sort = name;
-	if (!order__init(&order, &opts, opts.by, counters, NULL))
-		g_ptr_array_add(scene->sorts, (char *)g_intern_string(name));
+	if (!order__init(&order, name, false, opts->by, counters, opts->derived, NULL))
+		g_ptr_array_add(contents->sorts, (char *)g_intern_string(name));
 }
 
 /* In the order of the columns. A clock's column stands for the time on a CPU. */
-static void list_sorts(struct scene *scene, const struct report_options *opts,
+static void list_sorts(struct contents *contents, const struct report_options *opts,
 		       const struct counter_set *counters)
 {
 	static const char *const names[] = { "pid", "tid", "comm", "cgroup" };
@@ -126,28 +107,28 @@ static void list_sorts(struct scene *scene, const struct report_options *opts,
 	for (unsigned int i = 0; i < counters->nr_events; i++)
 		has_clock |= counters->events[i].is_time;
 	if (!has_clock)
-		offer_sort(scene, opts, counters, "time");
+		offer_sort(contents, opts, counters, "time");
 	for (unsigned int i = 0; i < counters->nr_events; i++)
-		offer_sort(scene, opts, counters, counters->events[i].name);
+		offer_sort(contents, opts, counters, counters->events[i].name);
 	for (guint i = 0; opts->derived && i < opts->derived->len; i++)
-		offer_sort(scene, opts, counters, ((struct derived *)opts->derived->pdata[i])->name);
+		offer_sort(contents, opts, counters, ((struct derived *)opts->derived->pdata[i])->name);
 	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-		offer_sort(scene, opts, counters, names[i]);
+		offer_sort(contents, opts, counters, names[i]);
 }
 
-static const char *choose_sort(const struct scene *scene, const struct counter_set *counters,
+static const char *choose_sort(const struct contents *contents, const struct counter_set *counters,
 			       const char *wanted)
 {
-	for (guint i = 0; wanted && i < scene->sorts->len; i++)
-		if (!g_ascii_strcasecmp(wanted, scene->sorts->pdata[i]))
-			return scene->sorts->pdata[i];
+	for (guint i = 0; wanted && i < contents->sorts->len; i++)
+		if (!g_ascii_strcasecmp(wanted, contents->sorts->pdata[i]))
+			return contents->sorts->pdata[i];
 	for (unsigned int i = 0; i < counters->nr_events; i++)
 		if (counters->events[i].is_time)
 			return g_intern_string(counters->events[i].name);
-	return scene->sorts->pdata[0];
+	return contents->sorts->pdata[0];
 }
 
-static int find_losses(struct scene *scene, struct recording *rec, struct span span,
+static int find_losses(struct contents *contents, struct recording *rec, struct span span,
 		       const struct aggregate *agg, GError **err)
 {
 	struct span others[] = { { 0, span.first }, { span.end, recording__whole(rec).end } };
@@ -157,59 +138,63 @@ static int find_losses(struct scene *scene, struct recording *rec, struct span s
 
 		if (caveats__init(&caveats, rec, others[i], NULL, err))
 			return -1;
-		scene->lost_elsewhere |= caveats.in_span;
+		contents->lost_elsewhere |= caveats.in_span;
 	}
-	return caveats__init(&scene->caveats, rec, span, aggregate__balance(agg), err);
+	return caveats__init(&contents->caveats, rec, span, aggregate__balance(agg), err);
 }
 
-static int fill(struct scene *scene, struct view *view, struct recording *rec, GError **err)
+static int fill(struct contents *contents, struct view *view, struct recording *rec, GError **err)
 {
-	struct report_options opts __clear_report_options = {
-		.by = view->level.key,
-		.listing = sheet__options(scene->sheet, view->given->listing.limit ?: TOP_ROWS),
+	struct report_options opts = {
+		.by = view->level.keys,
+		.listing = sheet__options(contents->sheet, view->given->listing.limit ?: TOP_ROWS),
 		.filter = filter_of(&view->level, &view->given->filter),
 		.reverse = view->reverse,
 		.derived = view->given->derived,
 	};
 	struct span span = choose_span(view, rec);
-	struct aggregate *agg __free_aggregate = aggregate__new(rec, opts.by, span, &opts.filter, err);
+	struct query query = { rec, span, &opts.filter, opts.by };
+	struct aggregate *agg __free_aggregate = NULL;
 
-	list_sorts(scene, &opts, recording__counters(rec));
-	view->sort = choose_sort(scene, recording__counters(rec), view->sort);
+	if (filter__find_literals(&opts.filter, rec, err))
+		return -1;
+	agg = aggregate__new(&query, err);
+	list_sorts(contents, &opts, recording__counters(rec));
+	view->sort = choose_sort(contents, recording__counters(rec), view->sort);
 	opts.sort = view->sort;
-	if (!agg || report__print_rows(rec, &opts, agg, stdout, err))
+	if (!agg || report__print_rows(&opts, agg, stdout, err))
 		return -1;
 	for (size_t i = 0; i < aggregate__nr_rows(agg); i++) {
-		const struct row *row = aggregate__row(agg, i);
-		struct scene_row shown = { identity_of(opts.by, row), level_below(view, row) };
+		const struct task_key *key = &aggregate__row(agg, i)->key;
+		struct contents_row shown = { identity_of(key, opts.by), level_below(&view->level, key) };
 
-		g_array_append_val(scene->rows, shown);
+		g_array_append_val(contents->rows, shown);
 	}
-	scene->title = title_of(view, rec, span);
-	scene->has_threads = !aggregate__check(rec, BY_THREAD, NULL, NULL);
-	return find_losses(scene, rec, span, agg, err);
+	contents->title = title_of(view, rec, span);
+	contents->has_threads = !recording__meta_is(rec, "mode", "cgroups");
+	return find_losses(contents, rec, span, agg, err);
 }
 
-struct scene *scene__new(struct view *view, struct recording *rec, GError **err)
+struct contents *contents__new(struct view *view, struct recording *rec, GError **err)
 {
-	struct scene *scene = g_new0(struct scene, 1);
+	struct contents *contents = g_new0(struct contents, 1);
 
-	scene->sheet = sheet__new();
-	scene->rows = g_array_new(FALSE, FALSE, sizeof(struct scene_row));
-	scene->sorts = g_ptr_array_new();
-	if (fill(scene, view, rec, err))
-		g_clear_pointer(&scene, scene__free);
-	return scene;
+	contents->sheet = sheet__new();
+	contents->rows = g_array_new(FALSE, FALSE, sizeof(struct contents_row));
+	contents->sorts = g_ptr_array_new();
+	if (fill(contents, view, rec, err))
+		g_clear_pointer(&contents, contents__free);
+	return contents;
 }
 
-void scene__free(struct scene *scene)
+void contents__free(struct contents *contents)
 {
-	if (!scene)
+	if (!contents)
 		return;
-	sheet__free(scene->sheet);
-	g_array_unref(scene->rows);
-	g_ptr_array_unref(scene->sorts);
-	caveats__release(&scene->caveats);
-	g_free(scene->title);
-	g_free(scene);
+	sheet__free(contents->sheet);
+	g_array_unref(contents->rows);
+	g_ptr_array_unref(contents->sorts);
+	caveats__release(&contents->caveats);
+	g_free(contents->title);
+	g_free(contents);
 }

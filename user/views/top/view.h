@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the user has chosen to see, and a scene: that, read from the recording. */
+/* A view is what the user has chosen to see. Its contents are the rows read for it. */
 #ifndef PL_VIEWS_TOP_VIEW_H
 #define PL_VIEWS_TOP_VIEW_H
 
@@ -12,11 +12,11 @@
 
 /* One step of a drill-down. Its strings are interned, so it can be copied. */
 struct level {
-	enum aggregate_key key;
+	unsigned int keys;
 	const char *cgroup, *comm;	/* what it is narrowed to, if not NULL or 0 */
 	uint32_t pid;
 	char search[SEARCH_MAX];
-	struct tuple selected;		/* a scene_row's identity, or zeros for the first row */
+	struct tuple selected;		/* a contents_row's identity, or zeros for the first row */
 };
 
 struct view {
@@ -25,22 +25,22 @@ struct view {
 	const char *sort;
 	bool reverse;
 
-	/* By time, as intervals are numbered anew when a collector drops its oldest file. */
+	/* The position is a time, because intervals are renumbered when the oldest file is removed. */
 	uint64_t time;		/* in the interval to show */
 	int64_t step;		/* intervals to move by, when it is next read */
 	bool follows;		/* the latest interval */
 	bool totals;		/* all intervals */
 };
 
-struct scene_row {
+struct contents_row {
 	struct tuple identity;
-	struct level below;	/* where drilling leads; BY_DEFAULT as its key if nowhere */
+	struct level below;	/* where drilling leads; its keys are BY_DEFAULT if nowhere */
 };
 
-/* It needs no recording once it is made. */
-struct scene {
+/* The recording may be closed once this is made. */
+struct contents {
 	struct sheet *sheet;
-	GArray *rows;		/* of struct scene_row, for those of the sheet above its footer */
+	GArray *rows;		/* of struct contents_row, for those of the sheet above its footer */
 	GPtrArray *sorts;	/* what these rows can be sorted by, interned */
 	char *title;
 	struct caveats caveats;
@@ -49,9 +49,9 @@ struct scene {
 };
 
 /* Applies the view's step, and resets a sort that its rows do not have. */
-struct scene *scene__new(struct view *view, struct recording *rec, GError **err);
-void scene__free(struct scene *scene);
+struct contents *contents__new(struct view *view, struct recording *rec, GError **err);
+void contents__free(struct contents *contents);
 
-#define scene_row_at(scene, i) (&g_array_index((scene)->rows, struct scene_row, i))
+#define contents_row_at(contents, i) (&g_array_index((contents)->rows, struct contents_row, i))
 
 #endif

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The recording that top shows, which may be growing. */
-#ifndef PL_VIEWS_TOP_SOURCE_H
-#define PL_VIEWS_TOP_SOURCE_H
+#ifndef PL_VIEWS_TOP_INPUT_H
+#define PL_VIEWS_TOP_INPUT_H
 
 #include "store/recording.h"
 #include "views/top/live.h"
 
 /* Set one of the first two, and zero the rest. */
-struct source {
+struct input {
 	char **paths;
 	struct live *live;
 
@@ -18,12 +18,12 @@ struct source {
 };
 
 /* Whether the files have changed since this was last asked. */
-bool source__has_changed(struct source *source);
+bool input__has_changed(struct input *input);
 
-/* Valid until source__put(). Returns NULL without an error while a collector has no file yet. */
-struct recording *source__get(struct source *source, GError **err);
-void source__put(struct source *source);
+/* Valid until input__put(). Returns NULL without an error while a collector has no file yet. */
+struct recording *input__get(struct input *input, GError **err);
+void input__put(struct input *input);
 
-void source__release(struct source *source);
+void input__release(struct input *input);
 
 #endif

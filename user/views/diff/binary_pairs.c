@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
-#include "views/diff/pairing.h"
+#include "views/diff/binary_pairs.h"
 
+/* The binaries with one id. Groups that pair are merged into the first of them. */
 struct group {
 	struct binary_pair pair;
 	struct group *merged_into;
 };
 
-struct pairing {
+struct binary_pairs {
 	GPtrArray *groups;
 	GHashTable *by_id;	/* or by path, for those without one */
 	GHashTable *by_binary;
@@ -22,42 +23,42 @@ static void group__free(void *data)
 	g_free(group);
 }
 
-struct pairing *pairing__new(void)
+struct binary_pairs *binary_pairs__new(void)
 {
-	struct pairing *pairing = g_new(struct pairing, 1);
+	struct binary_pairs *pairs = g_new(struct binary_pairs, 1);
 
-	pairing->groups = g_ptr_array_new_with_free_func(group__free);
-	pairing->by_id = g_hash_table_new(g_str_hash, g_str_equal);
-	pairing->by_binary = g_hash_table_new(NULL, NULL);
-	return pairing;
+	pairs->groups = g_ptr_array_new_with_free_func(group__free);
+	pairs->by_id = g_hash_table_new(g_str_hash, g_str_equal);
+	pairs->by_binary = g_hash_table_new(NULL, NULL);
+	return pairs;
 }
 
-void pairing__free(struct pairing *pairing)
+void binary_pairs__free(struct binary_pairs *pairs)
 {
-	if (!pairing)
+	if (!pairs)
 		return;
-	g_hash_table_unref(pairing->by_binary);
-	g_hash_table_unref(pairing->by_id);
-	g_ptr_array_unref(pairing->groups);
-	g_free(pairing);
+	g_hash_table_unref(pairs->by_binary);
+	g_hash_table_unref(pairs->by_id);
+	g_ptr_array_unref(pairs->groups);
+	g_free(pairs);
 }
 
-void pairing__add(struct pairing *pairing, enum side side, const struct profile_binary *binary)
+void binary_pairs__add(struct binary_pairs *pairs, enum side side, const struct profile_binary *binary)
 {
 	const char *id = profile_binary__id(binary);
 	struct group *group;
 
-	if (g_hash_table_contains(pairing->by_binary, binary))
+	if (g_hash_table_contains(pairs->by_binary, binary))
 		return;
-	group = g_hash_table_lookup(pairing->by_id, id ?: binary->path);
+	group = g_hash_table_lookup(pairs->by_id, id ?: binary->path);
 	if (!group) {
 		group = g_new0(struct group, 1);
 		group->pair.one_build = id;
-		g_ptr_array_add(pairing->groups, group);
-		g_hash_table_insert(pairing->by_id, (char *)(id ?: binary->path), group);
+		g_ptr_array_add(pairs->groups, group);
+		g_hash_table_insert(pairs->by_id, (char *)(id ?: binary->path), group);
 	}
 	group->pair.binary[side] = group->pair.binary[side] ?: binary;
-	g_hash_table_insert(pairing->by_binary, (void *)binary, group);
+	g_hash_table_insert(pairs->by_binary, (void *)binary, group);
 }
 
 static bool is_alone(const struct group *group)
@@ -108,15 +109,15 @@ static void merge_all(const GPtrArray *groups)
 		merge(groups->pdata[0], groups->pdata[i]);
 }
 
-static void pair_by(struct pairing *pairing, char *(*key_of)(const struct profile_binary *))
+static void pair_by(struct binary_pairs *pairs, char *(*key_of)(const struct profile_binary *))
 {
 	g_autoptr(GHashTable) alike = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 							    (GDestroyNotify)g_ptr_array_unref);
 	GHashTableIter iter;
 	GPtrArray *groups;
 
-	for (guint i = 0; i < pairing->groups->len; i++) {
-		struct group *group = pairing->groups->pdata[i];
+	for (guint i = 0; i < pairs->groups->len; i++) {
+		struct group *group = pairs->groups->pdata[i];
 		g_autofree char *key = key_of(binary_pair__shown(&group->pair));
 
 		if (!is_alone(group))
@@ -135,14 +136,14 @@ static char *by_build(const struct profile_binary *binary)
 	return g_strdup_printf("%s (%.12s)", binary->path, profile_binary__id(binary) ?: "no id");
 }
 
-/* Labels those that have none yet, and to which @label_of gives one of their own. */
-static void label_by(struct pairing *pairing, char *(*label_of)(const struct profile_binary *),
+/* Labels each pair that has no label yet, if @label_of gives no other pair the same one. */
+static void label_by(struct binary_pairs *pairs, char *(*label_of)(const struct profile_binary *),
 		     bool even_if_shared)
 {
 	g_autoptr(GHashTable) owners = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
-	for (guint i = 0; i < pairing->groups->len; i++) {
-		struct group *group = pairing->groups->pdata[i], *owner;
+	for (guint i = 0; i < pairs->groups->len; i++) {
+		struct group *group = pairs->groups->pdata[i], *owner;
 		char *label;
 
 		if (group->merged_into || group->pair.label)
@@ -157,21 +158,23 @@ static void label_by(struct pairing *pairing, char *(*label_of)(const struct pro
 	}
 }
 
-void pairing__settle(struct pairing *pairing)
+void binary_pairs__match(struct binary_pairs *pairs)
 {
-	pair_by(pairing, by_path);
-	pair_by(pairing, by_name);
-	pair_by(pairing, by_library);
+	pair_by(pairs, by_path);
+	pair_by(pairs, by_name);
+	pair_by(pairs, by_library);
 
-	label_by(pairing, by_name, false);
-	label_by(pairing, by_path, false);
-	label_by(pairing, by_build, true);
+	label_by(pairs, by_name, false);
+	label_by(pairs, by_path, false);
+	label_by(pairs, by_build, true);
 }
 
-const struct binary_pair *pairing__find(const struct pairing *pairing,
-					const struct profile_binary *binary)
+const struct binary_pair *binary_pairs__find(const struct binary_pairs *pairs,
+					     const struct profile_binary *binary)
 {
-	const struct group *group = g_hash_table_lookup(pairing->by_binary, binary);
+	const struct group *group = g_hash_table_lookup(pairs->by_binary, binary);
 
+	if (!group)
+		group = g_hash_table_lookup(pairs->by_id, profile_binary__id(binary) ?: binary->path);
 	return group ? &(group->merged_into ?: group)->pair : NULL;
 }

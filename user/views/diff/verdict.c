@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From each run's values to means, intervals and verdicts. */
+/* Turns the values of each run into means, confidence intervals and verdicts. */
 #include <math.h>
 
 #include "views/diff/internal.h"
@@ -7,12 +7,12 @@
 
 /* The variance of rounding to a whole number. */
 #define ROUNDING	(1.0 / 12)
-/* Over all runs. Rows with fewer could show nothing, and would raise the bar for the rest. */
+/* Over all runs. A row with fewer cannot be significant, and testing it would weaken the others. */
 #define SAMPLES_MIN	10
 /* Smaller differences, relative to the value, come from the order of additions. */
 #define NEGLIGIBLE	1e-14
 
-/* However well a few runs agree, a count is rounded and a sample is a draw. */
+/* A few runs can agree by luck, so the variance is at least that of rounding and of sampling. */
 static double least_variance(const struct diff_measure *measure, const struct diff_row *row,
 			     enum side side)
 {
@@ -102,7 +102,7 @@ static void decide(const struct diff_measure *measure, struct diff_row *const *r
 			rows[i]->verdict = rows[i]->change > 0 ? VERDICT_MORE : VERDICT_LESS;
 }
 
-void diff_measure__judge(struct diff_measure *measure, const struct runs *runs)
+void diff_measure__compare(struct diff_measure *measure, const struct runs *runs)
 {
 	decide(measure, &measure->total, 1, runs);
 	decide(measure, (struct diff_row **)measure->rows->pdata, measure->rows->len, runs);

@@ -1,26 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 /* --fail-above: which rows fail a build. */
 #include <math.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "views/diff/internal.h"
 
-/* A row with less of the total counts only as part of it. */
+/* A row with a smaller share of the total is checked only as part of that total. */
 #define SHARE_MIN	0.01
-/* With one pair, growth up to these is no evidence. */
+/* With one pair of runs, growth up to these amounts counts as noise. */
 #define EVENTS_MIN	10
 #define NANOSECONDS_MIN	1e6
 #define DEVIATIONS_MIN	3
-/* So that exactly 5% is not above 5%. */
+/* Allows for rounding, so that exactly 5% is not above 5%. */
 #define SLACK		1e-12
 
-/* Whether more of a metric is worse, only the user knows. */
+/* A metric is checked only if -e names it, since a rise in it may be good. */
 static bool is_limited(const struct diff_measure *measure)
 {
 	return measure->kind != MEASURE_METRIC || measure->named;
 }
 
-/* A new row may be an old one under another name; if not, the total shows it. */
+/* A new row is not checked, since it may be an old one renamed. Real growth shows in the total. */
 static bool is_above(const struct diff_measure *measure, const struct diff_row *row, double limit)
 {
 	return diff_row__is_paired(row) &&
@@ -36,7 +37,7 @@ static double noise_of_pair(const struct diff_measure *measure, const struct dif
 		return 0;
 	if (measure->kind == MEASURE_COUNTER)
 		return measure->is_time ? NANOSECONDS_MIN : EVENTS_MIN;
-	/* Which row a sample falls in is chance. How many there are in all is not. */
+	/* Chance decides which row a sample falls in, but not how many there are in all. */
 	if (!row->key)
 		return DEVIATIONS_MIN * new->value / new->samples;
 	return DEVIATIONS_MIN * sqrt(old->sampling_variance + new->sampling_variance);
@@ -49,9 +50,38 @@ static bool is_beyond_noise(const struct diff_measure *measure, const struct dif
 	return row->change > noise_of_pair(measure, row);
 }
 
-static char *describe(const struct diff_measure *measure, const struct diff_row *row)
+static bool is_in_other_binary(const struct diff_measure *measure, const struct diff_key *key)
 {
-	const char *name = row->key ? row->key->name ?: UNKNOWN_SYMBOL : "the total";
+	for (guint i = 0; i < measure->rows->len; i++) {
+		const struct diff_key *other = ((struct diff_row *)measure->rows->pdata[i])->key;
+
+		if (other->binary != key->binary && !strcmp(other->symbol, key->symbol))
+			return true;
+	}
+	return false;
+}
+
+/* Names a row with all that tells it from the others: "helper (util.c) in app in /web". */
+static char *name_of(const struct diff *diff, const struct diff_measure *measure,
+		     const struct diff_key *key)
+{
+	GString *name = g_string_new(diff_key__value(key, keys__last(diff->by)) ?: UNKNOWN_SYMBOL);
+
+	if (key->function && key->function->shown.qualifier)
+		g_string_append_printf(name, " (%s)", key->function->shown.qualifier);
+	if (key->symbol && is_in_other_binary(measure, key))
+		g_string_append_printf(name, " in %s", key->binary->label);
+	if (diff->by & BY_COMM && diff->by & CODE_KEYS)
+		g_string_append_printf(name, " in %s", comm__label(key->comm));
+	if (diff->by & BY_CGROUP && diff->by != BY_CGROUP)
+		g_string_append_printf(name, " in %s", key->cgroup ?: UNKNOWN_SYMBOL);
+	return g_string_free(name, FALSE);
+}
+
+static char *describe(const struct diff *diff, const struct diff_measure *measure,
+		      const struct diff_row *row)
+{
+	g_autofree char *name = row->key ? name_of(diff, measure, row->key) : g_strdup("the total");
 
 	if (isnan(row->ratio))
 		return g_strdup_printf("%s of %s, up from 0", measure->name, name);
@@ -64,7 +94,7 @@ static void check(struct diff *diff, const struct diff_measure *measure, struct 
 	if (!is_above(measure, row, diff->opts->fail_above))
 		return;
 	row->failed = is_beyond_noise(measure, row);
-	g_ptr_array_add(row->failed ? diff->failures : excused, describe(measure, row));
+	g_ptr_array_add(row->failed ? diff->failures : excused, describe(diff, measure, row));
 }
 
 /* A check that compared nothing must not pass. */

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A value that is computed from the counts of one row, such as a metric. */
+#ifndef PL_QUERY_DERIVED_H
+#define PL_QUERY_DERIVED_H
+
+#include "query/aggregate.h"
+
+enum mark { MARK_ESTIMATE, MARK_THRESHOLD, NR_MARKS };
+
+/* Embed it in a struct that has what @compute needs. */
+struct derived {
+	const char *name;
+	const char *title;	/* in a table; by default the name */
+	bool is_spare;		/* a table may drop it to fit a terminal */
+	/* Returns NaN if the value is undefined. */
+	double (*compute)(const struct derived *derived, const struct row_counts *counts);
+
+	const char *expression, *unit, *threshold;	/* each may be NULL */
+	bool can_have[NR_MARKS];
+	bool (*has_mark)(const struct derived *derived, const struct row_counts *counts,
+			 enum mark mark);
+};
+
+static inline bool derived__has_mark(const struct derived *derived,
+				     const struct row_counts *counts, enum mark mark)
+{
+	return derived->can_have[mark] && derived->has_mark(derived, counts, mark);
+}
+
+#endif

@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/tuples.h"
+#include "query/functions.h"
+
+#define ID_DIGITS_SHOWN 8
+
+struct functions {
+	GHashTable *binaries;	/* name and id -> the first struct profile_binary with them */
+	GHashTable *names;	/* a binary's name -> how many of those have it */
+	GHashTable *functions;	/* binary, name and address -> struct function */
+	GHashTable *by_symbol;	/* a cache, as every frame of every sample is looked up */
+	GPtrArray *index;
+};
+
+struct functions *functions__new(void)
+{
+	struct functions *functions = g_new0(struct functions, 1);
+
+	functions->binaries = tuples__new();
+	functions->names = tuples__new();
+	functions->functions = tuples__new();
+	functions->by_symbol = g_hash_table_new(NULL, NULL);
+	return functions;
+}
+
+void functions__free(struct functions *functions)
+{
+	g_clear_pointer(&functions->index, g_ptr_array_unref);
+	g_hash_table_unref(functions->by_symbol);
+	g_hash_table_unref(functions->functions);
+	g_hash_table_unref(functions->names);
+	g_hash_table_unref(functions->binaries);
+	g_free(functions);
+}
+
+const struct profile_binary *functions__binary(struct functions *functions,
+					       const struct profile_binary *binary)
+{
+	const char *id = profile_binary__id(binary);
+	const struct tuple *key = TUPLE(WORD(binary->name), WORD(id), id ? 0 : WORD(binary));
+	bool is_new;
+	const struct profile_binary **first =
+		tuples__get(functions->binaries, key, sizeof(void *), &is_new);
+
+	if (is_new) {
+		*first = binary;
+		++*(unsigned int *)tuples__get(functions->names, TUPLE(WORD(binary->name)),
+					       sizeof(unsigned int), NULL);
+	}
+	return *first;
+}
+
+char *functions__binary_label(const struct functions *functions,
+			      const struct profile_binary *binary)
+{
+	const unsigned int *nr = g_hash_table_lookup(functions->names, TUPLE(WORD(binary->name)));
+	const char *id = profile_binary__id(binary);
+
+	if (!id || !nr || *nr == 1)
+		return g_strdup(binary->name);
+	return g_strdup_printf("%s (%.*s)", binary->name, ID_DIGITS_SHOWN, id);
+}
+
+uint64_t function__address(const struct function *function)
+{
+	return function->binary->kind == BINARY_JIT ? 0 : function->symbol->addr;
+}
+
+struct function *functions__find(struct functions *functions,
+				 const struct profile_location *location)
+{
+	const struct profile_symbol *symbol = location->symbol;
+	struct function *function = g_hash_table_lookup(functions->by_symbol, symbol), like;
+
+	if (function)
+		return function;
+	like = (struct function){
+		.binary = functions__binary(functions, location->binary),
+		.symbol = symbol,
+		.why_unnamed = location->why_unnamed,
+	};
+	if (!symbol)
+		return tuples__intern(functions->functions,
+				      TUPLE(WORD(like.binary), 0, like.why_unnamed), &like, sizeof(like));
+
+	function = tuples__intern(functions->functions,
+				  TUPLE(WORD(like.binary), WORD(symbol->name), function__address(&like)),
+				  &like, sizeof(like));
+	g_hash_table_insert(functions->by_symbol, (void *)symbol, function);
+	return function;
+}
+
+/* The headers of the C++ library have no suffix. */
+static bool is_header(const char *source)
+{
+	static const char *const suffixes[] = { ".h", ".hh", ".hpp", ".hxx", ".inl", ".tcc", NULL };
+	const char *suffix = strrchr(source__file_name(source), '.');
+
+	return !suffix || g_strv_contains(suffixes, suffix);
+}
+
+const char *function__own_source(const struct function *function)
+{
+	return function->source && !is_header(function->source) ? function->source : NULL;
+}
+
+/*
+ * A recording has the source line of each sampled instruction, which for inlined code is in
+ * another file. The instruction nearest to the entry is the likeliest to be the function's own.
+ */
+static bool is_better_evidence(const struct profile_location *a, const struct profile_location *b)
+{
+	if (!a->source || !b->source)
+		return a->source;
+	if (is_header(a->source) != is_header(b->source))
+		return is_header(b->source);
+	return a->addr != b->addr ? a->addr < b->addr : strcmp(a->source, b->source) < 0;
+}
+
+void functions__qualify(struct function *const *functions, size_t nr)
+{
+	g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
+
+	/* Each file's name maps to its only function, or to NULL if it has several. */
+	for (size_t i = 0; i < nr; i++) {
+		const char *file = source__file_name(functions[i]->source ?: "");
+
+		g_hash_table_insert(files, (char *)file,
+				    g_hash_table_contains(files, file) ? NULL : functions[i]);
+	}
+	for (size_t i = 0; i < nr; i++) {
+		const char *file = source__file_name(functions[i]->source ?: "");
+		g_autofree char *address = g_strdup_printf("0x%" PRIx64, functions[i]->symbol->addr);
+
+		functions[i]->qualifier = *file && g_hash_table_lookup(files, file) ?
+					  file : g_intern_string(address);
+	}
+}
+
+static int by_name_and_binary(const void *left, const void *right)
+{
+	const struct function *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return strcmp(a->symbol->name, b->symbol->name) ?:
+	       (a->binary > b->binary) - (a->binary < b->binary);
+}
+
+const GPtrArray *functions__index(struct functions *functions, const struct profile *profile)
+{
+	g_autoptr(GHashTable) evidence = NULL;
+	g_autoptr(GList) locations = NULL;
+	GPtrArray *index;
+
+	if (functions->index)
+		return functions->index;
+	index = g_ptr_array_new();
+	evidence = g_hash_table_new(NULL, NULL);
+	locations = profile__locations(profile);
+	for (const GList *link = locations; link; link = link->next) {
+		const struct profile_location *location = link->data, *best;
+		struct function *function;
+
+		if (!location->symbol)
+			continue;
+		function = functions__find(functions, location);
+		best = g_hash_table_lookup(evidence, function);
+		if (!best)
+			g_ptr_array_add(index, function);
+		if (!best || is_better_evidence(location, best)) {
+			g_hash_table_insert(evidence, function, link->data);
+			function->source = location->source;
+		}
+	}
+
+	g_ptr_array_sort(index, by_name_and_binary);
+	for (guint first = 0, end = 1; first < index->len; first = end++) {
+		while (end < index->len && !by_name_and_binary(&index->pdata[first], &index->pdata[end]))
+			end++;
+		if (end - first > 1)
+			functions__qualify((struct function **)index->pdata + first, end - first);
+	}
+	functions->index = index;
+	return index;
+}
+
+char *function__label(const struct function *function)
+{
+	const char *binary = function->binary->name;
+	bool bracketed = *binary == '[' && g_str_has_suffix(binary, "]");
+
+	if (!function->symbol)
+		return *binary == '[' ? g_strdup(binary) : g_strconcat("[", binary, "]", NULL);
+	if (function->qualifier)
+		return g_strdup_printf("%s (%s)", function->symbol->name, function->qualifier);
+	if (function->shares_name)
+		return g_strdup_printf("%s (%.*s)", function->symbol->name,
+				       (int)strlen(binary) - 2 * bracketed, binary + bracketed);
+	return g_strdup(function->symbol->name);
+}

@@ -1,0 +1,298 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "base/error.h"
+#include "query/histogram.h"
+
+enum { SORT_SAMPLES, SORT_TOTAL, SORT_SYMBOL, SORT_BINARY, SORT_PID, SORT_TID, SORT_COMM,
+       SORT_CGROUP };
+
+static const struct {
+	const char *name;
+	unsigned int keys;	/* of which the rows need one */
+} sorts[] = {
+	[SORT_SAMPLES] = { "samples", CODE_KEYS },
+	[SORT_TOTAL] = { "total", CODE_KEYS },
+	[SORT_SYMBOL] = { "symbol", CODE_KEYS },
+	[SORT_BINARY] = { "binary", CODE_KEYS },
+	[SORT_PID] = { "pid", BY_THREAD | BY_PROCESS },
+	[SORT_TID] = { "tid", BY_THREAD },
+	[SORT_COMM] = { "comm", BY_THREAD | BY_PROCESS | BY_COMM },
+	[SORT_CGROUP] = { "cgroup", BY_THREAD | BY_CGROUP },
+};
+
+static int find_sort(const char *name, unsigned int keys, GError **err)
+{
+	g_autoptr(GString) known = g_string_new(NULL);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(sorts); i++) {
+		if (!(sorts[i].keys & keys))
+			continue;
+		if (!name || !g_ascii_strcasecmp(name, sorts[i].name))
+			return i;
+		g_string_append_printf(known, "%s%s", known->len ? ", " : "", sorts[i].name);
+	}
+	return fail_usage(err, "--sort: these rows have no '%s'; use one of %s", name, known->str);
+}
+
+int histogram__check_sort(const char *sort, unsigned int keys, GError **err)
+{
+	return find_sort(sort, keys, err) < 0 ? -1 : 0;
+}
+
+const struct task_key *histogram__task(const struct histogram *histogram,
+				       const struct hist_entry *row)
+{
+	return &g_array_index(histogram->tasks, struct task_key, row->task);
+}
+
+static int find_task(struct histogram *histogram, const struct profile_sample *sample,
+		     uint32_t *task, GError **err)
+{
+	const struct query *query = &histogram->samples->query;
+	struct tuple identity;
+	struct task_key key;
+
+	if (query__task_key(query, &sample->thread, sample->cgroup, &key, err))
+		return -1;
+	identity = task_key__identity(&key, query->keys);
+	*task = histogram->tasks->len;
+	*task = *(uint32_t *)tuples__intern(histogram->task_numbers, &identity, task, sizeof(*task));
+	if (*task == histogram->tasks->len)
+		g_array_append_val(histogram->tasks, key);
+	return 0;
+}
+
+static const struct profile_binary *first_copy(struct histogram *histogram,
+					       const struct profile_binary *binary)
+{
+	const void *any = functions__binary(histogram->samples->functions, binary);
+	const struct profile_binary *first = g_hash_table_lookup(histogram->binaries, any);
+
+	if (first)
+		return first;
+	g_hash_table_insert(histogram->binaries, (void *)any, (void *)binary);
+	return binary;
+}
+
+/* The function or the binary of @location, whichever the entries stand for. */
+static const void *code_of(struct histogram *histogram, const struct profile_location *location)
+{
+	struct samples *samples = histogram->samples;
+
+	if (samples->query.keys & FUNCTION_KEYS)
+		return samples__function(samples, location);
+	return functions__binary(samples->functions, location->binary);
+}
+
+static struct hist_entry *find_entry(struct histogram *histogram, const struct tuple *key,
+				     const struct profile_location *location, GPtrArray **siblings)
+{
+	bool is_new;
+	struct hist_entry *entry = tuples__get(histogram->entries, key, sizeof(*entry), &is_new);
+
+	if (is_new) {
+		entry->binary = first_copy(histogram, location->binary);
+		entry->location = location;
+		if (!*siblings)
+			*siblings = g_ptr_array_new();
+		g_ptr_array_add(*siblings, entry);
+	}
+	return entry;
+}
+
+/* A row's key starts with an odd number, and a caller's with the address of what it calls. */
+static struct hist_entry *find_row(struct histogram *histogram, uint32_t task,
+				   const struct profile_location *location)
+{
+	struct tuple key = { { 2 * (uint64_t)task + 1, WORD(code_of(histogram, location)) } };
+	unsigned int keys = histogram->samples->query.keys;
+	struct hist_entry *row;
+
+	if (keys & BY_SYMOFF) {
+		key.word[2] = location->addr - (location->symbol ? location->symbol->addr : 0);
+	} else if (keys & BY_LINE) {
+		key.word[2] = WORD(location->source);
+		key.word[3] = location->line;
+	}
+	row = find_entry(histogram, &key, location, &histogram->rows);
+	row->task = task;
+	return row;
+}
+
+static void add_self(struct histogram *histogram, struct hist_entry *entry,
+		     const struct profile_location *location, const struct profile_sample *sample)
+{
+	uint64_t *period = tuples__get(histogram->lines,
+				       TUPLE(WORD(entry), WORD(location->source), location->line),
+				       sizeof(*period), NULL);
+
+	weight__add(&entry->self, sample);
+	*period += sample->period;
+	if (*period > entry->hottest) {
+		entry->hottest = *period;
+		entry->location = location;
+	}
+}
+
+static void add_callers(struct histogram *histogram, struct hist_entry *entry,
+			const struct profile_sample *sample)
+{
+	bool of_binaries = !(histogram->samples->query.keys & FUNCTION_KEYS);
+	const void *callee = code_of(histogram, sample->frame->location);
+	unsigned int depth = MAX(histogram->opts->callers, 1);
+
+	for (const struct profile_frame *frame = sample->frame->caller; frame && depth;
+	     frame = frame->caller) {
+		const void *caller = code_of(histogram, frame->location);
+
+		if (of_binaries && caller == callee)
+			continue;
+		entry = find_entry(histogram, TUPLE(WORD(entry), WORD(caller)), frame->location,
+				   &entry->callers);
+		add_self(histogram, entry, frame->location, sample);
+		callee = caller;
+		depth--;
+	}
+}
+
+static void add_sample(struct histogram *histogram, const struct profile_sample *sample,
+		       uint32_t number, uint32_t task)
+{
+	for (const struct profile_frame *frame = sample->frame; frame; frame = frame->caller) {
+		struct hist_entry *row;
+
+		if (!samples__passes_code(histogram->samples, frame->location))
+			continue;
+		row = find_row(histogram, task, frame->location);
+		/* A recursive function counts each sample once. */
+		if (row->last_sample != number)
+			weight__add(&row->total, sample);
+		row->last_sample = number;
+		if (frame == sample->frame) {
+			add_self(histogram, row, frame->location, sample);
+			add_callers(histogram, row, sample);
+		}
+	}
+}
+
+#define compare(a, b) (((a) > (b)) - ((a) < (b)))
+
+static int by_name(const struct hist_entry *a, const struct hist_entry *b)
+{
+	const struct profile_location *x = a->location, *y = b->location;
+	int order = strcmp(profile_location__name(x), profile_location__name(y));
+
+	order = order ?: strcmp(a->binary->path, b->binary->path);
+	order = order ?: g_strcmp0(a->binary->build_id, b->binary->build_id);
+	return order ?: compare(x->addr, y->addr);
+}
+
+static int by_weight(const void *left, const void *right)
+{
+	const struct hist_entry *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return compare(b->self.period, a->self.period) ?: by_name(a, b);
+}
+
+static int by_sort_key(const struct histogram *histogram, const struct hist_entry *a,
+		       const struct hist_entry *b)
+{
+	const struct task_key *x = histogram__task(histogram, a), *y = histogram__task(histogram, b);
+
+	switch (histogram->sort) {
+	case SORT_TOTAL:
+		return compare(b->total.period, a->total.period);
+	case SORT_SYMBOL:
+		return by_name(a, b);
+	case SORT_BINARY:
+		return strcmp(a->binary->name, b->binary->name);
+	case SORT_PID:
+		return compare(x->pid, y->pid);
+	case SORT_TID:
+		return compare(x->tid, y->tid);
+	case SORT_COMM:
+		return strverscmp(x->comm ?: "", y->comm ?: "");
+	case SORT_CGROUP:
+		return strverscmp(x->cgroup->path ?: "", y->cgroup->path ?: "");
+	default:
+		return 0;
+	}
+}
+
+static int compare_rows(const void *left, const void *right, void *arg)
+{
+	const struct hist_entry *a = *(void *const *)left, *b = *(void *const *)right;
+	const struct histogram *histogram = arg;
+	int order = by_sort_key(histogram, a, b) ?: by_weight(left, right);
+
+	return histogram->opts->reverse ? -order : order;
+}
+
+static void sort_callers(void *key, void *entry, void *unused)
+{
+	if (((struct hist_entry *)entry)->callers)
+		g_ptr_array_sort(((struct hist_entry *)entry)->callers, by_weight);
+}
+
+static void sort(struct histogram *histogram)
+{
+	GPtrArray *rows = histogram->rows;
+
+	/* A function that only calls others has a row only when the rows are sorted by total. */
+	for (guint i = rows->len; histogram->sort != SORT_TOTAL && i--;)
+		if (!((struct hist_entry *)rows->pdata[i])->self.samples)
+			g_ptr_array_remove_index_fast(rows, i);
+	g_ptr_array_sort_with_data(rows, compare_rows, histogram);
+	g_hash_table_foreach(histogram->entries, sort_callers, NULL);
+}
+
+struct histogram *histogram__new(struct samples *samples, const struct histogram_options *opts,
+				 GError **err)
+{
+	int sort_key = find_sort(opts->sort, samples->query.keys, err);
+	const struct profile_sample *sample;
+	struct histogram *histogram;
+	uint32_t number = 0, task;
+
+	if (sort_key < 0)
+		return NULL;
+	histogram = g_new(struct histogram, 1);
+	*histogram = (struct histogram){
+		.rows = g_ptr_array_new(),
+		.samples = samples,
+		.opts = opts,
+		.sort = sort_key,
+		.tasks = g_array_new(FALSE, FALSE, sizeof(struct task_key)),
+		.task_numbers = tuples__new(),
+		.binaries = g_hash_table_new(NULL, NULL),
+		.entries = tuples__new(),
+		.lines = tuples__new(),
+	};
+	for_each_sample_of_tasks(sample, samples) {
+		if (find_task(histogram, sample, &task, err)) {
+			histogram__free(histogram);
+			return NULL;
+		}
+		add_sample(histogram, sample, ++number, task);
+	}
+	sort(histogram);
+	return histogram;
+}
+
+static void free_callers(void *key, void *entry, void *unused)
+{
+	g_clear_pointer(&((struct hist_entry *)entry)->callers, g_ptr_array_unref);
+}
+
+void histogram__free(struct histogram *histogram)
+{
+	g_hash_table_foreach(histogram->entries, free_callers, NULL);
+	g_hash_table_unref(histogram->lines);
+	g_hash_table_unref(histogram->entries);
+	g_hash_table_unref(histogram->binaries);
+	g_hash_table_unref(histogram->task_numbers);
+	g_array_unref(histogram->tasks);
+	g_ptr_array_unref(histogram->rows);
+	g_free(histogram);
+}

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Sums samples by a query's keys, of which at least one is a key of code. */
+#ifndef PL_QUERY_HISTOGRAM_H
+#define PL_QUERY_HISTOGRAM_H
+
+#include "query/samples.h"
+
+#define MAX_CALLER_DEPTH 64
+
+/* A row, or one of its callers. Callers are functions, or binaries if the rows are. */
+struct hist_entry {
+	const struct profile_binary *binary;	/* of its copies, the first to be sampled */
+	const struct profile_location *location;	/* in its hottest source line */
+	struct weight self;		/* of a caller: the row's samples that came this way */
+	struct weight total;		/* of a row: with the samples of all that it called */
+	GPtrArray *callers;		/* the heaviest first; NULL for none */
+
+	/* private */
+	uint64_t hottest;		/* the period of that line */
+	uint32_t task;			/* an index into the histogram's */
+	uint32_t last_sample;		/* the number of the latest that @total counts */
+};
+
+struct histogram_options {
+	const char *sort;		/* NULL for the most samples first */
+	bool reverse;
+	unsigned int callers;		/* levels of them; there is always one */
+};
+
+struct histogram {
+	GPtrArray *rows;		/* sorted */
+
+	/* private */
+	struct samples *samples;
+	const struct histogram_options *opts;
+	int sort;
+	GArray *tasks;
+	GHashTable *task_numbers, *binaries, *entries, *lines;
+};
+
+/* Fails if rows by @keys cannot be sorted by @sort. */
+int histogram__check_sort(const char *sort, unsigned int keys, GError **err);
+
+/* A filter on code selects the rows, and a row's total still counts all that it called. */
+struct histogram *histogram__new(struct samples *samples, const struct histogram_options *opts,
+				 GError **err);
+void histogram__free(struct histogram *histogram);
+
+const struct task_key *histogram__task(const struct histogram *histogram,
+				       const struct hist_entry *row);
+
+#endif

@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+
+#include "base/error.h"
+#include "query/query.h"
+
+/* In the order of the bits of enum key. */
+static const struct {
+	const char *name, *plural;
+} all_keys[] = {
+	{ "cgroup", "cgroups" },
+	{ "thread", "threads" },
+	{ "process", "processes" },
+	{ "comm", "comms" },
+	{ "binary", "binaries" },
+	{ "symbol", "symbols" },
+	{ "symoff", "instructions" },
+	{ "line", "lines" },
+};
+
+static const char *join_names(unsigned int keys, const char *separator)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(all_keys); i++)
+		if (keys & 1U << i)
+			g_string_append_printf(text, "%s%s", text->len ? separator : "",
+					       all_keys[i].name);
+	return g_intern_string(text->str);
+}
+
+const char *keys__name(unsigned int keys)
+{
+	return join_names(keys, ",");
+}
+
+const char *keys__choices(unsigned int keys)
+{
+	return join_names(keys, "|");
+}
+
+const char *keys__plural(unsigned int keys)
+{
+	g_autofree char *several = NULL;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(all_keys); i++)
+		if (keys == 1U << i)
+			return all_keys[i].plural;
+	several = g_strconcat("rows by ", keys__name(keys), NULL);
+	return g_intern_string(several);
+}
+
+static unsigned int find_key(const char *name)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(all_keys); i++)
+		if (!g_ascii_strcasecmp(name, all_keys[i].name))
+			return 1U << i;
+	return 0;
+}
+
+int keys__parse(const char *list, unsigned int allowed, unsigned int *keys, GError **err)
+{
+	g_auto(GStrv) names = g_strsplit(list, ",", -1);
+
+	*keys = 0;
+	for (char **name = names; *name; name++) {
+		unsigned int key = find_key(g_strstrip(*name)) & allowed;
+
+		if (!key && **name)
+			return fail(err, "'%s' is not one of %s", *name, keys__choices(allowed));
+		*keys |= key;
+	}
+	return *keys ? 0 : fail(err, "'%s' is not one of %s", list, keys__choices(allowed));
+}
+
+unsigned int keys__default(const struct recording *rec, const struct filter *filter)
+{
+	if (recording__meta_is(rec, "mode", "cgroups"))
+		return BY_CGROUP;
+	if (filter__has_threads(filter))
+		return BY_THREAD;
+	if (recording__meta_is(rec, "scope", "all") || recording__meta_is(rec, "scope", "cgroup"))
+		return BY_CGROUP;
+	return BY_PROCESS;
+}
+
+int query__init(struct query *query, struct recording *rec, const struct filter *filter,
+		unsigned int keys, GError **err)
+{
+	size_t nr_intervals = recording__whole(rec).end;
+	uint64_t start = recording__start(rec);
+
+	*query = (struct query){
+		rec, filter__span(filter, rec), filter, keys ?: keys__default(rec, filter)
+	};
+	if (nr_intervals && query->span.first == query->span.end)
+		return fail(err, "--time: nothing was recorded then; %s runs from %.3f s to %.3f s",
+			    recording__name(rec),
+			    (int64_t)(recording__interval(rec, 0).start - start) / 1e9,
+			    (int64_t)(recording__interval(rec, nr_intervals - 1).end - start) / 1e9);
+	return 0;
+}
+
+int query__check(const struct query *query, GError **err)
+{
+	if (recording__meta_is(query->rec, "mode", "cgroups") &&
+	    (query->keys != BY_CGROUP || filter__has_threads(query->filter)))
+		return fail(err, "%s counts cgroups only, not threads; use --by cgroup, without --pid, --tid or --comm",
+			    recording__name(query->rec));
+	return 0;
+}
+
+int query__task_key(const struct query *query, const struct thread *thread,
+		    const struct cgroup *cgroup, struct task_key *key, GError **err)
+{
+	struct thread leader;
+
+	*key = (struct task_key){ .cgroup = cgroup };
+	if (query->keys & (BY_THREAD | BY_PROCESS | BY_COMM))
+		key->comm = thread->comm;
+	if (query->keys & BY_THREAD) {
+		key->id = thread->id;
+		key->tid = thread->tid;
+		key->pid = thread->pid;
+	} else if (query->keys & BY_PROCESS) {
+		key->id = thread->process;
+		key->pid = thread->pid;
+		if (query->keys & BY_COMM || thread->process == thread->id)
+			return 0;
+		if (recording__thread(query->rec, thread->process, &leader, err))
+			return -1;
+		key->comm = leader.comm ?: thread->comm;
+	}
+	return 0;
+}
+
+char *cgroup__label(const struct cgroup *cgroup)
+{
+	return cgroup->path ? g_strdup(cgroup->path) :
+			      g_strdup_printf("[cgroup %" PRIu64 "]", cgroup->id);
+}

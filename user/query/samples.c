@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "query/samples.h"
+
+static bool passes_task(const struct samples *samples, const struct profile_sample *sample)
+{
+	return filter__passes_task(samples->query.filter, &sample->thread, sample->cgroup);
+}
+
+bool samples__passes_code(struct samples *samples, const struct profile_location *location)
+{
+	const struct filter *filter = samples->query.filter;
+	void *passes;
+
+	if (!filter__has_code(filter))
+		return true;
+	if (!location->symbol)
+		return filter__passes_code(filter, location);
+	if (!g_hash_table_lookup_extended(samples->passing_symbols, location->symbol, NULL, &passes)) {
+		passes = GINT_TO_POINTER(filter__passes_code(filter, location));
+		g_hash_table_insert(samples->passing_symbols, (void *)location->symbol, passes);
+	}
+	return passes;
+}
+
+bool samples__next(struct samples *samples, struct sample_cursor *cursor)
+{
+	const GPtrArray *all = samples->profile->samples;
+
+	while (cursor->next < all->len) {
+		const struct profile_sample *sample = all->pdata[cursor->next++];
+
+		cursor->sample = sample;
+		if (passes_task(samples, sample) &&
+		    (cursor->any_code || samples__passes_code(samples, sample->frame->location)))
+			return true;
+	}
+	return false;
+}
+
+int samples__select(struct samples *samples, struct span span, GError **err)
+{
+	const GPtrArray *all;
+
+	samples->query.span = span;
+	samples->all = (struct weight){};
+	samples->of_tasks = (struct weight){};
+	samples->selected = (struct weight){};
+	if (profile__select(samples->profile, span, err))
+		return -1;
+
+	all = samples->profile->samples;
+	for (guint i = 0; i < all->len; i++) {
+		const struct profile_sample *sample = all->pdata[i];
+
+		weight__add(&samples->all, sample);
+		if (!passes_task(samples, sample))
+			continue;
+		weight__add(&samples->of_tasks, sample);
+		if (samples__passes_code(samples, sample->frame->location))
+			weight__add(&samples->selected, sample);
+	}
+	return 0;
+}
+
+struct samples *samples__new(const struct query *query, GError **err)
+{
+	struct profile *profile = profile__load(query->rec, (struct span){}, err);
+	struct samples *samples;
+
+	if (!profile)
+		return NULL;
+	samples = g_new(struct samples, 1);
+	*samples = (struct samples){
+		.query = *query,
+		.profile = profile,
+		.functions = functions__new(),
+		.passing_symbols = g_hash_table_new(NULL, NULL),
+	};
+	if (samples__select(samples, query->span, err))
+		g_clear_pointer(&samples, samples__free);
+	return samples;
+}
+
+void samples__free(struct samples *samples)
+{
+	if (!samples)
+		return;
+	g_hash_table_unref(samples->passing_symbols);
+	functions__free(samples->functions);
+	profile__free(samples->profile);
+	g_free(samples);
+}
+
+/* The set of names that several binaries have. */
+static GHashTable *repeated_names(const GPtrArray *index)
+{
+	GHashTable *names = g_hash_table_new(NULL, NULL);
+
+	for (guint i = 1; i < index->len; i++) {
+		const struct function *a = index->pdata[i - 1], *b = index->pdata[i];
+
+		if (a->symbol->name == b->symbol->name && a->binary != b->binary)
+			g_hash_table_add(names, (char *)a->symbol->name);
+	}
+	return names;
+}
+
+/*
+ * Nearly every program has a "main", and its process tells it from the others. Only functions that
+ * meet in one process need their binaries in their labels.
+ */
+void samples__find_shared_names(struct samples *samples)
+{
+	g_autoptr(GHashTable) names =
+		repeated_names(functions__index(samples->functions, samples->profile));
+	g_autoptr(GHashTable) seen = tuples__new();
+	const GPtrArray *all = samples->profile->samples;
+
+	for (guint i = 0; g_hash_table_size(names) && i < all->len; i++) {
+		const struct profile_sample *sample = all->pdata[i];
+
+		for (const struct profile_frame *frame = sample->frame; frame; frame = frame->caller) {
+			const struct profile_symbol *symbol = frame->location->symbol;
+			struct function *function, **first;
+
+			if (!symbol || !g_hash_table_contains(names, symbol->name))
+				continue;
+			function = samples__function(samples, frame->location);
+			first = tuples__intern(seen, TUPLE(sample->thread.process, WORD(symbol->name)),
+					       &function, sizeof(void *));
+			/* Two builds under one name gain nothing from having it in their labels. */
+			if ((*first)->binary->name != function->binary->name) {
+				(*first)->shares_name = true;
+				function->shares_name = true;
+			}
+		}
+	}
+}
