@@ -119,7 +119,7 @@ class Page(BrowserCase):
         self.assertRegex(self.each("h1")[0], "to perfledger.db, filtered by --comm db$")
 
     def test_a_frame_of_several_binaries_names_none_of_them(self):
-        s = self.scribe(**SAMPLED)
+        s = self.builder(**SAMPLED)
         for id, name in enumerate(["db", "web"], 1):
             s.thread(id, name)
             binary = s.binary(f"/bin/{name}", f"0{id}")
@@ -135,7 +135,7 @@ class Page(BrowserCase):
         self.assertEqual(self.tip(self.find(".flame div", "in_web"))[1], "web")
 
     def test_functions_of_one_name_stay_apart_in_every_grouping(self):
-        s = self.scribe(**SAMPLED)
+        s = self.builder(**SAMPLED)
         s.thread(1, "app")
         app, lib = s.binary("/bin/app"), s.binary("/lib/libx.so")
         for count, binary, addr, source in ((2, app, 0x2000, "a.c"), (3, app, 0x3000, "b.c"),

@@ -8,7 +8,7 @@ import re
 
 from diff_case import Binary, DiffCase, Function, sample
 from go_pprof import top
-from scribe import KERNEL, SAMPLED, STRIPPED, TOTAL, UNATTRIBUTED, RecordingCase, faults
+from host_cli import KERNEL, SAMPLED, STRIPPED, TOTAL, UNATTRIBUTED, RecordingCase, faults
 
 MS = 10**6
 
@@ -50,7 +50,7 @@ class Agreement(Views):
 
     def setUp(self):
         super().setUp()
-        s = self.scribe(**SAMPLED)
+        s = self.builder(**SAMPLED)
         s.cgroup(1, 0, "/")
         s.cgroup(2, 1, "/web")
         s.thread(1, "app")
@@ -212,7 +212,7 @@ class Strict(RecordingCase):
              "export --format folded", "export --format trace"]
 
     def check(self, spoil, status, reason):
-        s = self.scribe(**SAMPLED)
+        s = self.builder(**SAMPLED)
         s.cgroup(1, 0, "/")
         s.thread(1, "db")
         s.counts(1, 1, 5, 5, 5)
@@ -246,7 +246,7 @@ class Keys(Views):
 
     def setUp(self):
         super().setUp()
-        s = self.scribe(**SAMPLED)
+        s = self.builder(**SAMPLED)
         for id, path in self.CGROUPS.items():
             s.cgroup(id, id - 1, path)
         for id, (comm, tid, pid) in self.THREADS.items():
@@ -344,7 +344,7 @@ class Globs(RecordingCase):
 
     def setUp(self):
         super().setUp()
-        s = self.scribe(**SAMPLED)
+        s = self.builder(**SAMPLED)
         for i, (comm, path, symbol, binary) in enumerate(
                 zip(self.COMMS, self.CGROUPS, self.SYMBOLS, self.BINARIES)):
             s.cgroup(i + 1, i and self.CGROUPS.index(path.rpartition("/")[0] or "/") + 1, path)
@@ -383,7 +383,7 @@ class Globs(RecordingCase):
                                 "a[1]": [5], "/opt/a[1]": [5], "[kernel]": []})
 
     def test_a_name_in_one_run_is_literal_in_all(self):
-        s = self.scribe("other.db")
+        s = self.builder("other.db")
         s.cgroup(1, 0, "/")
         s.thread(1, "xy")
         s.counts(1, 1, 1, 1, 1)
