@@ -94,7 +94,7 @@ class RecordingBuilder:
         return self.define("binary", path, kind, status, build_id, content_id)
 
     def location(self, binary, name, addr=0x1000, offset=0, source=None, line=0, code_hash=0):
-        """Returns the id of a place `offset` bytes into the function at `addr`; name may be None."""
+        """Returns the id of a place `offset` bytes into a function, whose name may be None."""
         symbol = self.define("symbol", binary, name, None, addr, 0x100, code_hash) if name else 0
         return self.define("location", binary, addr + offset, addr + offset, symbol,
                            self.define("source", source) if source else 0, line)

@@ -10,7 +10,6 @@
 
 #include "base/error.h"
 #include "store/counters.h"
-#include "store/sample_rows.h"
 #include "store/writer.h"
 
 struct script {

@@ -33,7 +33,8 @@ void clock__init(void)
 	int64_t seconds, nanoseconds;
 
 	enter_namespace_of_children();
-	if (offsets && sscanf(offsets, "monotonic %" SCNd64 " %" SCNd64, &seconds, &nanoseconds) == 2)
+	if (offsets &&
+	    sscanf(offsets, "monotonic %" SCNd64 " %" SCNd64, &seconds, &nanoseconds) == 2)
 		offset_ns = seconds * (int64_t)NSEC_PER_SEC + nanoseconds;
 }
 

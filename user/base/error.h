@@ -17,7 +17,7 @@ void error__set(GError **err, const char *fmt, ...) G_GNUC_PRINTF(2, 3);
 /* The code of an error in the command line, which exits with 2 instead of 1. */
 #define ERROR_USAGE 2
 
-/* Blames the command line for an error that is already set. Returns -1. */
+/* Marks an error that is already set as one in the command line. Returns -1. */
 int error__blame_usage(GError **err);
 bool error__is_usage(const GError *err);
 

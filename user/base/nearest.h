@@ -4,7 +4,7 @@
 
 #include <glib.h>
 
-/* The one of @names that @typo most likely meant, whatever its case. NULL if none is close. */
+/* Returns the name that is closest to @typo, ignoring case, or NULL if none is close. */
 const char *nearest(const char *typo, const GPtrArray *names);
 
 #endif

@@ -4,10 +4,10 @@
 
 #include <glib.h>
 
-/* A small text file without the white space around it. NULL if it cannot be read. */
+/* Returns a small text file's contents, stripped of outer white space, or NULL on failure. */
 char *sysfs__read(const char *path_fmt, ...) G_GNUC_PRINTF(1, 2);
 
-/* The sorted names in a directory. Empty if it cannot be read. */
+/* Returns the sorted names in a directory. The array is empty if the directory is unreadable. */
 GPtrArray *sysfs__list(const char *path_fmt, ...) G_GNUC_PRINTF(1, 2);
 
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Hash tables whose keys are a few numbers or addresses, and which make their own values. */
+/* Hash tables that are keyed by up to four numbers or pointers, and allocate their own values. */
 #ifndef PL_BASE_TUPLES_H
 #define PL_BASE_TUPLES_H
 
@@ -14,13 +14,13 @@ struct tuple {
 #define TUPLE(...)	(&(const struct tuple){ { __VA_ARGS__ } })
 #define WORD(pointer)	((uintptr_t)(pointer))
 
-/* Its keys are struct tuple. Values last until they are removed. */
+/* The keys are struct tuple. A value keeps its address until it is removed. */
 GHashTable *tuples__new(void);
 
-/* The value of @key, which starts as @size zero bytes. @is_new may be NULL. */
+/* Returns the value of @key, adding @size zeroed bytes if it has none. @is_new may be NULL. */
 void *tuples__get(GHashTable *tuples, const struct tuple *key, size_t size, bool *is_new);
 
-/* The value of @key, which starts as a copy of @value. */
+/* Returns the value of @key, adding a copy of @value if it has none. */
 void *tuples__intern(GHashTable *tuples, const struct tuple *key, const void *value, size_t size);
 
 #endif

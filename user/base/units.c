@@ -12,7 +12,7 @@ struct unit {
 	uint64_t scale;
 };
 
-/* In integers, so that "0.1" seconds is exactly 100,000,000 ns. */
+/* Uses integer arithmetic, so that "0.1" seconds is exactly 100,000,000 ns. */
 static bool scale_decimal(const char *digits, size_t len, uint64_t scale, uint64_t *result)
 {
 	unsigned __int128 value = 0, divisor = 1;

@@ -9,10 +9,12 @@
 #define NSEC_PER_MSEC	UINT64_C(1000000)
 #define NSEC_PER_SEC	UINT64_C(1000000000)
 
-/* "1.5", "500ms", "2m", "1h". A bare number is in units of @bare_ns. At most INT64_MAX. */
+/* The parsers ignore letter case, and refuse a result above INT64_MAX. */
+
+/* Parses "1.5", "500ms", "2m" or "1h". A bare number is in units of @bare_ns. */
 int duration__parse(const char *text, uint64_t bare_ns, uint64_t *ns, GError **err);
 
-/* "4096", "100M", "1.5GiB": powers of 1024, in either case. At most INT64_MAX. */
+/* Parses "4096", "100M" or "1.5GiB". The units are powers of 1024. */
 int size__parse(const char *text, uint64_t *bytes, GError **err);
 
 /*

@@ -6,7 +6,7 @@
 #ifndef PL_SAMPLES_SPOOL_H
 #define PL_SAMPLES_SPOOL_H
 
-#include "store/sample_rows.h"
+#include "store/rows.h"
 #include "symbols/image.h"
 
 #define SPOOL_MAX (UINT64_C(8) << 30)

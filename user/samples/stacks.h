@@ -4,6 +4,7 @@
 #define PL_SAMPLES_STACKS_H
 
 #include "samples/namer.h"
+#include "store/writer.h"
 
 struct stacks;
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Private to store/: rows on their way to the writer's thread, and their insertion. */
+/* Private to store/: rows that are queued for the writer's thread, and how it inserts them. */
 #ifndef PL_STORE_BATCH_H
 #define PL_STORE_BATCH_H
 
@@ -7,20 +7,20 @@
 
 #include "store/schema.h"
 
-/* A cell is an integer, or else a place in the batch's bytes, made so that 0 is NULL. */
+/* A cell is an integer, or the offset and length of text or a blob in @bytes. 0 is then NULL. */
 #define BYTES_CELL(offset, len)	((uint64_t)(offset) << 32 | ((len) + 1))
 #define CELL_OFFSET(cell)	((cell) >> 32)
 #define CELL_LEN(cell)		((uint32_t)(cell) - 1)
 
-/* Not a GArray: appending a row to one costs several times as much as making the row. */
-struct pile {
+/* This is not a GArray, because appending to one costs several times as much as building a row. */
+struct buffer {
 	char *data;
-	size_t len, room;
+	size_t len, capacity;
 };
 
 struct batch {
-	struct pile cells[NR_TABLES];
-	struct pile bytes;
+	struct buffer cells[NR_TABLES];
+	struct buffer bytes;
 	size_t size;
 	bool ends_interval;
 };
@@ -28,26 +28,28 @@ struct batch {
 struct batch *batch__new(void);
 void batch__free(struct batch *batch);
 
-/* Keeps its memory for the next rows. */
-void batch__empty(struct batch *batch);
+/* Empties the batch, and keeps its memory for the next rows. */
+void batch__reset(struct batch *batch);
 
-void pile__grow(struct pile *pile);
+void buffer__grow(struct buffer *buffer);
 
-static inline void batch__pile(struct batch *batch, struct pile *pile, const void *data, size_t len)
+static inline void batch__copy(struct batch *batch, struct buffer *buffer, const void *data,
+			       size_t len)
 {
-	pile->len += len;
-	if (G_UNLIKELY(pile->len >= pile->room))
-		pile__grow(pile);
-	memcpy(pile->data + pile->len - len, data, len);
+	buffer->len += len;
+	if (G_UNLIKELY(buffer->len >= buffer->capacity))
+		buffer__grow(buffer);
+	memcpy(buffer->data + buffer->len - len, data, len);
 	batch->size += len;
 }
 
 static inline void batch__append(struct batch *batch, enum table_id table, const void *cells,
 				 size_t size)
 {
-	batch__pile(batch, &batch->cells[table], cells, size);
+	batch__copy(batch, &batch->cells[table], cells, size);
 }
 
+/* These copy their argument into the batch, and return its cell. Text is made valid UTF-8. */
 uint64_t batch__text(struct batch *batch, const char *text);
 uint64_t batch__blob(struct batch *batch, const void *bytes, size_t len);
 

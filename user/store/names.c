@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reads what the ids in a recording stand for: cgroups, threads and files. */
+/* Looks up the cgroups, threads and files that a recording's rows refer to by id. */
 #include <string.h>
 
 #include "store/reader.h"
 
-/* Threads can be millions, so they are cached by id, not kept. */
+/* A recording can have millions of threads, so they go through a direct-mapped cache. */
 #define THREAD_SLOTS	(1 << 16)
 #define READ_AHEAD	64
 
 struct cached_thread {
 	struct thread thread;
 	unsigned int generation;
-	unsigned int part;
+	unsigned int input;
 	bool ended;
 };
 
@@ -43,7 +43,7 @@ const GPtrArray *recording__cgroups(const struct recording *rec)
 	return rec->described_cgroups;
 }
 
-static int add_cgroup(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
+static int add_cgroup(struct input_file *input, sqlite3_stmt *row, void *arg, GError **err)
 {
 	struct recording *rec = arg;
 	struct cgroup_node *node = cgroup_node(rec, column_u64(row, COL(cgroups, id)));
@@ -60,7 +60,7 @@ static int add_cgroup(struct part *part, sqlite3_stmt *row, void *arg, GError **
 	return 0;
 }
 
-/* Walks up from each cgroup to the first that an earlier walk has seen. */
+/* Walks up from each cgroup until it meets a visited one. Meeting its own walk is a cycle. */
 static bool has_cycle(const GPtrArray *nodes)
 {
 	for (guint i = 0; i < nodes->len; i++)
@@ -85,11 +85,12 @@ static int compare_cgroups(const void *a, const void *b)
 
 int recording__load_cgroups(struct recording *rec, GError **err)
 {
-	for (guint i = 0; i < rec->parts->len; i++) {
-		if (part__scan_all(part_at(rec, i), TABLE_CGROUPS, add_cgroup, rec, err))
+	for (guint i = 0; i < rec->inputs->len; i++) {
+		if (input_file__scan_all(input_at(rec, i), TABLE_CGROUPS, add_cgroup, rec, err))
 			return -1;
 		if (has_cycle(rec->described_cgroups))
-			return part__damaged(part_at(rec, i), "a cgroup is its own ancestor", err);
+			return input_file__damaged(input_at(rec, i), "a cgroup is its own ancestor",
+						   err);
 	}
 	g_ptr_array_sort(rec->described_cgroups, compare_cgroups);
 	return 0;
@@ -109,16 +110,16 @@ static struct cached_thread *cached_thread(struct recording *rec, uint64_t id)
 
 struct thread_read {
 	struct recording *rec;
-	unsigned int part;
+	unsigned int input;
 };
 
-static int cache_thread(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
+static int cache_thread(struct input_file *input, sqlite3_stmt *row, void *arg, GError **err)
 {
 	const struct thread_read *read = arg;
 	uint64_t id = column_u64(row, COL(threads, id));
 	struct cached_thread *slot = cached_thread(read->rec, id);
 
-	if (slot && slot->part >= read->part)
+	if (slot && slot->input >= read->input)
 		return 0;
 	*thread_slot(read->rec, id) = (struct cached_thread){
 		.thread = {
@@ -129,41 +130,42 @@ static int cache_thread(struct part *part, sqlite3_stmt *row, void *arg, GError 
 			.comm = column_text(row, COL(threads, comm), read->rec->strings),
 		},
 		.generation = read->rec->generation,
-		.part = read->part,
+		.input = read->input,
 		.ended = column_u64(row, COL(threads, end_ns)),
 	};
 	return 0;
 }
 
-static int64_t read_threads(struct recording *rec, unsigned int part, int64_t id, int ahead,
+static int64_t read_threads(struct recording *rec, unsigned int input, int64_t id, int ahead,
 			    GError **err)
 {
-	return part__scan(part_at(rec, part), TABLE_THREADS, id, MIN(id, INT64_MAX - ahead) + ahead,
-			  cache_thread, &(struct thread_read){ rec, part }, err);
+	return input_file__scan(input_at(rec, input), TABLE_THREADS, id,
+				MIN(id, INT64_MAX - ahead) + ahead, cache_thread,
+				&(struct thread_read){ rec, input }, err);
 }
 
-/* The latest file that describes a thread has its latest name. */
+/* Prefers the latest file that has the thread, since that has its latest name. */
 static int find_thread(struct recording *rec, uint64_t id, GError **err)
 {
 	struct cached_thread *slot = cached_thread(rec, id);
-	unsigned int last = rec->parts->len - 1;
+	unsigned int last = rec->inputs->len - 1;
 
-	/* Ids mostly come in order. */
-	if (!slot && read_threads(rec, rec->current_part, id,
+	/* Ids are mostly looked up in ascending order, so read ahead. */
+	if (!slot && read_threads(rec, rec->current_input, id,
 				  cached_thread(rec, id - 1) ? READ_AHEAD : 0, err) < 0)
 		return -1;
-	for (unsigned int part = last + 1; part--;) {
+	for (unsigned int input = last + 1; input--;) {
 		slot = cached_thread(rec, id);
-		if (slot && (slot->ended || slot->part >= part))
+		if (slot && (slot->ended || slot->input >= input))
 			break;
-		if (read_threads(rec, part, id, 0, err) < 0)
+		if (read_threads(rec, input, id, 0, err) < 0)
 			return -1;
 	}
 	if (!cached_thread(rec, id))
 		*thread_slot(rec, id) = (struct cached_thread){
 			.thread = { .id = id, .process = id }, .generation = rec->generation,
 		};
-	thread_slot(rec, id)->part = last;
+	thread_slot(rec, id)->input = last;
 	return 0;
 }
 
@@ -174,7 +176,7 @@ int recording__thread(struct recording *rec, uint64_t id, struct thread *thread,
 	if (!rec->threads)
 		rec->threads = g_new0(struct cached_thread, THREAD_SLOTS);
 	slot = cached_thread(rec, id);
-	if ((!slot || slot->part != rec->parts->len - 1) && find_thread(rec, id, err))
+	if ((!slot || slot->input != rec->inputs->len - 1) && find_thread(rec, id, err))
 		return -1;
 	*thread = thread_slot(rec, id)->thread;
 	return 0;
@@ -188,7 +190,7 @@ static const uint8_t *column_blob(sqlite3_stmt *row, int column, GStringChunk *s
 	return *len ? (const uint8_t *)g_string_chunk_insert_len(strings, blob, *len) : NULL;
 }
 
-static int add_file(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
+static int add_file(struct input_file *input, sqlite3_stmt *row, void *arg, GError **err)
 {
 	struct recording *rec = arg;
 	struct file_row *kept, file = {
@@ -205,7 +207,7 @@ static int add_file(struct part *part, sqlite3_stmt *row, void *arg, GError **er
 	file.content_id = column_blob(row, COL(files, content_id), rec->strings, &content_len);
 	if (column_u64(row, COL(files, status)) >= NR_FILE_STATUSES ||
 	    (content_len && content_len != CONTENT_ID_SIZE))
-		return part__damaged(part, "a file's identity makes no sense", err);
+		return input_file__damaged(input, "a file's identity makes no sense", err);
 	kept = g_memdup2(&file, sizeof(file));
 	g_hash_table_replace(rec->files, &kept->id, kept);
 	return 0;
@@ -216,8 +218,8 @@ GHashTable *recording__files(struct recording *rec, GError **err)
 	if (rec->files)
 		return rec->files;
 	rec->files = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
-	for (guint i = 0; rec->files && i < rec->parts->len; i++)
-		if (part__scan_all(part_at(rec, i), TABLE_FILES, add_file, rec, err))
+	for (guint i = 0; rec->files && i < rec->inputs->len; i++)
+		if (input_file__scan_all(input_at(rec, i), TABLE_FILES, add_file, rec, err))
 			g_clear_pointer(&rec->files, g_hash_table_unref);
 	return rec->files;
 }
@@ -229,7 +231,7 @@ struct name_scan {
 	void *arg;
 };
 
-static int visit_names(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
+static int visit_names(struct input_file *input, sqlite3_stmt *row, void *arg, GError **err)
 {
 	const struct name_scan *scan = arg;
 
@@ -258,8 +260,9 @@ int recording__each_name(struct recording *rec, enum name_kind kind,
 		places[kind].first_column, places[kind].last_column, strings, fn, arg
 	};
 
-	for (guint i = 0; i < rec->parts->len; i++)
-		if (part__scan_all(part_at(rec, i), places[kind].table, visit_names, &scan, err))
+	for (guint i = 0; i < rec->inputs->len; i++)
+		if (input_file__scan_all(input_at(rec, i), places[kind].table, visit_names, &scan,
+					 err))
 			return -1;
 	return 0;
 }

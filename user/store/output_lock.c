@@ -6,7 +6,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "store/claim.h"
+#include "store/output_file.h"
 #include "store/output_lock.h"
 
 struct output_lock {
@@ -45,7 +45,7 @@ struct output_lock *output_lock__take(const char *output, bool is_series, GError
 	/* If the directory is unusable, creating the recording will say why. */
 	lock->directory = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (lock->directory >= 0 && is_taken(lock->directory, offset_of(output, is_series))) {
-		claim__refuse_busy(output, err);
+		output_file__fail_busy(output, err);
 		g_clear_pointer(&lock, output_lock__release);
 	}
 	return lock;

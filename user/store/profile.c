@@ -9,11 +9,11 @@
 
 #define DELETED " (deleted)"
 
-/* What the ids of one file stand for. */
+/* Maps the ids of the file that is being read to the profile's interned objects. */
 struct loader {
 	struct profile *profile;
 	struct recording *rec;
-	struct part *part;
+	struct input_file *input;
 	GHashTable *ids[NR_TABLES];
 	GHashTable *statuses;	/* a binary's id -> enum symbols_status */
 };
@@ -43,7 +43,7 @@ static void *column_key(sqlite3_stmt *row, int column)
 	return GSIZE_TO_POINTER(column_u64(row, column));
 }
 
-static void *follow(struct loader *loader, enum table_id table, sqlite3_stmt *row, int column)
+static void *resolve(struct loader *loader, enum table_id table, sqlite3_stmt *row, int column)
 {
 	return g_hash_table_lookup(loader->ids[table], column_key(row, column));
 }
@@ -54,9 +54,9 @@ static int define(struct loader *loader, enum table_id table, sqlite3_stmt *row,
 	return 0;
 }
 
-static int broken(struct part *part, GError **err)
+static int fail_dangling(struct input_file *input, GError **err)
 {
-	return part__damaged(part, "its samples refer to what is not there", err);
+	return input_file__damaged(input, "its samples refer to what is not there", err);
 }
 
 static char *short_name(const char *path)
@@ -66,7 +66,7 @@ static char *short_name(const char *path)
 	return g_strndup(name, strlen(name) - (g_str_has_suffix(name, DELETED) ? strlen(DELETED) : 0));
 }
 
-static int add_binary(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
+static int add_binary(struct input_file *input, sqlite3_stmt *row, void *arg, GError **err)
 {
 	struct loader *loader = arg;
 	struct profile_binary binary = {
@@ -80,7 +80,7 @@ static int add_binary(struct part *part, sqlite3_stmt *row, void *arg, GError **
 
 	if (!binary.path || column_u64(row, COL(binaries, kind)) >= NR_BINARY_KINDS ||
 	    column_u64(row, COL(binaries, status)) >= NR_SYMBOLS_STATUSES)
-		return broken(part, err);
+		return fail_dangling(input, err);
 	binary.name = intern(loader, short_name(binary.path));
 	g_hash_table_insert(loader->statuses, column_key(row, COL(binaries, id)),
 			    column_key(row, COL(binaries, status)));
@@ -88,11 +88,11 @@ static int add_binary(struct part *part, sqlite3_stmt *row, void *arg, GError **
 		      tuples__intern(loader->profile->binaries, key, &binary, sizeof(binary)));
 }
 
-static int add_symbol(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
+static int add_symbol(struct input_file *input, sqlite3_stmt *row, void *arg, GError **err)
 {
 	struct loader *loader = arg;
 	struct profile_symbol symbol = {
-		.binary = follow(loader, TABLE_BINARIES, row, COL(symbols, binary)),
+		.binary = resolve(loader, TABLE_BINARIES, row, COL(symbols, binary)),
 		.name = column_name(loader, row, COL(symbols, name)),
 		.linkage_name = column_name(loader, row, COL(symbols, linkage_name)) ?:
 				column_name(loader, row, COL(symbols, name)),
@@ -103,69 +103,70 @@ static int add_symbol(struct part *part, sqlite3_stmt *row, void *arg, GError **
 	const struct tuple *key = TUPLE(WORD(symbol.binary), WORD(symbol.name), symbol.addr);
 
 	if (!symbol.binary || !symbol.name)
-		return broken(part, err);
+		return fail_dangling(input, err);
 	return define(loader, TABLE_SYMBOLS, row,
 		      tuples__intern(loader->profile->symbols, key, &symbol, sizeof(symbol)));
 }
 
-static int add_source(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
+static int add_source(struct input_file *input, sqlite3_stmt *row, void *arg, GError **err)
 {
 	return define(arg, TABLE_SOURCES, row, column_name(arg, row, COL(sources, path)));
 }
 
-static int add_location(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
+static int add_location(struct input_file *input, sqlite3_stmt *row, void *arg, GError **err)
 {
 	struct loader *loader = arg;
-	void *status = g_hash_table_lookup(loader->statuses, column_key(row, COL(locations, binary)));
+	void *status = g_hash_table_lookup(loader->statuses,
+					   column_key(row, COL(locations, binary)));
 	struct profile_location location = {
-		.binary = follow(loader, TABLE_BINARIES, row, COL(locations, binary)),
+		.binary = resolve(loader, TABLE_BINARIES, row, COL(locations, binary)),
 		.offset = column_u64(row, COL(locations, file_offset)),
-		.why_unnamed = column_u64(row, COL(locations, resolved)) ? GPOINTER_TO_SIZE(status) :
-									   SYMBOLS_PENDING,
+		.why_unnamed = column_u64(row, COL(locations, resolved)) ?
+			       GPOINTER_TO_SIZE(status) : SYMBOLS_PENDING,
 		.addr = column_u64(row, COL(locations, addr)),
-		.symbol = follow(loader, TABLE_SYMBOLS, row, COL(locations, symbol)),
-		.source = follow(loader, TABLE_SOURCES, row, COL(locations, source)),
+		.symbol = resolve(loader, TABLE_SYMBOLS, row, COL(locations, symbol)),
+		.source = resolve(loader, TABLE_SOURCES, row, COL(locations, source)),
 		.line = column_u64(row, COL(locations, line)),
 	};
 	const struct tuple *key = TUPLE(WORD(location.binary), location.offset,
 					WORD(location.symbol), location.why_unnamed);
 
 	if (!location.binary || (column_u64(row, COL(locations, symbol)) && !location.symbol))
-		return broken(part, err);
+		return fail_dangling(input, err);
 	return define(loader, TABLE_LOCATIONS, row,
 		      tuples__intern(loader->profile->locations, key, &location, sizeof(location)));
 }
 
-static int add_frame(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
+static int add_frame(struct input_file *input, sqlite3_stmt *row, void *arg, GError **err)
 {
 	struct loader *loader = arg;
 	struct profile_frame frame = {
-		.caller = follow(loader, TABLE_FRAMES, row, COL(frames, caller)),
-		.location = follow(loader, TABLE_LOCATIONS, row, COL(frames, location)),
+		.caller = resolve(loader, TABLE_FRAMES, row, COL(frames, caller)),
+		.location = resolve(loader, TABLE_LOCATIONS, row, COL(frames, location)),
 	};
 	const struct tuple *key = TUPLE(WORD(frame.caller), WORD(frame.location));
 
 	frame.depth = frame.caller ? frame.caller->depth + 1 : 1;
 	if (!frame.location || (column_u64(row, COL(frames, caller)) && !frame.caller) ||
 	    frame.depth > STACK_DEPTH_MAX)
-		return broken(part, err);
+		return fail_dangling(input, err);
 	return define(loader, TABLE_FRAMES, row,
 		      tuples__intern(loader->profile->frames, key, &frame, sizeof(frame)));
 }
 
-static int load_part(struct loader *loader, struct part *part, GError **err)
+static int load_input(struct loader *loader, struct input_file *input, GError **err)
 {
-	loader->part = part;
+	loader->input = input;
 	for (int i = 0; i < NR_TABLES; i++)
 		g_hash_table_remove_all(loader->ids[i]);
-	return part__scan_all(part, TABLE_BINARIES, add_binary, loader, err) ?:
-	       part__scan_all(part, TABLE_SYMBOLS, add_symbol, loader, err) ?:
-	       part__scan_all(part, TABLE_SOURCES, add_source, loader, err) ?:
-	       part__scan_all(part, TABLE_LOCATIONS, add_location, loader, err) ?:
-	       part__scan_all(part, TABLE_FRAMES, add_frame, loader, err);
+	return input_file__scan_all(input, TABLE_BINARIES, add_binary, loader, err) ?:
+	       input_file__scan_all(input, TABLE_SYMBOLS, add_symbol, loader, err) ?:
+	       input_file__scan_all(input, TABLE_SOURCES, add_source, loader, err) ?:
+	       input_file__scan_all(input, TABLE_LOCATIONS, add_location, loader, err) ?:
+	       input_file__scan_all(input, TABLE_FRAMES, add_frame, loader, err);
 }
 
-static int add_samples(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
+static int add_samples(struct input_file *input, sqlite3_stmt *row, void *arg, GError **err)
 {
 	uint64_t thread = column_u64(row, COL(samples, thread));
 	uint64_t cgroup = column_u64(row, COL(samples, cgroup));
@@ -174,11 +175,11 @@ static int add_samples(struct part *part, sqlite3_stmt *row, void *arg, GError *
 	struct loader *loader = arg;
 	bool is_new;
 
-	if (part != loader->part && load_part(loader, part, err))
+	if (input != loader->input && load_input(loader, input, err))
 		return -1;
-	frame = follow(loader, TABLE_FRAMES, row, COL(samples, frame));
+	frame = resolve(loader, TABLE_FRAMES, row, COL(samples, frame));
 	if (!frame)
-		return broken(part, err);
+		return fail_dangling(input, err);
 
 	sample = tuples__get(loader->profile->sums, TUPLE(thread, cgroup, WORD(frame)),
 			     sizeof(*sample), &is_new);

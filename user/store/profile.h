@@ -1,14 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A recording's samples, summed over some of its intervals. Equal binaries, symbols, locations
- * and frames have one address, also across rotated files, so pointers can be keys. Everything
- * lives as long as both the profile and its recording.
+ * A recording's samples, summed over some of its intervals. Binaries, symbols, locations and
+ * frames are interned, also across rotated files, so their pointers can be compared and hashed.
+ * They are valid until the profile or its recording is freed.
  */
 #ifndef PL_STORE_PROFILE_H
 #define PL_STORE_PROFILE_H
 
 #include "store/recording.h"
-#include "store/sample_rows.h"
 
 #define UNKNOWN_SYMBOL "[unknown]"
 
@@ -25,16 +24,16 @@ struct profile_symbol {
 	const char *name;		/* demangled */
 	const char *linkage_name;
 	uint64_t addr, size;
-	uint64_t code_hash;		/* the same if it only moved; 0 if unknown */
+	uint64_t code_hash;		/* independent of its address; 0 if unknown */
 };
 
-/* One instruction. That of a caller is the last byte of its call. */
+/* One instruction. For a caller, it is the last byte of the call instruction. */
 struct profile_location {
 	const struct profile_binary *binary;
 	const struct profile_symbol *symbol;	/* or NULL, and then @why_unnamed says why */
 	enum symbols_status why_unnamed;
 	uint64_t offset;		/* in the file; for code without one, the address in memory */
-	uint64_t addr;			/* less symbol->addr, the offset in the symbol */
+	uint64_t addr;			/* subtract symbol->addr for the offset in the symbol */
 	const char *source;		/* or NULL */
 	unsigned int line;
 };
@@ -50,7 +49,7 @@ struct profile_sample {
 	const struct cgroup *cgroup;
 	const struct profile_frame *frame;	/* the innermost */
 	uint64_t count;
-	uint64_t period;		/* the events that they stand for */
+	uint64_t period;		/* the sum of the samples' periods */
 };
 
 struct profile {
@@ -68,11 +67,11 @@ struct profile {
 
 bool recording__has_samples(const struct recording *rec);
 
-/* Fails, with the fix, if @rec has no samples. */
+/* Fails if @rec has no samples. */
 struct profile *profile__load(struct recording *rec, struct span span, GError **err);
 void profile__free(struct profile *profile);
 
-/* Replaces the samples with those of another span, without reading their code again. */
+/* Replaces the samples with those of another span, and keeps the symbols and frames. */
 int profile__select(struct profile *profile, struct span span, GError **err);
 
 #define __free_profile __attribute__((cleanup(profile__cleanup)))
@@ -84,7 +83,7 @@ static inline void profile__cleanup(struct profile **profile)
 /* Every struct profile_location of the files read so far, in no order. Free the list only. */
 GList *profile__locations(const struct profile *profile);
 
-/* Its @frame->depth locations, outermost first. Free the array with g_free(). */
+/* Returns @frame->depth locations, outermost first. Free the array with g_free(). */
 const struct profile_location **profile_frame__stack(const struct profile_frame *frame);
 
 static inline const char *profile_location__name(const struct profile_location *location)

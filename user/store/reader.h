@@ -1,17 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Private to store/: what the files that implement recording.h share. */
+/* Private to store/: the state behind recording.h. */
 #ifndef PL_STORE_READER_H
 #define PL_STORE_READER_H
 
-#include "store/part.h"
+#include "store/input_file.h"
 
-/* The tables whose rows belong to intervals, as an offset from TABLE_COUNTS. */
+/* The tables whose rows belong to intervals are called timed. They start at TABLE_COUNTS. */
 #define NR_TIMED_TABLES (TABLE_SAMPLES - TABLE_COUNTS + 1)
 
 struct stored_interval {
 	struct interval time;
 	int64_t last_row[NR_TIMED_TABLES];
-	unsigned int part;
+	unsigned int input;
 };
 
 struct read_progress {
@@ -20,15 +20,15 @@ struct read_progress {
 
 struct recording {
 	char *name;
-	GPtrArray *parts;		/* in the order of time */
+	GPtrArray *inputs;		/* struct input_file, oldest first */
 	GArray *intervals;
 	GStringChunk *strings;
 
 	GHashTable *cgroups;
 	GPtrArray *described_cgroups;
 	struct cached_thread *threads;
-	unsigned int generation;	/* of the threads that are cached */
-	unsigned int current_part;	/* the likeliest to describe a thread */
+	unsigned int generation;	/* cached threads of an older one are stale */
+	unsigned int current_input;	/* being scanned, so searched first for a thread */
 	GHashTable *files;
 
 	void (*on_progress)(uint64_t done, uint64_t total, void *arg);
@@ -36,14 +36,13 @@ struct recording {
 	struct read_progress expected;
 };
 
-#define part_at(rec, i)		((struct part *)(rec)->parts->pdata[i])
+#define input_at(rec, i)		((struct input_file *)(rec)->inputs->pdata[i])
 #define interval_at(rec, i)	(&g_array_index((rec)->intervals, struct stored_interval, i))
 
 int recording__load_cgroups(struct recording *rec, GError **err);
 
 /* Calls @fn for the rows that one of the timed tables has in @span. */
 int recording__scan_timed(struct recording *rec, struct span span, enum table_id table,
-			  int (*fn)(struct part *part, sqlite3_stmt *row, void *arg, GError **err),
-			  void *arg, GError **err);
+			  row_fn_t fn, void *arg, GError **err);
 
 #endif

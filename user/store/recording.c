@@ -9,7 +9,7 @@ static struct recording *new_recording(void)
 {
 	struct recording *rec = g_new0(struct recording, 1);
 
-	rec->parts = g_ptr_array_new_with_free_func((GDestroyNotify)part__close);
+	rec->inputs = g_ptr_array_new_with_free_func((GDestroyNotify)input_file__close);
 	rec->intervals = g_array_new(FALSE, FALSE, sizeof(struct stored_interval));
 	rec->strings = g_string_chunk_new(4096);
 	rec->cgroups = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
@@ -27,67 +27,68 @@ void recording__close(struct recording *rec)
 	g_hash_table_unref(rec->cgroups);
 	g_string_chunk_free(rec->strings);
 	g_array_unref(rec->intervals);
-	g_ptr_array_unref(rec->parts);
+	g_ptr_array_unref(rec->inputs);
 	g_free(rec->name);
 	g_free(rec);
 }
 
-static int add_interval(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
+static int add_interval(struct input_file *input, sqlite3_stmt *row, void *arg, GError **err)
 {
 	struct recording *rec = arg;
 	struct stored_interval interval = {
 		.time.start = column_u64(row, COL(intervals, start_ns)),
 		.time.end = column_u64(row, COL(intervals, end_ns)),
-		.part = rec->current_part,
+		.input = rec->current_input,
 	};
-	bool sound = column_u64(row, COL(intervals, id)) == part->nr_intervals + 1 &&
-		     interval.time.start <= interval.time.end && interval.time.end <= INT64_MAX;
+	bool is_valid = column_u64(row, COL(intervals, id)) == input->nr_intervals + 1 &&
+			interval.time.start <= interval.time.end && interval.time.end <= INT64_MAX;
 
 	for (int i = 0; i < NR_TIMED_TABLES; i++) {
-		int64_t before = part->nr_intervals ?
+		int64_t before = input->nr_intervals ?
 				 interval_at(rec, rec->intervals->len - 1)->last_row[i] : 0;
 
 		interval.last_row[i] = sqlite3_column_int64(row, COL(intervals, last_count) + i);
-		sound &= interval.last_row[i] >= before && interval.last_row[i] < INT64_MAX;
+		is_valid &= interval.last_row[i] >= before && interval.last_row[i] < INT64_MAX;
 	}
-	if (!sound)
-		return part__damaged(part, "its intervals are out of order", err);
+	if (!is_valid)
+		return input_file__damaged(input, "its intervals are out of order", err);
 	g_array_append_val(rec->intervals, interval);
-	part->nr_intervals++;
+	input->nr_intervals++;
 	return 0;
 }
 
 static int load(struct recording *rec, GError **err)
 {
-	for (guint i = 0; i < rec->parts->len; i++) {
-		struct part *part = part_at(rec, i);
+	for (guint i = 0; i < rec->inputs->len; i++) {
+		struct input_file *input = input_at(rec, i);
 
-		rec->current_part = i;
-		if (part__scan(part, TABLE_INTERVALS, part->nr_intervals + 1, INT64_MAX,
-			       add_interval, rec, err) < 0)
+		rec->current_input = i;
+		if (input_file__scan(input, TABLE_INTERVALS, input->nr_intervals + 1, INT64_MAX,
+				     add_interval, rec, err) < 0)
 			return -1;
 	}
 	rec->generation++;
 	return recording__load_cgroups(rec, err);
 }
 
-static uint64_t part_number(const struct part *part)
+static uint64_t part_number(const struct input_file *input)
 {
-	return part__meta_number(part, "part");
+	return input_file__meta_number(input, "part");
 }
 
-static int compare_parts(const void *a, const void *b)
+static int compare_inputs(const void *a, const void *b)
 {
-	uint64_t x = part_number(*(struct part **)a), y = part_number(*(struct part **)b);
+	uint64_t x = part_number(*(struct input_file **)a);
+	uint64_t y = part_number(*(struct input_file **)b);
 
 	return (x > y) - (x < y);
 }
 
-static int check_neighbours(const struct part *a, const struct part *b, GError **err)
+static int check_neighbours(const struct input_file *a, const struct input_file *b, GError **err)
 {
 	const char *run = g_hash_table_lookup(a->meta, "run_id");
 
-	/* Ids and times mean nothing from one run to another. */
+	/* Ids and times are only comparable within one run. */
 	if (!run || g_strcmp0(run, g_hash_table_lookup(b->meta, "run_id")))
 		return fail(err, "%s and %s are from different runs; read them one at a time, or compare them with 'perfledger diff'",
 			    a->name, b->name);
@@ -95,26 +96,26 @@ static int check_neighbours(const struct part *a, const struct part *b, GError *
 		return fail(err, "%s and %s are the same part of one run; give it once", a->name,
 			    b->name);
 	if (!counter_set__equal(a->counters, b->counters))
-		return part__damaged(b, "its counters differ from those of its run", err);
+		return input_file__damaged(b, "its counters differ from those of its run", err);
 	return 0;
 }
 
-static int open_parts(struct recording *rec, char *const *paths, GError **err)
+static int open_inputs(struct recording *rec, char *const *paths, GError **err)
 {
 	for (; *paths; paths++) {
-		struct part *part = part__open(*paths, err);
+		struct input_file *input = input_file__open(*paths, err);
 
-		if (!part)
+		if (!input)
 			return -1;
-		g_ptr_array_add(rec->parts, part);
+		g_ptr_array_add(rec->inputs, input);
 	}
-	g_ptr_array_sort(rec->parts, compare_parts);
-	for (guint i = 1; i < rec->parts->len; i++)
-		if (check_neighbours(part_at(rec, i - 1), part_at(rec, i), err))
+	g_ptr_array_sort(rec->inputs, compare_inputs);
+	for (guint i = 1; i < rec->inputs->len; i++)
+		if (check_neighbours(input_at(rec, i - 1), input_at(rec, i), err))
 			return -1;
 
-	rec->name = rec->parts->len == 1 ? g_strdup(part_at(rec, 0)->name) :
-		    g_strdup_printf("%s and %u more", part_at(rec, 0)->name, rec->parts->len - 1);
+	rec->name = rec->inputs->len == 1 ? g_strdup(input_at(rec, 0)->name) :
+		    g_strdup_printf("%s and %u more", input_at(rec, 0)->name, rec->inputs->len - 1);
 	return 0;
 }
 
@@ -123,21 +124,21 @@ struct recording *recording__open(char *const *paths, GError **err)
 	static char *const defaults[] = { DEFAULT_RECORDING, NULL };
 	struct recording *rec = new_recording();
 
-	if (open_parts(rec, paths && *paths ? paths : defaults, err) || load(rec, err))
+	if (open_inputs(rec, paths && *paths ? paths : defaults, err) || load(rec, err))
 		g_clear_pointer(&rec, recording__close);
 	return rec;
 }
 
 struct recording *recording__borrow(sqlite3 *db, const char *name, GError **err)
 {
-	struct part *part = part__borrow(db, name, err);
+	struct input_file *input = input_file__borrow(db, name, err);
 	struct recording *rec;
 
-	if (!part)
+	if (!input)
 		return NULL;
 	rec = new_recording();
 	rec->name = g_strdup(name);
-	g_ptr_array_add(rec->parts, part);
+	g_ptr_array_add(rec->inputs, input);
 	if (load(rec, err))
 		g_clear_pointer(&rec, recording__close);
 	return rec;
@@ -145,13 +146,13 @@ struct recording *recording__borrow(sqlite3 *db, const char *name, GError **err)
 
 int recording__refresh(struct recording *rec, GError **err)
 {
-	struct part *part = part_at(rec, 0);
+	struct input_file *input = input_at(rec, 0);
 
-	/* The last interval may have been given more rows. */
-	if (part->nr_intervals)
-		g_array_set_size(rec->intervals, --part->nr_intervals);
+	/* Reload the last interval, since late rows may have been assigned to it. */
+	if (input->nr_intervals)
+		g_array_set_size(rec->intervals, --input->nr_intervals);
 	g_clear_pointer(&rec->files, g_hash_table_unref);
-	return part__load_meta(part, err) ?: load(rec, err);
+	return input_file__load_meta(input, err) ?: load(rec, err);
 }
 
 const char *recording__name(const struct recording *rec)
@@ -163,8 +164,8 @@ const char *recording__meta(const struct recording *rec, const char *key)
 {
 	const char *value = NULL;
 
-	for (guint i = rec->parts->len; i-- && !value;)
-		value = g_hash_table_lookup(part_at(rec, i)->meta, key);
+	for (guint i = rec->inputs->len; i-- && !value;)
+		value = g_hash_table_lookup(input_at(rec, i)->meta, key);
 	return value;
 }
 
@@ -175,12 +176,12 @@ bool recording__meta_is(const struct recording *rec, const char *key, const char
 
 const struct counter_set *recording__counters(const struct recording *rec)
 {
-	return part_at(rec, 0)->counters;
+	return input_at(rec, 0)->counters;
 }
 
 uint64_t recording__start(const struct recording *rec)
 {
-	return part__meta_number(part_at(rec, 0), "start_monotonic_ns") ?:
+	return input_file__meta_number(input_at(rec, 0), "start_monotonic_ns") ?:
 	       rec->intervals->len ? interval_at(rec, 0)->time.start : 0;
 }
 
@@ -188,15 +189,15 @@ struct recording_state recording__state(const struct recording *rec)
 {
 	struct recording_state state = {};
 
-	for (guint i = 0; i < rec->parts->len; i++) {
-		const struct part *part = part_at(rec, i);
+	for (guint i = 0; i < rec->inputs->len; i++) {
+		const struct input_file *input = input_at(rec, i);
 
 		if (i)
-			state.missing_parts += part_number(part) -
-					       part_number(part_at(rec, i - 1)) - 1;
-		if (part->borrowed || g_hash_table_contains(part->meta, META_COMPLETE))
+			state.missing_parts += part_number(input) -
+					       part_number(input_at(rec, i - 1)) - 1;
+		if (input->borrowed || g_hash_table_contains(input->meta, META_COMPLETE))
 			continue;
-		if (part->fd >= 0)
+		if (input->fd >= 0)
 			state.still_writing = true;
 		else
 			state.ended_abruptly = true;

@@ -20,16 +20,16 @@ static inline void recording__cleanup(struct recording **rec)
 	recording__close(*rec);
 }
 
-/* For messages. */
+/* The name to use in messages. */
 const char *recording__name(const struct recording *rec);
 
-/* From the latest file that has @key; NULL if none does. */
+/* Returns the value from the latest file that has @key, or NULL if none has it. */
 const char *recording__meta(const struct recording *rec, const char *key);
 bool recording__meta_is(const struct recording *rec, const char *key, const char *value);
 
 const struct counter_set *recording__counters(const struct recording *rec);
 
-/* The time from which users count seconds. */
+/* The time that reports show as second 0. */
 uint64_t recording__start(const struct recording *rec);
 
 struct recording_state {
@@ -40,7 +40,7 @@ struct recording_state {
 
 struct recording_state recording__state(const struct recording *rec);
 
-/* Has @fn told now and then how far a long read has come, and with done == total at its end. */
+/* @fn is called periodically during a long read, and with done == total when it ends. */
 void recording__on_progress(struct recording *rec,
 			    void (*fn)(uint64_t done, uint64_t total, void *arg), void *arg);
 
@@ -56,16 +56,16 @@ struct interval {
 struct span recording__whole(const struct recording *rec);
 struct interval recording__interval(const struct recording *rec, size_t index);
 
-/* The intervals that overlap a range of nanoseconds from the start. May be empty. */
+/* The intervals that overlap a range, given in nanoseconds from the start. There may be none. */
 struct span recording__span(const struct recording *rec, uint64_t from, uint64_t to);
 
-/* The counts of @span are about to be read piece by piece, which progress takes for one read. */
+/* Makes the progress callback treat the coming reads of @span's counts as a single read. */
 void recording__expect_counts(struct recording *rec, struct span span);
 
 /* The sum of the intervals' lengths. */
 uint64_t recording__duration(const struct recording *rec, struct span span);
 
-/* Lives as long as its recording. One that is referred to but not described has only an id. */
+/* It lives as long as its recording. A cgroup whose row is missing has only its id set. */
 struct cgroup {
 	uint64_t id;
 	const struct cgroup *parent;
@@ -73,15 +73,15 @@ struct cgroup {
 	uint64_t created, removed;
 };
 
-/* Every struct cgroup that is described, by ascending id. */
+/* Every struct cgroup that has a row, by ascending id. */
 const GPtrArray *recording__cgroups(const struct recording *rec);
 const struct cgroup *recording__cgroup(struct recording *rec, uint64_t id);
 
-/* Equal names have the same address, and live as long as the recording. */
+/* Names are interned, so they can be compared by address. They live as long as the recording. */
 struct thread {
 	uint64_t id, process;
 	uint32_t tid, pid;
-	const char *comm;		/* NULL, with tid 0, if it is not described */
+	const char *comm;		/* NULL, with tid 0, if its row is missing */
 };
 
 int recording__thread(struct recording *rec, uint64_t id, struct thread *thread, GError **err);
@@ -95,7 +95,7 @@ enum name_kind { NAMES_OF_THREADS, NAMES_OF_SYMBOLS, NAMES_OF_BINARIES };
 int recording__each_name(struct recording *rec, enum name_kind kind,
 			 void (*fn)(const char *name, void *arg), void *arg, GError **err);
 
-/* Each of the rest stops, and returns -1, when its @fn does. */
+/* The recording__each_*() functions below stop and return -1 as soon as @fn fails. */
 struct counts_row {
 	uint64_t thread, cgroup;
 	const uint64_t *values;
@@ -116,13 +116,13 @@ struct loss_row {
 };
 
 int recording__each_loss(struct recording *rec, struct span span,
-			 int (*fn)(const struct loss_row *row, void *arg, GError **err),
-			 void *arg, GError **err);
+			 int (*fn)(const struct loss_row *row, void *arg, GError **err), void *arg,
+			 GError **err);
 
 /* Maps each id, a uint64_t *, to its struct file_row. Lives as long as the recording. */
 GHashTable *recording__files(struct recording *rec, GError **err);
 
-/* In the order of writing. Each rotated file repeats the mappings that were live at its start. */
+/* In the order written. Each rotated file repeats the mappings that were live at its start. */
 int recording__each_mapping(struct recording *rec,
 			    int (*fn)(const struct mapping_row *row, void *arg, GError **err),
 			    void *arg, GError **err);

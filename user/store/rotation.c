@@ -9,8 +9,8 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "output/stream.h"
-#include "store/claim.h"
-#include "store/part.h"
+#include "store/input_file.h"
+#include "store/output_file.h"
 #include "store/rotation.h"
 
 #define SUFFIX		".db"
@@ -86,18 +86,19 @@ static void clear_file(void *file)
 static int add_earlier_part(struct rotation *rotation, const char *path, GError **err)
 {
 	struct rotated_file file = {};
-	struct part *part = identify(path, &file.id) ? part__open(path, NULL) : NULL;
-	bool is_live = part && part->fd >= 0;
+	struct input_file *input = identify(path, &file.id) ? input_file__open(path, NULL) : NULL;
+	bool is_live = input && input->fd >= 0;
 
-	if (part) {
+	if (input) {
 		/* Format 1 has no run order, and does not say whether it was rotated. */
-		file.run_order = part__meta_number(part, part->format > 1 ? META_RUN_ORDER :
-									    "start_realtime_ns");
-		file.number = part__meta_number(part, "part");
-		part__close(part);
+		const char *key = input->format > 1 ? META_RUN_ORDER : "start_realtime_ns";
+
+		file.run_order = input_file__meta_number(input, key);
+		file.number = input_file__meta_number(input, "part");
+		input_file__close(input);
 	}
 	if (is_live)
-		return claim__refuse_busy(path, err);
+		return output_file__fail_busy(path, err);
 
 	rotation->run_order = MAX(rotation->run_order, file.run_order + 1);
 	if (rotation->keep && file.run_order)

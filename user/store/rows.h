@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What a recording holds. Times are nanoseconds of CLOCK_MONOTONIC. An id or a
+ * The rows of a recording. Times are nanoseconds of the host's CLOCK_MONOTONIC. An id or a
  * time of 0 means none, and is stored as NULL. Strings are arbitrary bytes.
  */
 #ifndef PL_STORE_ROWS_H
@@ -16,8 +16,8 @@
 struct counter {
 	const char *event;
 	int group;		/* from 0; -1 if it is never multiplexed */
-	bool is_clock;		/* no event of the user's: the running time of its group */
-	bool is_enabled_clock;	/* likewise: the time for which its group was enabled */
+	bool is_clock;		/* added by us to measure its group's running time */
+	bool is_enabled_clock;	/* likewise, for the time that its group was enabled */
 	const char *cpus;	/* those that can count it, as in "0-3,8"; NULL for all */
 };
 
@@ -31,7 +31,7 @@ struct thread_row {
 	enum thread_origin origin;
 	uint64_t start, end;
 
-	/* Most threads are renamed once or never, so the first time takes no row of its own. */
+	/* The first rename is stored here, so that most threads need no row in renames. */
 	const char *first_comm;
 	uint64_t renamed;
 };
@@ -56,7 +56,7 @@ struct file_row {
 };
 
 struct mapping_row {
-	uint64_t process;	/* none, and pid 0, for the kernel and its modules */
+	uint64_t process;	/* 0, as is pid, for the kernel and its modules */
 	uint32_t pid, tid;
 	uint64_t time;
 	uint64_t addr, len, offset;
@@ -65,7 +65,7 @@ struct mapping_row {
 	uint64_t file;
 };
 
-/* Sums over all CPUs. The rows of counts plus the last three make the first. */
+/* Sums over all CPUs. In each interval, counts + idle + unattributed + other == total. */
 enum balance_kind {
 	BALANCE_TOTAL,
 	BALANCE_IDLE,
@@ -74,7 +74,47 @@ enum balance_kind {
 	NR_BALANCE_KINDS
 };
 
-/* Recordings store the numbers, so the enum only ever grows at its end. Users see these names. */
+/* The names that users see. Recordings store the numbers, so only append to the enum. */
 extern const char *const balance_kind_names[NR_BALANCE_KINDS];
+
+/* The rest describe samples. Their ids are valid only within one part of a rotated run. */
+
+/* Keys in meta. A recording has samples if it has META_SAMPLE_EVENT. */
+#define META_SAMPLE_EVENT	"sample_event"
+#define META_SAMPLE_FREQUENCY	"sample_frequency"
+#define META_SAMPLE_PERIOD	"sample_period"
+#define META_SAMPLE_CALLERS	"sample_callers"
+
+struct binary_row {
+	uint64_t id;
+	const char *path;
+	enum binary_kind kind;
+	enum symbols_status status;
+	const uint8_t *build_id;
+	size_t build_id_len;
+	const uint8_t *content_id;
+};
+
+struct symbol_row {
+	uint64_t id, binary;
+	const char *name;
+	const char *linkage_name;	/* NULL unless @name was demangled */
+	uint64_t addr, size, code_hash;
+};
+
+struct location_row {
+	uint64_t id, binary;
+	uint64_t offset;	/* in the file; for code without one, the address in memory */
+	bool resolved;		/* the fields below are valid */
+	uint64_t addr;		/* in the same address space as symbol_row.addr */
+	uint64_t symbol, source;
+	unsigned int line;
+};
+
+struct sample_row {
+	uint64_t thread, cgroup, frame;
+	uint64_t count;
+	uint64_t period;	/* the sum of the samples' periods */
+};
 
 #endif

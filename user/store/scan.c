@@ -12,7 +12,7 @@ struct scan {
 	union {
 		int (*count)(const struct counts_row *row, void *arg, GError **err);
 		int (*loss)(const struct loss_row *row, void *arg, GError **err);
-		int (*row)(struct part *part, sqlite3_stmt *row, void *arg, GError **err);
+		row_fn_t row;
 		int (*mapping)(const struct mapping_row *row, void *arg, GError **err);
 	};
 	void *arg;
@@ -25,29 +25,28 @@ static int64_t last_row(const struct recording *rec, size_t interval, enum table
 
 static int64_t row_before(const struct recording *rec, size_t interval, enum table_id table)
 {
-	if (!interval || interval_at(rec, interval - 1)->part != interval_at(rec, interval)->part)
+	if (!interval || interval_at(rec, interval - 1)->input != interval_at(rec, interval)->input)
 		return 0;
 	return last_row(rec, interval - 1, table);
 }
 
-static int scan_intervals(struct scan *scan, enum table_id table,
-			  int (*fn)(struct part *, sqlite3_stmt *, void *, GError **), GError **err)
+static int scan_intervals(struct scan *scan, enum table_id table, row_fn_t fn, GError **err)
 {
 	struct recording *rec = scan->rec;
 
 	for (size_t i = scan->span.first; i < scan->span.end; i++) {
 		int64_t before = row_before(rec, i, table), last = last_row(rec, i, table), nr;
-		struct part *part = part_at(rec, interval_at(rec, i)->part);
+		struct input_file *input = input_at(rec, interval_at(rec, i)->input);
 
 		if (last == before)
 			continue;
-		rec->current_part = interval_at(rec, i)->part;
+		rec->current_input = interval_at(rec, i)->input;
 		scan->interval = i;
-		nr = part__scan(part, table, before + 1, last, fn, scan, err);
+		nr = input_file__scan(input, table, before + 1, last, fn, scan, err);
 		if (nr < 0)
 			return -1;
 		if (nr != last - before)
-			return part__damaged(part, "rows are missing", err);
+			return input_file__damaged(input, "rows are missing", err);
 	}
 	return 0;
 }
@@ -80,9 +79,8 @@ static void count_row(const struct scan *scan)
 		report_progress(scan);
 }
 
-/* For an @fn that calls count_row(). */
-static int scan_with_progress(struct scan scan, enum table_id table,
-			      int (*fn)(struct part *, sqlite3_stmt *, void *, GError **), GError **err)
+/* @fn must call count_row() for each row. */
+static int scan_with_progress(struct scan scan, enum table_id table, row_fn_t fn, GError **err)
 {
 	struct read_progress own = { .total = rows_in(scan.rec, scan.span, table) };
 	struct read_progress *expected = &scan.rec->expected;
@@ -97,24 +95,23 @@ static int scan_with_progress(struct scan scan, enum table_id table,
 	return ret;
 }
 
-static int read_row(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
+static int read_row(struct input_file *input, sqlite3_stmt *row, void *arg, GError **err)
 {
 	struct scan *scan = arg;
 
 	count_row(scan);
-	return scan->row(part, row, scan->arg, err);
+	return scan->row(input, row, scan->arg, err);
 }
 
 int recording__scan_timed(struct recording *rec, struct span span, enum table_id table,
-			  int (*fn)(struct part *part, sqlite3_stmt *row, void *arg, GError **err),
-			  void *arg, GError **err)
+			  row_fn_t fn, void *arg, GError **err)
 {
 	struct scan scan = { .rec = rec, .span = span, .row = fn, .arg = arg };
 
 	return scan_with_progress(scan, table, read_row, err);
 }
 
-static int read_count(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
+static int read_count(struct input_file *input, sqlite3_stmt *row, void *arg, GError **err)
 {
 	uint64_t values[COUNTERS_MAX + 1];
 	struct counts_row counts = {
@@ -124,7 +121,7 @@ static int read_count(struct part *part, sqlite3_stmt *row, void *arg, GError **
 	};
 	struct scan *scan = arg;
 
-	for (unsigned int i = 0; i < part->counters->nr_values; i++)
+	for (unsigned int i = 0; i < input->counters->nr_values; i++)
 		values[i] = column_u64(row, COL_VALUES(counts) + i);
 	count_row(scan);
 	return scan->count(&counts, scan->arg, err);
@@ -139,13 +136,13 @@ int recording__each_count(struct recording *rec, struct span span,
 	return scan_with_progress(scan, TABLE_COUNTS, read_count, err);
 }
 
-static int read_balance(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
+static int read_balance(struct input_file *input, sqlite3_stmt *row, void *arg, GError **err)
 {
-	unsigned int nr_values = part->counters->nr_values;
+	unsigned int nr_values = input->counters->nr_values;
 	uint64_t kind = column_u64(row, COL(balances, kind)), *sums = ((struct scan *)arg)->arg;
 
 	if (kind >= NR_BALANCE_KINDS)
-		return part__damaged(part, "a balance is of no known kind", err);
+		return input_file__damaged(input, "a balance is of no known kind", err);
 	for (unsigned int i = 0; i < nr_values; i++)
 		sums[kind * nr_values + i] += column_u64(row, COL_VALUES(balances) + i);
 	return 0;
@@ -158,7 +155,7 @@ int recording__sum_balances(struct recording *rec, struct span span, uint64_t *s
 	return scan_intervals(&scan, TABLE_BALANCES, read_balance, err);
 }
 
-static int read_loss(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
+static int read_loss(struct input_file *input, sqlite3_stmt *row, void *arg, GError **err)
 {
 	struct scan *scan = arg;
 	struct loss_row loss = {
@@ -169,20 +166,20 @@ static int read_loss(struct part *part, sqlite3_stmt *row, void *arg, GError **e
 	};
 
 	if (column_u64(row, COL(losses, kind)) >= NR_LOSS_KINDS)
-		return part__damaged(part, "a loss is of no known kind", err);
+		return input_file__damaged(input, "a loss is of no known kind", err);
 	return scan->loss(&loss, scan->arg, err);
 }
 
 int recording__each_loss(struct recording *rec, struct span span,
-			 int (*fn)(const struct loss_row *row, void *arg, GError **err),
-			 void *arg, GError **err)
+			 int (*fn)(const struct loss_row *row, void *arg, GError **err), void *arg,
+			 GError **err)
 {
 	struct scan scan = { .rec = rec, .span = span, .loss = fn, .arg = arg };
 
 	return scan_intervals(&scan, TABLE_LOSSES, read_loss, err);
 }
 
-static int read_mapping(struct part *part, sqlite3_stmt *row, void *arg, GError **err)
+static int read_mapping(struct input_file *input, sqlite3_stmt *row, void *arg, GError **err)
 {
 	struct scan *scan = arg;
 	struct mapping_row mapping = {
@@ -207,9 +204,10 @@ int recording__each_mapping(struct recording *rec,
 {
 	struct scan scan = { .rec = rec, .mapping = fn, .arg = arg };
 
-	for (guint i = 0; i < rec->parts->len; i++) {
-		rec->current_part = i;
-		if (part__scan_all(part_at(rec, i), TABLE_MAPPINGS, read_mapping, &scan, err))
+	for (guint i = 0; i < rec->inputs->len; i++) {
+		rec->current_input = i;
+		if (input_file__scan_all(input_at(rec, i), TABLE_MAPPINGS, read_mapping, &scan,
+					 err))
 			return -1;
 	}
 	return 0;

@@ -11,6 +11,13 @@
 
 const struct table tables[NR_TABLES] = { FOR_EACH_TABLE(DEFINE_TABLE) };
 
+const char *const balance_kind_names[NR_BALANCE_KINDS] = {
+	[BALANCE_TOTAL] = "total",
+	[BALANCE_IDLE] = "idle",
+	[BALANCE_UNATTRIBUTED] = "unattributed",
+	[BALANCE_OTHER] = "other",
+};
+
 static const char *const type_names[] = {
 	[SQL_KEY] = "INTEGER PRIMARY KEY",
 	[SQL_INT] = "INT",
@@ -69,7 +76,7 @@ char *table__select_sql(const struct table *table, unsigned int format,
 
 static void *configure(void *unused)
 {
-	/* Its statistics put a lock around every allocation. */
+	/* SQLite's memory statistics take a lock for every allocation. */
 	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 	return NULL;
 }

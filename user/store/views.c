@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The views for users' own SQL. perfledger itself reads only the tables. */
-#include "store/sample_rows.h"
 #include "store/schema.h"
 
 #define SECONDS(column) "(" column " - (SELECT start_ns FROM origin)) / 1e9"

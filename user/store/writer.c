@@ -2,8 +2,7 @@
 #include <signal.h>
 
 #include "base/error.h"
-#include "store/sample_rows.h"
-#include "store/sink.h"
+#include "store/output_db.h"
 #include "store/writer.h"
 
 #define BATCH_SIZE	(128 << 10)
@@ -17,18 +16,18 @@ struct writer {
 	void (*on_commit)(struct recording *rec, uint64_t interval, bool last, void *arg);
 	void *arg;
 
-	/* The caller's. */
+	/* Only the caller uses these. */
 	struct batch *batch;
 	uint64_t nr_intervals, nr_counts, nr_balances, nr_losses, nr_samples;
 	bool late_rows;
 	GThread *thread;
 
-	/* The thread's while there is a backlog, and otherwise the caller's. */
-	struct sink *sink;
+	/* The thread owns these while there is a backlog, and the caller does otherwise. */
+	struct output_db *out;
 	uint64_t written_intervals;
 	unsigned int unsynced_intervals;
 
-	GMutex lock;		/* guards the rest */
+	GMutex lock;		/* guards the fields below */
 	GCond changed;
 	GQueue backlog;		/* its head is being written */
 	struct batch *spare;
@@ -42,7 +41,7 @@ static int commit(struct writer *writer, GError **err)
 {
 	uint64_t size;
 
-	if (sink__commit(writer->sink, &size, err))
+	if (output_db__commit(writer->out, &size, err))
 		return -1;
 	writer->unsynced_intervals = 0;
 	g_mutex_lock(&writer->lock);
@@ -57,7 +56,7 @@ static int call_back(struct writer *writer, bool last, GError **err)
 
 	if (!writer->on_commit)
 		return 0;
-	rec = sink__recording(writer->sink, err);
+	rec = output_db__recording(writer->out, err);
 	if (!rec)
 		return -1;
 	writer->on_commit(rec, writer->written_intervals, last, writer->arg);
@@ -66,7 +65,7 @@ static int call_back(struct writer *writer, bool last, GError **err)
 
 static int write_batch(struct writer *writer, const struct batch *batch, bool behind, GError **err)
 {
-	if (sink__write(writer->sink, batch, err))
+	if (output_db__write(writer->out, batch, err))
 		return -1;
 	if (!batch->ends_interval)
 		return 0;
@@ -78,7 +77,7 @@ static int write_batch(struct writer *writer, const struct batch *batch, bool be
 
 static int write_end(struct writer *writer, GError **err)
 {
-	if (writer->late_rows && sink__adopt_late_rows(writer->sink, err))
+	if (writer->late_rows && output_db__assign_late_rows(writer->out, err))
 		return -1;
 	return commit(writer, err) ?: call_back(writer, true, err);
 }
@@ -96,7 +95,7 @@ static void write_head(struct writer *writer)
 
 	if (!failed)
 		write_batch(writer, batch, behind, &err);
-	batch__empty(batch);
+	batch__reset(batch);
 
 	g_mutex_lock(&writer->lock);
 	batch__free(writer->spare);
@@ -120,7 +119,7 @@ static void *run(void *data)
 	}
 	g_mutex_unlock(&writer->lock);
 
-	/* The caller is waiting for this thread to end. */
+	/* No lock is needed now, since the caller is waiting for this thread to end. */
 	if (!writer->error)
 		write_end(writer, &writer->error);
 	return NULL;
@@ -176,7 +175,7 @@ static int failure(struct writer *writer, GError **err)
 
 static void free_writer(struct writer *writer)
 {
-	g_clear_pointer(&writer->sink, sink__free);
+	g_clear_pointer(&writer->out, output_db__free);
 	g_clear_error(&writer->error);
 	batch__free(writer->batch);
 	batch__free(writer->spare);
@@ -186,7 +185,7 @@ static void free_writer(struct writer *writer)
 	g_free(writer);
 }
 
-/* Signals are the collector's to take. Blocked, SIGXFSZ and SIGPIPE become errors here. */
+/* The thread blocks all signals: the main thread handles them, and SIGPIPE becomes an error. */
 static GThread *start_thread(struct writer *writer, GError **err)
 {
 	sigset_t all, old;
@@ -222,8 +221,8 @@ struct writer *writer__new(const char *path, const struct counter *counters,
 			.is_enabled_clock = counters[i].is_enabled_clock,
 			.cpus = text(writer, counters[i].cpus));
 
-	writer->sink = sink__new(path, writer->counters, err);
-	writer->thread = writer->sink ? start_thread(writer, err) : NULL;
+	writer->out = output_db__new(path, writer->counters, err);
+	writer->thread = writer->out ? start_thread(writer, err) : NULL;
 	if (!writer->thread)
 		g_clear_pointer(&writer, free_writer);
 	return writer;
@@ -236,7 +235,7 @@ int writer__publish(struct writer *writer, GError **err)
 	while (writer->backlog.length)
 		g_cond_wait(&writer->changed, &writer->lock);
 	if (!writer->error)
-		sink__publish(writer->sink, &writer->error);
+		output_db__publish(writer->out, &writer->error);
 	g_mutex_unlock(&writer->lock);
 	return failure(writer, err);
 }
@@ -377,7 +376,7 @@ void writer__add_samples(struct writer *writer, const struct sample_row *row)
 
 int writer__check_path(struct writer *writer, GError **err)
 {
-	return sink__check_path(writer->sink, err);
+	return output_db__check_path(writer->out, err);
 }
 
 int writer__commit(struct writer *writer, uint64_t start, uint64_t end, GError **err)

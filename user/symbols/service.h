@@ -10,7 +10,7 @@
 
 #include <limits.h>
 
-#include "store/sample_rows.h"
+#include "store/rows.h"
 #include "symbols/image.h"
 
 /* The hidden verb that runs service__run(). */
