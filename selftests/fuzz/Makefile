@@ -10,7 +10,7 @@ OUT := $(BUILD)/fuzz
 FUZZ_CFLAGS := $(PL_CFLAGS) -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
 targets := $(patsubst %.c,$(OUT)/%,$(wildcard *.c))
-parsers := $(patsubst $(TOP)/%.c,$(OUT)/%.o,$(TOP)/kmod/build_id.c $(TOP)/user/collect/record.c \
+parsers := $(patsubst $(TOP)/%.c,$(OUT)/%.o,$(TOP)/kmod/build_id.c $(TOP)/user/source/netlink.c \
 	$(wildcard $(patsubst %,$(TOP)/user/%/*.c,base events metrics)))
 
 .PHONY: all

@@ -2,7 +2,7 @@
 /* The collector's parser of netlink records, against libnl's. */
 #include <netlink/attr.h>
 
-#include "collect/record.h"
+#include "source/netlink.h"
 #include "fuzz.h"
 
 #define NR_COUNTERS	2
@@ -18,6 +18,21 @@ static void check_counts(const struct nlattr *attr)
 {
 	if (attr)
 		g_assert(nla_len(attr) == NR_COUNTERS * sizeof(uint64_t));
+}
+
+static void check_event(const struct record *rec)
+{
+	struct source_event event;
+
+	record__to_event(rec, &event);
+	g_assert(event.time == record__u64(rec, TIME));
+	if (event.type <= EVENT_EXIT)
+		g_assert_cmpstr(event.task.thread.comm, ==, record__data(rec, COMM));
+	if (event.type == EVENT_THREAD_COUNTS)
+		g_assert(!memcmp(event.counts.amounts.counts, record__data(rec, COUNTS),
+				 NR_COUNTERS * sizeof(uint64_t)));
+	if (event.type == EVENT_MMAP)
+		g_assert(event.mmap.build_id_len <= PERFLEDGER_MAX_BUILD_ID);
 }
 
 static void check_record(const struct record *rec, const uint8_t *data, size_t size)
@@ -41,6 +56,7 @@ static void check_record(const struct record *rec, const uint8_t *data, size_t s
 	check_counts(record__attr(rec, IDLE_COUNTS));
 	check_counts(record__attr(rec, UNATTRIBUTED_COUNTS));
 	g_assert(!record__has(rec, BUILD_ID) || record__len(rec, BUILD_ID) <= PERFLEDGER_MAX_BUILD_ID);
+	check_event(rec);
 }
 
 /* As a newer module might send it: an unknown record before it, and an unknown attribute in it. */

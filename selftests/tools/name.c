@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Names addresses as a recording does, through a copy in the spool and the symbol service:
+ * Names addresses as a recording does, through a copy of the file and the symbolizer:
  *
  *   name file PATH BUILD-ID CONTENTS    the last two may be empty
  *   name jit PID STARTED
@@ -15,12 +15,12 @@
 #include <unistd.h>
 
 #include "base/helper.h"
-#include "samples/namer.h"
+#include "record/symbolizer.h"
 #include "symbols/copy.h"
 #include "symbols/service.h"
 
 struct answers {
-	struct asker asker;
+	struct symbolizer_client client;
 	struct json_object *list;
 };
 
@@ -29,53 +29,54 @@ static void add_text(struct json_object *json, const char *key, const char *text
 	json_object_object_add(json, key, text ? json_object_new_string(text) : NULL);
 }
 
-static void on_answer(struct asker *asker, const struct answer *answer)
+static void on_result(struct symbolizer_client *client, const struct symbol_result *result)
 {
 	struct json_object *json = json_object_new_object();
-	const struct place *place = &answer->place;
+	const struct place *place = &result->place;
 
-	add_text(json, "symbol", place->symbol ? answer->name : NULL);
+	add_text(json, "symbol", place->symbol ? result->name : NULL);
 	add_text(json, "linkage_name", place->symbol);
-	add_text(json, "why", place->symbol ? NULL : symbols_status_names[answer->status]);
+	add_text(json, "why", place->symbol ? NULL : symbols_status_names[result->status]);
 	add_text(json, "source", place->source);
 	json_object_object_add(json, "line", json_object_new_uint64(place->line));
 	json_object_object_add(json, "offset", json_object_new_uint64(place->addr - place->start));
 	json_object_object_add(json, "hash", json_object_new_uint64(place->code_hash));
-	json_object_array_add(((struct answers *)asker)->list, json);
+	json_object_array_add(((struct answers *)client)->list, json);
 }
 
 static void no_progress(void)
 {
 }
 
-static void describe_file(struct sampled_binary *binary, struct spool *spool, char **args)
+static void describe_file(struct dso *dso, struct copies *copies, char **args)
 {
 	int fd = *args[2] ? open(args[2], O_RDONLY) : -1;
-	struct copy_source source = {};
+	struct copy_key key = {};
 
 	for (const char *hex = args[1]; *hex; hex += 2)
-		source.id.bytes[source.id.len++] = g_ascii_xdigit_value(hex[0]) << 4 |
+		key.id.bytes[key.id.len++] = g_ascii_xdigit_value(hex[0]) << 4 |
 						   g_ascii_xdigit_value(hex[1]);
-	binary->path = args[0];
-	binary->build_id = source.id;
+	dso->path = args[0];
+	dso->identity.build_id = key.id;
 	if (fd < 0)
 		return;
-	source.size = lseek(fd, 0, SEEK_END);
-	binary->copy = spool__reserve(spool, &source);
-	binary->copy->status = image__copy(fd, source.size, spool__fd(spool), binary->copy->at,
+	key.size = lseek(fd, 0, SEEK_END);
+	dso->copy = copies__reserve(copies, &key);
+	dso->copy->status = image__copy(fd, key.size, copies__fd(copies), dso->copy->at,
 					   no_progress) ? SYMBOLS_UNREADABLE : SYMBOLS_COMPLETE;
 	close(fd);
 }
 
-static void answer_line(struct namer *namer, struct sampled_binary *binary, char *line)
+static void answer_line(struct symbolizer *symbolizer, struct dso *dso, char *line)
 {
-	g_autoptr(GArray) questions = g_array_new(FALSE, FALSE, sizeof(struct question));
-	struct answers answers = { .asker.fn = on_answer, .list = json_object_new_array() };
+	g_autoptr(GArray) queries = g_array_new(FALSE, FALSE, sizeof(struct symbol_query));
+	struct answers answers = { .client.fn = on_result, .list = json_object_new_array() };
 
 	while (*line != '\n')
-		g_array_append_vals(questions, &(struct question){ 0, strtoull(line, &line, 16) }, 1);
-	namer__ask(namer, &answers.asker, binary, questions);
-	while (namer__is_busy(namer))
+		g_array_append_vals(queries, &(struct symbol_query){ 0, strtoull(line, &line, 16) },
+				    1);
+	symbolizer__submit(symbolizer, &answers.client, dso, queries);
+	while (symbolizer__is_busy(symbolizer))
 		g_main_context_iteration(NULL, TRUE);
 	dprintf(STDOUT_FILENO, "%s\n", json_object_to_json_string(answers.list));
 	json_object_put(answers.list);
@@ -83,31 +84,31 @@ static void answer_line(struct namer *namer, struct sampled_binary *binary, char
 
 int main(int argc, char **argv)
 {
-	struct sampled_binary wanted = { .id = 1, .path = "", .kind = BINARY_VDSO }, *binary;
+	struct dso wanted = { .binary_id = 1, .path = "", .kind = BINARY_VDSO }, *dso;
 	g_autofree char *line = NULL;
-	struct namer *namer;
-	struct spool *spool;
+	struct symbolizer *symbolizer;
+	struct copies *copies;
 	size_t size;
 
 	if (!strcmp(argv[1], SERVICE_VERB))
 		return service__run(STDIN_FILENO, HELPER_FD);
 
-	spool = spool__new(NULL);
-	namer = namer__new(spool__fd(spool));
+	copies = copies__new(NULL);
+	symbolizer = symbolizer__new(copies__fd(copies));
 	if (!strcmp(argv[1], "file")) {
 		wanted.kind = BINARY_FILE;
-		describe_file(&wanted, spool, argv + 2);
+		describe_file(&wanted, copies, argv + 2);
 	} else if (!strcmp(argv[1], "jit")) {
 		wanted.kind = BINARY_JIT;
 		wanted.pid = strtoul(argv[2], NULL, 10);
 		wanted.started = strtoull(argv[3], NULL, 10);
 	}
-	binary = sampled_binary__new(&wanted);
+	dso = dso__new(&wanted);
 	copy__put(wanted.copy);
 	while (getline(&line, &size, stdin) > 0)
-		answer_line(namer, binary, line);
-	sampled_binary__put(binary);
-	namer__free(namer);
-	spool__free(spool);
+		answer_line(symbolizer, dso, line);
+	dso__put(dso);
+	symbolizer__free(symbolizer);
+	copies__free(copies);
 	return 0;
 }

@@ -4,7 +4,7 @@
 #define PL_CLI_COLLECT_OPTIONS_H
 
 #include "cli/metric_options.h"
-#include "collect/collector.h"
+#include "record/collector.h"
 
 struct collect_options {
 	struct collect_config config;

@@ -41,8 +41,8 @@ static int drop_file(const struct options *opts, struct collect_config *config, 
 	    sampling__is_on(&config->sampling))
 		return fail_usage(err, "samples, -d and --rotate need a file; with --listen, add -o");
 
-	config->journal.path = NULL;
-	config->journal.rotate_bytes = UNNAMED_BYTES;
+	config->outfile.path = NULL;
+	config->outfile.rotate_bytes = UNNAMED_BYTES;
 	config->maps = MAPS_NONE;
 	config->cgroups_only = scope == SCOPE_ALL || scope == SCOPE_CGROUP;
 	return 0;
@@ -67,8 +67,8 @@ int listen_options__start(struct listen_options *listen, const struct options *o
 		return -1;
 	}
 
-	config->journal.on_commit = exporter__on_commit;
-	config->journal.arg = listen->exporter;
+	config->outfile.on_commit = exporter__on_commit;
+	config->outfile.arg = listen->exporter;
 	listen->on_interval = config->on_interval;
 	listen->arg = config->arg;
 	config->on_interval = on_interval;

@@ -4,7 +4,7 @@
 #define PL_CLI_LISTEN_OPTIONS_H
 
 #include "cli/options.h"
-#include "collect/collector.h"
+#include "record/collector.h"
 #include "views/prometheus/server.h"
 
 struct listen_options {

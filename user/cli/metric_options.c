@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/error.h"
 #include "cli/metric_options.h"
-#include "collect/counters.h"
+#include "record/counters.h"
 #include "events/checks.h"
 #include "events/names.h"
 #include "metrics/plan.h"

@@ -2,9 +2,9 @@
 #include <sys/prctl.h>
 
 #include "cli/verbs.h"
-#include "collect/readers.h"
+#include "machine/files.h"
 
 int cmd_reader(int argc, char **argv, GError **err)
 {
-	return readers__serve();
+	return files__serve();
 }

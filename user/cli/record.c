@@ -16,9 +16,9 @@
 
 static int parse_rotate(void *data, const char *text, GError **err)
 {
-	struct journal_config *journal = data;
+	struct outfile_config *outfile = data;
 
-	return size_or_duration__parse(text, &journal->rotate_bytes, &journal->rotate_ns, err);
+	return size_or_duration__parse(text, &outfile->rotate_bytes, &outfile->rotate_ns, err);
 }
 
 static char *describe(const struct collect_status *status)
@@ -74,16 +74,16 @@ struct record_options {
 };
 
 static void declare(struct options *opts, struct record_options *record,
-		    struct journal_config *journal)
+		    struct outfile_config *outfile)
 {
 	options__section(opts, "The recording");
-	options__string(opts, 'o', "output", "FILE", &journal->path,
+	options__string(opts, 'o', "output", "FILE", &outfile->path,
 			"default " DEFAULT_RECORDING "; one that exists becomes FILE.old");
 	options__flag(opts, 'd', "data", &record->data, "data mappings too");
 	options__flag(opts, 0, "no-maps", &record->no_maps, "no mappings");
-	options__callback(opts, 0, "rotate", "SIZE|TIME", parse_rotate, journal,
+	options__callback(opts, 0, "rotate", "SIZE|TIME", parse_rotate, outfile,
 			  "start a new file, FILE-STAMP.db, after 100M or 1h, say");
-	options__uint(opts, 0, "keep", "N", &journal->keep, 1, 1000000,
+	options__uint(opts, 0, "keep", "N", &outfile->keep, 1, 1000000,
 		      "remove all but the last N rotated files");
 	options__uint(opts, 0, "repeat", "N", &record->repeat, 1, RUNS_MAX,
 		      "N runs for diff, into FILE-1.db to FILE-N.db");
@@ -93,14 +93,14 @@ static void declare(struct options *opts, struct record_options *record,
 
 static int apply(const struct record_options *record, struct collect_config *config, GError **err)
 {
-	const struct journal_config *journal = &config->journal;
+	const struct outfile_config *outfile = &config->outfile;
 	bool no_maps = record->no_maps || config->cgroups_only;
 
 	if (record->data && no_maps)
 		return fail_usage(err, "-d does not go with --no-maps or --cgroups-only; drop one");
 	if (no_maps && sampling__is_on(&config->sampling))
 		return fail_usage(err, "samples are named from mappings; drop --no-maps");
-	if (journal->keep && !journal->rotate_bytes && !journal->rotate_ns)
+	if (outfile->keep && !outfile->rotate_bytes && !outfile->rotate_ns)
 		return fail_usage(err, "--keep counts rotated files; add --rotate");
 	if (record->repeat && !config->command && !config->duration)
 		return fail_usage(err, "--repeat needs runs that end; give a command or --duration");
@@ -153,7 +153,7 @@ static void mention_leftovers(const char *path, unsigned int first)
 static int record_series(const struct record_options *record, struct collect_config *config,
 			 GError **err)
 {
-	const char *path = config->journal.path;
+	const char *path = config->outfile.path;
 	int priority = getpriority(PRIO_PROCESS, 0), ret = 0;
 	bool interrupted = false;
 	struct output_lock *lock;
@@ -167,9 +167,9 @@ static int record_series(const struct record_options *record, struct collect_con
 	while (done < record->repeat && !ret && !interrupted) {
 		g_autofree char *numbered = path_of_run(path, ++done);
 
-		config->journal.path = numbered;
+		config->outfile.path = numbered;
 		ret = record_once(record, config, &interrupted, err);
-		config->journal.path = path;
+		config->outfile.path = path;
 		if (ret > 0 || interrupted)
 			notice("run %u of %u %s and ends the series; keep it out of a diff", done,
 			       record->repeat, interrupted ? "was interrupted" : "failed");
@@ -195,8 +195,8 @@ int cmd_record(int argc, char **argv, GError **err)
 	bool interrupted;
 
 	collect_options__init(&collect, opts);
-	collect.config.journal.path = DEFAULT_RECORDING;
-	declare(opts, &record, &collect.config.journal);
+	collect.config.outfile.path = DEFAULT_RECORDING;
+	declare(opts, &record, &collect.config.outfile);
 	listen_options__init(&listen, opts);
 	if (collect_options__parse(&collect, opts, argc, argv, err) ||
 	    apply(&record, &collect.config, err) ||

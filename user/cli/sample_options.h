@@ -4,7 +4,7 @@
 #define PL_CLI_SAMPLE_OPTIONS_H
 
 #include "cli/options.h"
-#include "samples/ring.h"
+#include "source/ring.h"
 
 void sample_options__declare(struct options *opts, struct sampling *sampling);
 

@@ -44,8 +44,8 @@ static int run_stat(struct stat_run *run, struct collect_config *config, GError 
 
 	run->report = report__new(&run->options, stdout);
 	run->saved_metrics = config->metrics;
-	config->journal.on_commit = report__on_commit;
-	config->journal.arg = run->report;
+	config->outfile.on_commit = report__on_commit;
+	config->outfile.arg = run->report;
 	config->on_counters = check_counters;
 	config->on_interval = can_still_print;
 	config->arg = run;

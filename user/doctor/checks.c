@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "base/sysfs.h"
-#include "collect/session.h"
+#include "source/session.h"
 #include "doctor/checks.h"
 #include "events/probe.h"
 

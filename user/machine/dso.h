@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A dso is whatever can be mapped: a version of a file under one path, the kernel, "[anon]". */
+#ifndef PL_MACHINE_DSO_H
+#define PL_MACHINE_DSO_H
+
+#include "machine/copies.h"
+#include "machine/identity.h"
+
+/* Reference-counted. Ids start at 1 and are never reused. */
+struct dso {
+	uint64_t file_id;	/* what a mapping refers to */
+	const char *path;
+	uint32_t dev_major, dev_minor;
+	uint64_t inode;
+	uint64_t token;		/* tells versions apart if the module found no build id */
+	struct identity identity;
+
+	/*
+	 * The rest is for samples. Dsos with the same path and contents, as in the containers of
+	 * one image, share a binary id. It is 0 until the dso has been mapped as code.
+	 */
+	uint64_t binary_id;
+	enum binary_kind kind;
+	const char *short_name;	/* a static string that profiles show instead of @path, or NULL */
+	struct copy *copy;	/* or NULL, and then @why_no_copy gives the reason */
+	enum symbols_status why_no_copy;
+	uint32_t pid;		/* for BINARY_JIT: the process, and when it started */
+	uint64_t started;
+	unsigned int nr_mapped;	/* how many of the references are from maps */
+
+	/* For the listener; it starts as zero. */
+	unsigned int db_part;
+
+	/* private to dsos.c */
+	uint64_t size, mtime;
+	GQueue *lru;
+	GList in_lru;
+};
+
+/* Duplicates the path, and takes a reference to the copy. */
+struct dso *dso__new(const struct dso *from);
+
+#define dso__get(dso) g_rc_box_acquire(dso)
+void dso__put(struct dso *dso);
+
+static inline const char *dso__name(const struct dso *dso)
+{
+	return dso->short_name ?: dso->path;
+}
+
+/* Whether a helper has yet to identify or copy its file. */
+static inline bool dso__is_pending(const struct dso *dso)
+{
+	return dso->identity.status == FILE_PENDING ||
+	       (dso->copy && dso->copy->status == SYMBOLS_PENDING);
+}
+
+#endif

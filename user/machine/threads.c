@@ -1,0 +1,376 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Dumps run ahead of the queued events, and queued events may be lost. So any event may be the
+ * first to name a thread, and its birth may come later or never.
+ */
+#include <string.h>
+
+#include "machine/threads.h"
+
+#define NR_BUCKETS 32768
+
+/* Every event looks up a thread, and a GHashTable would cost ten times as much as these chains. */
+struct threads {
+	struct machine_listener *listener;
+	GHashTable *processes;	/* a set, by pid and exec id: the latest of each */
+	GQueue ended;		/* oldest first */
+	uint64_t last_id;
+	struct thread **by_tid;	/* NULL until the first thread is indexed */
+	struct thread *by_key[NR_BUCKETS];
+};
+
+#define for_each_thread(threads, thread)				\
+	for (size_t bucket = 0; bucket < NR_BUCKETS; bucket++)		\
+		for (struct thread *thread = (threads)->by_key[bucket]; thread; \
+		     thread = thread->next_by_key)
+
+/* These two return the link that points to the thread, or the NULL link that ends its chain. */
+static struct thread **key_link(struct threads *threads, const struct thread_key *key)
+{
+	struct thread **link = &threads->by_key[(key->tid + key->exec_id * 4099) % NR_BUCKETS];
+
+	while (*link && ((*link)->key.tid != key->tid || (*link)->key.exec_id != key->exec_id ||
+			 (*link)->key.start_time != key->start_time))
+		link = &(*link)->next_by_key;
+	return link;
+}
+
+static struct thread **tid_link(struct threads *threads, uint32_t tid)
+{
+	struct thread **link = &threads->by_tid[tid % NR_BUCKETS];
+
+	while (*link && (*link)->tid != tid)
+		link = &(*link)->next_by_tid;
+	return link;
+}
+
+void threads__index_tid(struct threads *threads, struct thread *thread)
+{
+	struct thread **link;
+
+	if (!threads->by_tid)
+		threads->by_tid = g_new0(struct thread *, NR_BUCKETS);
+	link = tid_link(threads, thread->tid);
+	thread->next_by_tid = *link ? (*link)->next_by_tid : NULL;
+	*link = thread;
+}
+
+struct thread *threads__find_by_tid(struct threads *threads, uint32_t tid)
+{
+	return threads->by_tid ? *tid_link(threads, tid) : NULL;
+}
+
+static guint process_hash(gconstpointer data)
+{
+	const struct process *process = data;
+
+	return process->pid + (process->exec_id << 22);
+}
+
+static gboolean process_equal(gconstpointer a, gconstpointer b)
+{
+	const struct process *x = a, *y = b;
+
+	return x->pid == y->pid && x->exec_id == y->exec_id;
+}
+
+struct process *threads__find_process(struct threads *threads, uint32_t pid, uint64_t exec_id)
+{
+	struct process key;
+
+	key.pid = pid;
+	key.exec_id = exec_id;
+	return g_hash_table_lookup(threads->processes, &key);
+}
+
+static void changed(struct threads *threads, struct thread *thread)
+{
+	threads->listener->thread_changed(threads->listener, thread);
+}
+
+static struct thread *thread__new(struct threads *threads, struct process *process, uint32_t tid,
+				  const char *comm)
+{
+	struct thread *thread = g_new(struct thread, 1);
+
+	*thread = (struct thread){ .process = process, .id = ++threads->last_id, .tid = tid };
+	memcpy(thread->comm, comm, COMM_SIZE);
+	return thread;
+}
+
+/* A process has a leader from the start, named after whichever of its threads we met first. */
+static struct process *process__new(struct threads *threads, const struct thread_info *info)
+{
+	struct process *process = g_new0(struct process, 1);
+
+	process->pid = info->pid;
+	process->exec_id = info->key.exec_id;
+	process->leader = thread__new(threads, process, process->pid, info->comm);
+	g_hash_table_add(threads->processes, process);
+	return process;
+}
+
+/*
+ * A thread that execs swaps tids with its dying leader. If the leader is preempted just then, its
+ * last events come with its own start time and the other thread's tid.
+ */
+static bool is_dying_leader(const struct process *process, const struct thread_key *key)
+{
+	if (!process->leader->key.tid || process->leader->key.start_time != key->start_time)
+		return false;
+	for (const GList *link = process->threads.head; link; link = link->next)
+		if (((struct thread *)link->data)->tid == key->tid)
+			return true;
+	return false;
+}
+
+static struct thread *add_thread(struct threads *threads, struct thread **link,
+				 const struct thread_info *info, uint64_t time, bool is_fork)
+{
+	struct process *process = threads__find_process(threads, info->pid, info->key.exec_id);
+	bool leads = info->key.tid == info->pid;
+	struct thread *thread;
+
+	if (process && !leads && is_dying_leader(process, &info->key))
+		return process->leader;
+	/* If we have already met another leader with this pid, the pid has been reused. */
+	if (!process || (leads && (process->leader->key.tid || is_fork)))
+		process = process__new(threads, info);
+
+	thread = leads ? process->leader : thread__new(threads, process, info->key.tid, info->comm);
+	thread->key = info->key;
+	thread->start = info->key.start_time;
+	thread->seen = time;
+	thread->in_process.data = thread;
+	g_queue_push_tail_link(&process->threads, &thread->in_process);
+	*link = thread;
+	if (leads) {
+		memcpy(thread->comm, info->comm, COMM_SIZE);
+		changed(threads, thread);
+	}
+	return thread;
+}
+
+static inline struct thread *findnew(struct threads *threads, const struct thread_info *info,
+				     uint64_t time, bool is_fork)
+{
+	struct thread **link = key_link(threads, &info->key);
+
+	return *link ?: add_thread(threads, link, info, time, is_fork);
+}
+
+struct thread *threads__findnew(struct threads *threads, const struct thread_info *info,
+				uint64_t time)
+{
+	return findnew(threads, info, time, false);
+}
+
+/* A queued event must not undo the newer name that a dump gave. */
+static void set_comm(struct thread *thread, const struct source_event *event)
+{
+	if (event->time < thread->seen)
+		return;
+	thread->seen = event->time;
+	memcpy(thread->comm, event->task.thread.comm, COMM_SIZE);
+}
+
+static void end(struct threads *threads, struct thread *thread, uint64_t time)
+{
+	if (thread->end)
+		return;
+	thread->end = time;
+	thread->in_ended.data = thread;
+	g_queue_push_tail_link(&threads->ended, &thread->in_ended);
+}
+
+struct thread *threads__task(struct threads *threads, const struct source_event *event)
+{
+	struct thread *thread = threads__findnew(threads, &event->task.thread, event->time);
+
+	set_comm(thread, event);
+	if (!thread->process->parent_pid)
+		thread->process->parent_pid = event->task.parent_pid;
+	changed(threads, thread);
+	return thread;
+}
+
+static void set_origin(struct threads *threads, struct thread *thread, enum thread_origin origin,
+		       const struct process *parent)
+{
+	thread->origin = origin;
+	/* A parent that is not followed is not recorded, and has no mappings to pass on. */
+	if (parent && parent->followed)
+		thread->parent_id = parent->leader->id;
+	changed(threads, thread);
+}
+
+struct thread *threads__fork(struct threads *threads, const struct source_event *event,
+			     struct process **parent)
+{
+	const struct thread_info *info = &event->task.thread;
+	struct thread *thread;
+
+	*parent = NULL;
+	if (info->key.tid == info->pid)
+		*parent = threads__find_process(threads, event->task.parent_pid, info->key.exec_id);
+	thread = findnew(threads, info, event->time, true);
+	set_origin(threads, thread, THREAD_FORKED, *parent);
+	return thread;
+}
+
+struct thread *threads__exec(struct threads *threads, const struct source_event *event,
+			     struct process **parent)
+{
+	const struct thread_info *info = &event->task.thread;
+	struct thread *thread;
+
+	*parent = threads__find_process(threads, info->pid, info->key.exec_id - 1);
+	if (*parent && (*parent)->leader->key.tid &&
+	    (*parent)->leader->key.start_time != info->key.start_time)
+		*parent = NULL;
+	for (GList *link = *parent ? (*parent)->threads.head : NULL; link; link = link->next) {
+		end(threads, link->data, event->time);
+		changed(threads, link->data);
+	}
+
+	thread = threads__findnew(threads, info, event->time);
+	thread->start = event->time;
+	/* A snapshot in the middle of exec shows the new program under the old name. */
+	set_comm(thread, event);
+	set_origin(threads, thread, THREAD_EXECED, *parent);
+	return thread;
+}
+
+void threads__rename(struct threads *threads, struct thread *thread, const struct source_event *event)
+{
+	if (thread->process->followed && !thread->renamed) {
+		memcpy(thread->first_comm, thread->comm, COMM_SIZE);
+		thread->renamed = event->time;
+	}
+	set_comm(thread, event);
+	changed(threads, thread);
+}
+
+struct thread *threads__exit(struct threads *threads, const struct source_event *event)
+{
+	struct thread *thread = findnew(threads, &event->task.thread, event->time, false);
+
+	set_comm(thread, event);
+	end(threads, thread, event->time);
+	changed(threads, thread);
+	return thread;
+}
+
+void threads__sweep(struct threads *threads, uint64_t time)
+{
+	for_each_thread(threads, thread) {
+		if (thread->seen < time && !thread->end) {
+			end(threads, thread, time);
+			changed(threads, thread);
+		}
+	}
+}
+
+void threads__drop_maps(struct threads *threads)
+{
+	for_each_thread(threads, thread)
+		g_clear_pointer(&thread->process->maps, maps__put);
+}
+
+static void thread__free(struct threads *threads, struct thread *thread)
+{
+	struct thread **link = key_link(threads, &thread->key);
+
+	/* A leader that no event has named is in no chain. */
+	if (*link == thread)
+		*link = thread->next_by_key;
+	if (threads->by_tid && *(link = tid_link(threads, thread->tid)) == thread)
+		*link = thread->next_by_tid;
+	if (threads->listener)
+		threads->listener->thread_retired(threads->listener, thread);
+	g_free(thread);
+}
+
+/* The leader and the process are freed with the last of their threads. */
+static void remove_thread(struct threads *threads, struct thread *thread)
+{
+	struct process *process = thread->process;
+
+	g_queue_unlink(&process->threads, &thread->in_process);
+	if (thread != process->leader)
+		thread__free(threads, thread);
+	if (process->threads.length)
+		return;
+
+	if (g_hash_table_lookup(threads->processes, process) == process)
+		g_hash_table_remove(threads->processes, process);
+	thread__free(threads, process->leader);
+	maps__put(process->maps);
+	dso__put(process->jit);
+	g_free(process);
+}
+
+void threads__retire(struct threads *threads, uint64_t time)
+{
+	struct thread *thread;
+
+	while ((thread = g_queue_peek_head(&threads->ended)) && thread->end < time) {
+		g_queue_unlink(&threads->ended, &thread->in_ended);
+		remove_thread(threads, thread);
+	}
+}
+
+static gint by_age(gconstpointer a, gconstpointer b)
+{
+	uint64_t x = (*(struct process * const *)a)->leader->key.start_time;
+	uint64_t y = (*(struct process * const *)b)->leader->key.start_time;
+
+	return (x > y) - (x < y);
+}
+
+bool process__is_live(const struct process *process)
+{
+	for (const GList *link = process->threads.head; link; link = link->next)
+		if (!((struct thread *)link->data)->end)
+			return true;
+	return false;
+}
+
+GPtrArray *threads__live_processes(struct threads *threads)
+{
+	GPtrArray *live = g_ptr_array_new();
+	struct process *process;
+	GHashTableIter iter;
+
+	g_hash_table_iter_init(&iter, threads->processes);
+	while (g_hash_table_iter_next(&iter, (gpointer *)&process, NULL))
+		if (process__is_live(process))
+			g_ptr_array_add(live, process);
+	g_ptr_array_sort(live, by_age);
+	return live;
+}
+
+struct threads *threads__new(struct machine_listener *listener)
+{
+	struct threads *threads = g_new0(struct threads, 1);
+
+	threads->listener = listener;
+	threads->processes = g_hash_table_new(process_hash, process_equal);
+	return threads;
+}
+
+void threads__free(struct threads *threads)
+{
+	threads->listener = NULL;
+	g_clear_pointer(&threads->by_tid, g_free);
+	for (size_t i = 0; i < NR_BUCKETS; i++) {
+		while (threads->by_key[i]) {
+			struct process *process = threads->by_key[i]->process;
+
+			for (guint left = process->threads.length; left; left--)
+				remove_thread(threads, process->threads.head->data);
+		}
+	}
+	g_hash_table_unref(threads->processes);
+	g_free(threads);
+}

@@ -1,0 +1,298 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The main loop of a live run: the command, the signals and timers, and the counters. */
+#include <inttypes.h>
+#include <sys/resource.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/units.h"
+#include "base/version.h"
+#include "metrics/selection.h"
+#include "record/alarms.h"
+#include "record/collector.h"
+#include "record/counters.h"
+#include "record/recorder.h"
+#include "source/live.h"
+
+struct collector {
+	struct collect_config *config;
+	struct workload workload;
+	struct alarms alarms;
+	struct live_source live;
+	struct counters *counters;
+	struct recorder recorder;
+};
+
+static void get_status(const struct recorder *recorder, struct collect_status *status)
+{
+	status->elapsed = recorder->interval_start - recorder->machine.start;
+	status->nr_threads = recorder->db.nr_threads;
+	status->nr_mappings = recorder->nr_mappings;
+	status->nr_samples = recorder->nr_samples;
+	status->nr_parts = recorder->outfile.part;
+	status->path = recorder->outfile.path;
+	memcpy(status->losses, recorder->outfile.losses, sizeof(status->losses));
+}
+
+static int end_interval(struct collector *collector, GError **err)
+{
+	const struct collect_config *config = collector->config;
+	struct recorder *recorder = &collector->recorder;
+	struct collect_status status = {};
+
+	collector->alarms.tick = false;
+	if (recorder__end_interval(recorder, err))
+		return -1;
+
+	get_status(recorder, &status);
+	if (config->on_interval && !config->on_interval(&status, config->arg))
+		collector->alarms.stop = true;
+
+	/* Look half an interval ahead, or a tick that is a little early would delay the rotation. */
+	if (!outfile__is_full(&recorder->outfile, recorder->interval_start + config->interval / 2))
+		return 0;
+	return recorder__rotate(recorder, err);
+}
+
+static int step(struct collector *collector, GError **err)
+{
+	if (live_source__wait(&collector->live, err))
+		return -1;
+	if (collector->alarms.stop)
+		return 0;
+	if (collector->alarms.tick ? end_interval(collector, err) :
+				     recorder__handle_wakeups(&collector->recorder, err))
+		return -1;
+	return recorder__resync(&collector->recorder, err);
+}
+
+static void describe_run(struct collector *collector)
+{
+	static const char * const maps[] = { "none", "exec", "all" };
+	const struct collect_config *config = collector->config;
+	g_autofree char *target = target__describe(&config->target);
+	g_autofree char *run_id = g_uuid_string_random();
+	struct outfile *outfile = &collector->recorder.outfile;
+	uint64_t start = collector->recorder.machine.start;
+	struct utsname host;
+
+	uname(&host);
+	outfile__meta(outfile, "run_id", "%s", run_id);
+	outfile__meta(outfile, "version", PERFLEDGER_VERSION);
+	outfile__meta(outfile, "hostname", "%s", host.nodename);
+	outfile__meta(outfile, "kernel", "%s", host.release);
+	outfile__meta(outfile, "arch", "%s", host.machine);
+	outfile__meta(outfile, "nr_cpus", "%ld", sysconf(_SC_NPROCESSORS_ONLN));
+	outfile__meta(outfile, "cgroup_hierarchy", "%u", session__hierarchy(collector->live.session));
+	outfile__meta(outfile, "target", "%s", target);
+	outfile__meta(outfile, "scope", "%s", target__scope_name(&config->target));
+	outfile__meta(outfile, "mode", config->cgroups_only ? "cgroups" : "threads");
+	outfile__meta(outfile, "maps", "%s", maps[config->maps]);
+	outfile__meta(outfile, "interval_ms", "%" PRIu64, config->interval / NSEC_PER_MSEC);
+	outfile__meta(outfile, "start_monotonic_ns", "%" PRIu64, start);
+	outfile__meta(outfile, "start_realtime_ns", "%" PRIu64,
+		      g_get_real_time() * NSEC_PER_USEC - clock__now() + start);
+	if (config->metrics)
+		outfile__meta(outfile, META_METRICS, "%s", config->metrics);
+	if (config->command) {
+		g_autofree char *command = g_strjoinv(" ", config->command);
+
+		outfile__meta(outfile, "command", "%s", command);
+	}
+}
+
+/* A storm fills the module's buffers in milliseconds, and each file to be read holds a descriptor. */
+static void raise_limits(void)
+{
+	struct rlimit limit;
+
+	setpriority(PRIO_PROCESS, 0, -20);
+	getrlimit(RLIMIT_NOFILE, &limit);
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+static int watch_target(struct collector *collector, GError **err)
+{
+	struct target *target = &collector->config->target;
+	uint32_t child = collector->workload.pid;
+
+	for (guint i = 0; target->scope == SCOPE_PID && i < target->pids->len; i++)
+		if (alarms__watch_pid(&collector->alarms, g_array_index(target->pids, uint32_t, i),
+				      err))
+			return -1;
+	if (target->scope == SCOPE_COMMAND) {
+		g_array_set_size(target->pids, 0);
+		g_array_append_val(target->pids, child);
+	}
+	return 0;
+}
+
+/* If this fails, the CPU stays detached. The next snapshot says for how long, and asks again. */
+static void attach_cpu(void *arg, int cpu)
+{
+	struct collector *collector = arg;
+	struct live_source *live = &collector->live;
+
+	if (!live->rings || !rings__reopen(live->rings, cpu))
+		counters__attach(collector->counters, live->session, cpu, NULL);
+}
+
+static int choose_counters(struct collector *collector, GError **err)
+{
+	struct collect_config *config = collector->config;
+
+	if (config->default_events) {
+		if (counters__add_software_defaults(config->groups, err))
+			return -1;
+		counters__add_hardware_defaults(config->groups);
+	}
+	config->default_events = false;
+
+	collector->counters = counters__new(config->groups, err);
+	if (!collector->counters)
+		return -1;
+	if (!config->on_counters)
+		return 0;
+	return config->on_counters(counters__columns(collector->counters),
+				   counters__nr(collector->counters), config->arg, err);
+}
+
+static int open_recorder(struct collector *collector, GError **err)
+{
+	struct collect_config *config = collector->config;
+
+	return recorder__open(&collector->recorder, &(struct recorder_config) {
+		.machine = {
+			.target = &config->target,
+			.maps = config->maps != MAPS_NONE,
+			.samples = sampling__is_on(&config->sampling),
+		},
+		.outfile = config->outfile,
+		.counters = counters__columns(collector->counters),
+		.nr_counters = counters__nr(collector->counters),
+		.cgroups_only = config->cgroups_only,
+		.attach_cpu = attach_cpu,
+		.arg = collector,
+	}, &collector->live.source, err);
+}
+
+static uint32_t session_flags(const struct collect_config *config)
+{
+	return (config->cgroups_only ? 0 : PERFLEDGER_SESSION_THREADS) |
+	       (config->maps != MAPS_NONE ? PERFLEDGER_SESSION_EXEC_MAPS : 0) |
+	       (sampling__is_on(&config->sampling) ? PERFLEDGER_SESSION_ALL_FILES : 0) |
+	       (config->maps == MAPS_ALL ? PERFLEDGER_SESSION_DATA_MAPS : 0);
+}
+
+static int open_session(struct collector *collector, GError **err)
+{
+	const struct collect_config *config = collector->config;
+	struct session_params params = {
+		.flags = session_flags(config),
+		.nr_counters = counters__nr(collector->counters),
+		.queue_size = config->queue_size,
+		.table_size = config->table_size,
+	};
+
+	if (live_source__open(&collector->live, &params, err))
+		return -1;
+	return counters__attach_all(collector->counters, collector->live.session, err);
+}
+
+static int start_sampling(struct collector *collector, GError **err)
+{
+	struct sampling *sampling = &collector->config->sampling;
+	struct outfile *outfile = &collector->recorder.outfile;
+
+	if (live_source__start_sampling(&collector->live, sampling, err))
+		return -1;
+	outfile__meta(outfile, META_SAMPLE_EVENT, "%s", sampling->event->name);
+	outfile__meta(outfile, sampling->frequency ? META_SAMPLE_FREQUENCY : META_SAMPLE_PERIOD,
+		      "%u", sampling->frequency ?: sampling->period);
+	outfile__meta(outfile, META_SAMPLE_CALLERS, "%d", sampling->callers);
+	return 0;
+}
+
+static int start(struct collector *collector, GError **err)
+{
+	struct collect_config *config = collector->config;
+	struct recorder *recorder = &collector->recorder;
+
+	if (config->command && workload__prepare(&collector->workload, config->command, err))
+		return -1;
+	raise_limits();
+	if (alarms__init(&collector->alarms, &collector->workload, err) ||
+	    watch_target(collector, err) || live_source__connect(&collector->live, err) ||
+	    choose_counters(collector, err) || open_recorder(collector, err) ||
+	    open_session(collector, err) || recorder__start(recorder, err))
+		return -1;
+
+	describe_run(collector);
+	if (sampling__is_on(&config->sampling) && start_sampling(collector, err))
+		return -1;
+
+	/* An earlier recording is moved aside only once the command is running. */
+	if (alarms__start_timers(&collector->alarms, recorder->machine.start, config->interval,
+				 config->duration, err) ||
+	    (config->command && workload__start(&collector->workload, err)))
+		return -1;
+	return outfile__publish(&recorder->outfile, recorder->machine.start, err);
+}
+
+static int finish(struct collector *collector, GError **err)
+{
+	const struct workload *workload = &collector->workload;
+	struct recorder *recorder = &collector->recorder;
+
+	if (collector->live.rings)
+		rings__enable(collector->live.rings, false);
+	if (collector->config->command && !workload->pid)
+		outfile__meta(&recorder->outfile, "exit_status", "%d", workload->status);
+
+	/* The counts are committed first, so they are safe even if the wait for helpers is cut short. */
+	if (recorder__stop(recorder, err))
+		return -1;
+	live_source__close(&collector->live);
+	return recorder__finish(recorder, &collector->alarms.signal, err);
+}
+
+/* A command that outlasts the run is told to end, unless the terminal has just done that. */
+static int parting_signal(const struct alarms *alarms)
+{
+	return alarms->from_terminal ? 0 : alarms->signal ?: SIGTERM;
+}
+
+int collector__run(struct collect_config *config, struct collect_status *status, GError **err)
+{
+	struct collector collector = { .config = config };
+	int ret = start(&collector, err);
+	bool cut_short;
+
+	while (!ret && !collector.alarms.stop)
+		ret = step(&collector, err);
+	ret = ret ?: finish(&collector, err);
+
+	live_source__close(&collector.live);
+	if (recorder__close(&collector.recorder, ret ? NULL : err))
+		ret = -1;
+	get_status(&collector.recorder, status);
+	counters__free(collector.counters);
+
+	/* Signals are unblocked first, so that a second Ctrl-C ends the wait for the command. */
+	cut_short = collector.workload.pid && !collector.alarms.signal;
+	alarms__release(&collector.alarms);
+	workload__finish(&collector.workload, parting_signal(&collector.alarms));
+	status->exit_status = cut_short ? 0 : collector.workload.status;
+	status->interrupted = collector.alarms.signal;
+	return ret;
+}
+
+bool collect_status__has_losses(const struct collect_status *status)
+{
+	for (int kind = 0; kind < NR_LOSS_KINDS; kind++)
+		if (status->losses[kind])
+			return true;
+	return false;
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The counters of a recording: which there are, and opening them for the module. */
+#ifndef PL_RECORD_COUNTERS_H
+#define PL_RECORD_COUNTERS_H
+
+#include "source/session.h"
+#include "store/rows.h"
+
+struct counters;
+
+/* Appends the default events that this machine has, as event_groups__parse() does. */
+int counters__add_software_defaults(GPtrArray *groups, GError **err);
+void counters__add_hardware_defaults(GPtrArray *groups);
+
+/* @groups, each a GPtrArray of struct event, must outlive the result. */
+struct counters *counters__new(const GPtrArray *groups, GError **err);
+void counters__free(struct counters *counters);
+
+unsigned int counters__nr(const struct counters *counters);
+const struct counter *counters__columns(const struct counters *counters);
+
+/* Leaves no descriptor open. */
+int counters__attach(const struct counters *counters, struct session *session, int cpu,
+		     GError **err);
+int counters__attach_all(const struct counters *counters, struct session *session, GError **err);
+
+#endif

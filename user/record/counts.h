@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The counts of the current interval, summed over its snapshots and over CPUs. */
+#ifndef PL_RECORD_COUNTS_H
+#define PL_RECORD_COUNTS_H
+
+#include "record/outfile.h"
+#include "source/event.h"
+
+struct counts;
+
+struct counts *counts__new(struct outfile *outfile, unsigned int nr_counters);
+void counts__free(struct counts *counts);
+
+/* @thread is an id, or 0 in a recording of cgroups only. */
+void counts__add(struct counts *counts, uint64_t thread, uint64_t cgroup,
+		 const struct amounts *amounts);
+
+/* For a thread or cgroup that the run does not follow. */
+void counts__add_other(struct counts *counts, const struct amounts *amounts);
+void counts__add_cpu(struct counts *counts, const struct cpu_event *event);
+
+/* Writes the interval's counts and balance, and starts the next interval. */
+void counts__end_interval(struct counts *counts);
+
+#endif

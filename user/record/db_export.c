@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "record/db_export.h"
+
+static struct db_export *to_db(struct machine_listener *listener)
+{
+	return (struct db_export *)listener;
+}
+
+static void mark_dirty(struct db_export *db, struct thread *thread)
+{
+	if (thread->db_link.data)
+		return;
+	thread->db_link.data = thread;
+	g_queue_push_tail_link(&db->dirty, &thread->db_link);
+}
+
+static inline void use_thread(struct db_export *db, struct thread *thread)
+{
+	if (thread->db_part == db->outfile->part)
+		return;
+	db->nr_threads += !thread->db_part;
+	thread->db_part = db->outfile->part;
+	mark_dirty(db, thread);
+}
+
+uint64_t db_export__thread(struct db_export *db, struct thread *thread)
+{
+	use_thread(db, thread->process->leader);
+	use_thread(db, thread);
+	return thread->id;
+}
+
+static void write_thread(struct db_export *db, struct thread *thread)
+{
+	g_queue_unlink(&db->dirty, &thread->db_link);
+	thread->db_link.data = NULL;
+	writer__put_thread(db->outfile->writer, &(struct thread_row) {
+		.id = thread->id,
+		.process = thread->process->leader->id,
+		.parent = thread->parent_id,
+		.tid = thread->tid,
+		.pid = thread->process->pid,
+		.comm = thread->comm,
+		.origin = thread->origin,
+		.start = thread->start,
+		.end = thread->end,
+		.first_comm = thread->renamed ? thread->first_comm : NULL,
+		.renamed = thread->renamed,
+	});
+}
+
+void db_export__flush(struct db_export *db)
+{
+	while (db->dirty.head)
+		write_thread(db, db->dirty.head->data);
+}
+
+static void on_thread_changed(struct machine_listener *listener, struct thread *thread)
+{
+	struct db_export *db = to_db(listener);
+
+	if (thread->db_part == db->outfile->part)
+		mark_dirty(db, thread);
+}
+
+static void on_thread_retired(struct machine_listener *listener, struct thread *thread)
+{
+	if (thread->db_link.data)
+		write_thread(to_db(listener), thread);
+}
+
+static void write_cgroup(struct db_export *db, struct cgroup *cgroup)
+{
+	g_autofree char *path = cgroups__path(db->machine->cgroups, cgroup->id);
+
+	cgroup->db_part = db->outfile->part;
+	writer__put_cgroup(db->outfile->writer, &(struct cgroup_row) {
+		.id = cgroup->id,
+		.parent = cgroup->parent,
+		.path = path,
+		.created = cgroup->created,
+		.removed = cgroup->removed,
+	});
+}
+
+void db_export__cgroup(struct db_export *db, uint64_t id)
+{
+	struct cgroup *cgroup;
+
+	while ((cgroup = cgroups__find(db->machine->cgroups, id)) &&
+	       cgroup->db_part != db->outfile->part) {
+		write_cgroup(db, cgroup);
+		id = cgroup->parent;
+	}
+}
+
+static void on_cgroup_changed(struct machine_listener *listener, struct cgroup *cgroup)
+{
+	struct db_export *db = to_db(listener);
+
+	if (cgroup->db_part == db->outfile->part)
+		write_cgroup(db, cgroup);
+	else if (cgroup->db_part && cgroup->removed)	/* the part that has it is closed */
+		db_export__cgroup(db, cgroup->id);
+}
+
+static void write_file(struct db_export *db, struct dso *dso)
+{
+	const struct identity *identity = &dso->identity;
+
+	dso->db_part = db->outfile->part;
+	writer__put_file(db->outfile->writer, &(struct file_row) {
+		.id = dso->file_id,
+		.path = dso->path,
+		.dev_major = dso->dev_major,
+		.dev_minor = dso->dev_minor,
+		.inode = dso->inode,
+		.status = identity->status,
+		.build_id = identity->build_id.len ? identity->build_id.bytes : NULL,
+		.build_id_len = identity->build_id.len,
+		.content_id = identity->has_content_id ? identity->content_id : NULL,
+	});
+}
+
+uint64_t db_export__file(struct db_export *db, struct dso *dso)
+{
+	if (dso->db_part != db->outfile->part)
+		write_file(db, dso);
+	return dso->file_id;
+}
+
+/* These two are also called when a run that has failed cancels its reads, and has no writer. */
+static void on_dso_identified(struct machine_listener *listener, struct dso *dso)
+{
+	struct db_export *db = to_db(listener);
+
+	if (db->outfile->writer && dso->db_part == db->outfile->part)
+		write_file(db, dso);
+}
+
+static void on_file_lost(struct machine_listener *listener)
+{
+	struct db_export *db = to_db(listener);
+
+	if (db->outfile->writer)
+		outfile__lose(db->outfile, LOSS_FILES, -1, 1);
+}
+
+void db_export__init(struct db_export *db, struct machine *machine, struct outfile *outfile)
+{
+	*db = (struct db_export) {
+		.listener = {
+			.thread_changed = on_thread_changed,
+			.thread_retired = on_thread_retired,
+			.cgroup_changed = on_cgroup_changed,
+			.dso_identified = on_dso_identified,
+			.file_lost = on_file_lost,
+		},
+		.machine = machine,
+		.outfile = outfile,
+	};
+}
