@@ -7,10 +7,13 @@ PERFLEDGER_SEED ?= 1
 FUZZ_SECONDS ?= 600
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all module clean setup unit test test-all check demo stress fuzz bench
+.PHONY: all static module clean setup unit test test-all check demo stress fuzz bench
 
 all:
 	$(MAKE) -C user
+
+static:
+	$(MAKE) -C user static
 
 module:
 	@test -e "$(KDIR)/Makefile" || { echo "no kernel build tree at $(KDIR):" \
@@ -39,7 +42,8 @@ check:
 	@scripts/setup check
 	@scripts/check $(CHECKS)
 
-demo: setup
+demo:
+	@scripts/setup vm
 	@scripts/vm -- scripts/guest/demo
 
 # The long forms of the tests that docs/safety.md describes.

@@ -15,12 +15,14 @@ export PKG_CONFIG_SYSROOT_DIR := /sysroot
 export PKG_CONFIG_LIBDIR := /sysroot/usr/lib/aarch64-linux-gnu/pkgconfig:/sysroot/usr/share/pkgconfig
 user_flags := CC='aarch64-linux-gnu-gcc --sysroot=/sysroot' AR=aarch64-linux-gnu-ar
 kernel_flags := ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-
+else
+static := static
 endif
 
 .PHONY: collector tests module test-modules
 
 collector:
-	$(MAKE) -C $(TOP)/user BUILD=$(BUILD) $(user_flags)
+	$(MAKE) -C $(TOP)/user BUILD=$(BUILD) $(user_flags) $(BUILD)/perfledger $(static)
 	mkdir -p $(BUILD)/bin
 	ln -sf ../perfledger $(BUILD)/bin/
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/library.h"
 #include "cli/metric_options.h"
 #include "cli/verbs.h"
 #include "events/names.h"
@@ -225,7 +226,7 @@ static int list_metrics(struct lister *lister, struct selection *selection, GErr
 
 static void add_remarks(const struct lister *lister)
 {
-	g_autoptr(GError) why = NULL;
+	g_autoptr(GError) why = NULL, missing = NULL;
 	g_autofree char *tracefs = tracepoints__dir("/", &why);
 
 	if (lister->nr_tracepoints)
@@ -233,6 +234,8 @@ static void add_remarks(const struct lister *lister)
 				lister->nr_tracepoints);
 	if (!tracefs && (!*lister->words || !lister->nr_matches))
 		listing__remark(lister->listing, "%s", why->message);
+	if (library__load(LIBRARY_PFM, &missing))
+		listing__remark(lister->listing, "%s", missing->message);
 	if (lister->nr_hidden)
 		listing__remark(lister->listing, "%u more do not work here; --all says why",
 				lister->nr_hidden);

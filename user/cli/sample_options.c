@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/error.h"
+#include "base/library.h"
 #include "base/sysfs.h"
 #include "base/units.h"
 #include "cli/sample_options.h"
+#include "output/stream.h"
 
 /* Not a round number, so as not to keep step with a timer. */
 #define DEFAULT_FREQUENCY	999
@@ -103,6 +105,30 @@ static struct event *only_event(const GPtrArray *specs)
 	return group->len == 1 ? event__copy(group->pdata[0]) : NULL;
 }
 
+static void warn_if_missing(enum library library)
+{
+	g_autoptr(GError) missing = NULL;
+
+	if (library__load(library, &missing))
+		notice("warning: %s", missing->message);
+}
+
+/* A helper process uses these libraries, and it has no terminal on which to say so. */
+static void warn_of_missing_libraries(void)
+{
+	const char *urls = g_getenv("DEBUGINFOD_URLS");
+	static bool warned;
+
+	if (warned)
+		return;
+	warned = true;
+#ifdef __x86_64__
+	warn_if_missing(LIBRARY_ZYDIS);
+#endif
+	if (urls && *urls)
+		warn_if_missing(LIBRARY_DEBUGINFOD);
+}
+
 int sample_options__complete(struct sampling *sampling, const GPtrArray *counted, bool implied,
 			     GError **err)
 {
@@ -112,6 +138,7 @@ int sample_options__complete(struct sampling *sampling, const GPtrArray *counted
 	if (sampling->frequency && sampling->period)
 		return fail_usage(err, "-F and -c both say how often to sample; drop one");
 
+	warn_of_missing_libraries();
 	sampling->event = sampling->event ?: only_event(counted);
 	sampling->ring_size = sampling->ring_size ?: DEFAULT_RING_SIZE;
 	if (sampling__is_on(sampling))

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/library.h"
 #include "cli/metric_options.h"
 #include "cli/reading.h"
 #include "cli/verbs.h"
@@ -89,6 +90,8 @@ static int run(struct options *opts, struct top_options *top, int argc, char **a
 		return -1;
 	if (*paths && (top->events->len || top->interval || top->cgroups_only))
 		return fail_usage(err, "-e, -I and --cgroups-only are for counting live; drop them");
+	if (library__load(LIBRARY_NCURSES, err))
+		return -1;
 	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
 		return fail_usage(err, "top needs a terminal; %s prints the same as text",
 				  *paths ? "report --intervals" : "stat -a -I 1000");

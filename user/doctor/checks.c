@@ -9,6 +9,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/library.h"
 #include "base/sysfs.h"
 #include "source/session.h"
 #include "doctor/checks.h"
@@ -212,6 +213,21 @@ static void check_cgroups(const struct machine *machine, struct finding *finding
 		finding->fix = g_strdup("mount cgroup v2 alone; with systemd, boot with systemd.unified_cgroup_hierarchy=1");
 }
 
+static void check_libraries(const struct machine *machine, struct finding *finding)
+{
+	g_autoptr(GString) missing = g_string_new(NULL);
+
+	for (enum library library = 0; library < NR_LIBRARIES; library++)
+		if (library__load(library, NULL))
+			library__describe(library, g_string_append(missing, missing->len ? "; " : ""));
+	if (!missing->len) {
+		found(finding, HEALTH_OK, "every optional feature has its library");
+		return;
+	}
+	found(finding, HEALTH_WARN, "missing: %s", missing->str);
+	finding->fix = g_strdup("for those features, install the libraries and use a perfledger that is not static");
+}
+
 static void finding__clear(gpointer data)
 {
 	struct finding *finding = data;
@@ -233,6 +249,7 @@ GArray *checks__run(void)
 		{ "privileges", check_privileges },
 		{ "pmu", check_pmu },
 		{ "cgroups", check_cgroups },
+		{ "libraries", check_libraries },
 	};
 	GArray *findings = g_array_new(FALSE, FALSE, sizeof(struct finding));
 	struct machine machine = {};

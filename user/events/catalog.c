@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/library.h"
 #include "base/nearest.h"
 #include "events/internal.h"
 #include "events/libpfm.h"
@@ -211,6 +212,7 @@ static const char *with_subsystem(const char *name, const GPtrArray *names)
 int catalog__unknown(struct catalog *catalog, const char *name, GError **err)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	g_autoptr(GError) missing = NULL;
 	const GPtrArray *entries;
 	const char *meant;
 
@@ -227,5 +229,7 @@ int catalog__unknown(struct catalog *catalog, const char *name, GError **err)
 	meant = with_subsystem(name, names) ?: nearest(name, names);
 	if (meant && strcmp(meant, name))
 		return fail(err, "unknown event '%s'; did you mean '%s'?", name, meant);
+	if (library__load(LIBRARY_PFM, &missing))
+		return fail(err, "unknown event '%s'; %s", name, missing->message);
 	return fail(err, "unknown event '%s'; 'perfledger list' shows the events here", name);
 }

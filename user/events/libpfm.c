@@ -1,20 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "base/library.h"
 #include "events/libpfm.h"
 
 /* After the kernel's header, which it would otherwise replace with its own copy. */
 #include <perfmon/pfmlib_perf_event.h>
 #include <string.h>
 
+#define pfm(name, ...) library_call(LIBRARY_PFM, pfm_##name, __VA_ARGS__)
+
+static bool initialize(void)
+{
+	return !library__load(LIBRARY_PFM, NULL) && pfm(initialize) == PFM_SUCCESS;
+}
+
 static bool pmu_is(pfm_pmu_t pmu, pfm_pmu_type_t type, pfm_pmu_info_t *info)
 {
 	*info = (pfm_pmu_info_t){ .size = sizeof(*info) };
-	return pfm_get_pmu_info(pmu, info) == PFM_SUCCESS && info->is_present && info->type == type;
+	return pfm(get_pmu_info, pmu, info) == PFM_SUCCESS && info->is_present && info->type == type;
 }
 
 static bool event_info(int index, pfm_event_info_t *info)
 {
 	*info = (pfm_event_info_t){ .size = sizeof(*info) };
-	return pfm_get_event_info(index, PFM_OS_NONE, info) == PFM_SUCCESS;
+	return pfm(get_event_info, index, PFM_OS_NONE, info) == PFM_SUCCESS;
 }
 
 static bool encode_on(const pfm_pmu_info_t *pmu, const char *name, struct perf_event_attr *attr)
@@ -24,8 +32,8 @@ static bool encode_on(const pfm_pmu_info_t *pmu, const char *name, struct perf_e
 	pfm_perf_encode_arg_t arg = { .attr = attr, .size = sizeof(arg) };
 	pfm_event_info_t event;
 
-	return pfm_get_os_event_encoding(full, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT,
-					 &arg) == PFM_SUCCESS &&
+	return pfm(get_os_event_encoding, full, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT,
+		   &arg) == PFM_SUCCESS &&
 	       event_info(arg.idx, &event) && event.pmu == pmu->pmu;
 }
 
@@ -34,7 +42,7 @@ bool libpfm__encode(const char *name, int pmu_type, struct perf_event_attr *attr
 	pfm_pmu_info_t info;
 	pfm_pmu_t pmu;
 
-	if (pfm_initialize() != PFM_SUCCESS)
+	if (!initialize())
 		return false;
 
 	for (pmu = PFM_PMU_NONE; pmu < PFM_PMU_MAX; pmu++) {
@@ -58,7 +66,7 @@ bool libpfm__is_uncore(const char *name)
 	pfm_event_info_t event;
 	pfm_pmu_info_t pmu;
 
-	return pfm_initialize() == PFM_SUCCESS && event_info(pfm_find_event(name), &event) &&
+	return initialize() && event_info(pfm(find_event, name), &event) &&
 	       pmu_is(event.pmu, PFM_PMU_TYPE_UNCORE, &pmu);
 }
 
@@ -68,7 +76,7 @@ unsigned int libpfm__counters(void)
 	pfm_pmu_info_t info;
 	pfm_pmu_t pmu;
 
-	if (pfm_initialize() != PFM_SUCCESS)
+	if (!initialize())
 		return 0;
 
 	for (pmu = PFM_PMU_NONE; pmu < PFM_PMU_MAX; pmu++)
@@ -86,7 +94,7 @@ static void visit_umasks(const pfm_event_info_t *event,
 		pfm_event_attr_info_t umask = { .size = sizeof(umask) };
 		g_autofree char *name = NULL;
 
-		if (pfm_get_event_attr_info(event->idx, i, PFM_OS_NONE, &umask) != PFM_SUCCESS ||
+		if (pfm(get_event_attr_info, event->idx, i, PFM_OS_NONE, &umask) != PFM_SUCCESS ||
 		    umask.type != PFM_ATTR_UMASK)
 			continue;
 		name = g_strconcat(event->name, ".", umask.name, NULL);
@@ -104,13 +112,13 @@ void libpfm__for_each(void (*fn)(const char *name, const char *description, void
 	pfm_pmu_info_t info;
 	pfm_pmu_t pmu;
 
-	if (pfm_initialize() != PFM_SUCCESS)
+	if (!initialize())
 		return;
 
 	for (pmu = PFM_PMU_NONE; pmu < PFM_PMU_MAX; pmu++) {
 		if (!pmu_is(pmu, PFM_PMU_TYPE_CORE, &info))
 			continue;
-		for (int i = info.first_event; i >= 0; i = pfm_get_event_next(i))
+		for (int i = info.first_event; i >= 0; i = pfm(get_event_next, i))
 			if (event_info(i, &event))
 				visit_umasks(&event, fn, data);
 	}

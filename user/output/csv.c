@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <csv.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -26,7 +25,6 @@ static void append_text(struct listing *listing, const char *text)
 	const struct csv *csv = listing->state;
 	g_autofree char *safe = NULL, *defused = NULL;
 	GString *to = listing->pending;
-	size_t at = to->len, len;
 
 	if (csv->terminal)
 		text = safe = text__printable(text);
@@ -34,9 +32,13 @@ static void append_text(struct listing *listing, const char *text)
 	if (*text && strchr("=+-@\t\r", *text))
 		text = defused = g_strconcat("'", text, NULL);
 
-	len = strlen(text);
-	g_string_set_size(to, at + 2 * len + 2);
-	g_string_truncate(to, at + csv_write(to->str + at, 2 * len + 2, text, len));
+	g_string_append_c(to, '"');
+	for (const char *quote; (quote = strchr(text, '"')); text = quote + 1) {
+		append_bytes(to, text, quote + 1 - text);
+		g_string_append_c(to, '"');
+	}
+	append_bytes(to, text, strlen(text));
+	g_string_append_c(to, '"');
 }
 
 static void csv_end_row(struct listing *listing)

@@ -1,24 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
-#include <libsmartcols.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 
 #include "base/text.h"
 #include "output/backend.h"
 
-/* libsmartcols holds a table whole, so a longer one is printed in pieces. */
-#define PIECE_LINES 5000
+/* Lines are held until their columns' widths are known, so a longer table is printed in pieces. */
+#define PIECE_LINES	5000
+#define COLUMN_GAP	2
 
 enum block { BLOCK_NONE, BLOCK_ROWS, BLOCK_REMARKS };
 
+struct line {
+	unsigned int depth;	/* in a tree */
+	unsigned int nr_cells;
+	char *cells[];		/* escaped for a terminal; NULL if empty */
+};
+
 struct table {
-	struct libscols_table *scols;
-	char **cells;		/* of the row being made */
+	struct line *titles;
+	struct line *next;	/* the row being made */
+	GPtrArray *lines;	/* of this piece */
 	bool *used;		/* for each column: whether a row of this piece has a value */
-	GPtrArray *ancestors;	/* the latest line at each depth */
 	enum block last_block;
 };
 
@@ -77,52 +82,42 @@ char *cell__format(const struct cell *cell, enum column_type type)
 	return format_number(cell, type);
 }
 
+static struct line *line__new(const struct listing *listing)
+{
+	struct line *line = g_malloc0(sizeof(*line) + listing->columns->len * sizeof(char *));
+
+	line->nr_cells = listing->columns->len;
+	return line;
+}
+
+static void line__free(void *data)
+{
+	struct line *line = data;
+
+	for (unsigned int i = 0; i < line->nr_cells; i++)
+		g_free(line->cells[i]);
+	g_free(line);
+}
+
 static void table_start(struct listing *listing)
 {
 	struct table *table = g_new0(struct table, 1);
 
-	table->scols = scols_new_table();
-	table->cells = g_new0(char *, listing->columns->len);
+	table->titles = line__new(listing);
+	table->next = line__new(listing);
+	table->lines = g_ptr_array_new_with_free_func(line__free);
 	table->used = g_new0(bool, listing->columns->len);
-	table->ancestors = g_ptr_array_new();
 	listing->state = table;
-
-	/* Cells come escaped, and none is cut to fit a terminal. */
-	scols_table_enable_noencoding(table->scols, 1);
-	scols_table_set_termforce(table->scols, SCOLS_TERMFORCE_NEVER);
-	scols_table_set_column_separator(table->scols, "  ");
-	for (guint i = 0; i < listing->columns->len; i++) {
-		g_autofree char *title = text__printable(listing__column_at(listing, i)->title);
-
-		scols_table_new_column(table->scols, title, 0, 0);
-	}
+	for (guint i = 0; i < listing->columns->len; i++)
+		table->titles->cells[i] = text__printable(listing__column_at(listing, i)->title);
 }
 
 static void table_cell(struct listing *listing, unsigned int column, const struct cell *cell)
 {
 	struct table *table = listing->state;
 
-	table->cells[column] = cell__format(cell, listing__column_at(listing, column)->type);
+	table->next->cells[column] = cell__format(cell, listing__column_at(listing, column)->type);
 	table->used[column] |= cell->kind != CELL_ABSENT;
-}
-
-static int column_flags(const struct listing *listing, unsigned int i)
-{
-	const struct column *column = listing__column_at(listing, i);
-	const struct table *table = listing->state;
-
-	if (!listing__shows(listing, i) || ((column->flags & COLUMN_IF_USED) && !table->used[i]))
-		return SCOLS_FL_HIDDEN;
-	if (column->flags & COLUMN_TREE)
-		return SCOLS_FL_TREE;
-	return column->type == COLUMN_TEXT ? 0 : SCOLS_FL_RIGHT;
-}
-
-/* Without the padding at the ends of lines. */
-static void append_lines(GString *to, char *text)
-{
-	while (text)
-		g_string_append_c(g_string_append(to, g_strchomp(strsep(&text, "\n"))), '\n');
 }
 
 static void separate(struct listing *listing, enum block next)
@@ -134,49 +129,133 @@ static void separate(struct listing *listing, enum block next)
 	table->last_block = next;
 }
 
-static bool overflows(FILE *out, const char *text)
+static bool is_shown(const struct listing *listing, unsigned int i)
+{
+	const struct table *table = listing->state;
+
+	return listing__shows(listing, i) &&
+	       (table->used[i] || !(listing__column_at(listing, i)->flags & COLUMN_IF_USED));
+}
+
+/* In a terminal's cells. GLib's tables need no locale, which a minimal system may lack. */
+static size_t text_width(const char *text)
+{
+	size_t width = 0;
+
+	for (; text && *text; text = g_utf8_next_char(text)) {
+		gunichar c = g_utf8_get_char(text);
+
+		width += c < 0x80 ? 1 : g_unichar_iszerowidth(c) ? 0 : 1 + g_unichar_iswide(c);
+	}
+	return width;
+}
+
+/* Puts a tree's branches before the cells of @column. Going up, it knows who has later siblings. */
+static void draw_tree(GPtrArray *lines, unsigned int column)
+{
+	static const char *const ascii[2][2] = { { "  ", "| " }, { "`-", "|-" } };
+	static const char *const utf8[2][2] = { { "  ", "│ " }, { "└─", "├─" } };
+	const char *const (*art)[2] = g_get_charset(NULL) ? utf8 : ascii;
+	g_autofree bool *continues = g_new0(bool, lines->len);	/* by depth */
+	unsigned int depth_below = 0;
+
+	for (guint i = lines->len; i--;) {
+		struct line *line = lines->pdata[i];
+		g_autofree char *text = line->cells[column];
+		GString *cell = g_string_new(NULL);
+
+		for (unsigned int depth = 1; depth <= line->depth; depth++)
+			g_string_append(cell, art[depth == line->depth][continues[depth]]);
+		line->cells[column] = g_string_free(g_string_append(cell, text ?: ""), FALSE);
+
+		continues[line->depth] = true;
+		while (depth_below > line->depth)
+			continues[depth_below--] = false;
+		depth_below = line->depth;
+	}
+}
+
+static size_t column_width(const struct table *table, unsigned int column)
+{
+	size_t width = text_width(table->titles->cells[column]);
+
+	for (guint i = 0; i < table->lines->len; i++) {
+		size_t cell = text_width(((struct line *)table->lines->pdata[i])->cells[column]);
+
+		width = MAX(width, cell);
+	}
+	return width;
+}
+
+static bool overflows(const struct listing *listing, const size_t *widths)
 {
 	struct winsize size;
+	size_t total = 0;
 
-	if (ioctl(fileno(out), TIOCGWINSZ, &size) || !size.ws_col)
+	if (ioctl(fileno(listing->out), TIOCGWINSZ, &size) || !size.ws_col)
 		return false;
-	/* All lines are padded to the width of the first. */
-	return g_utf8_strlen(text, strcspn(text, "\n")) > size.ws_col;
+	for (guint i = 0; i < listing->columns->len; i++)
+		total += is_shown(listing, i) ? widths[i] + COLUMN_GAP : 0;
+	return total > size.ws_col + (size_t)COLUMN_GAP;
 }
 
 /* For good, so that all pieces of a table have the same columns. Returns its name, or NULL. */
 static const char *drop_spare_column(struct listing *listing)
 {
-	struct table *table = listing->state;
-
 	for (guint i = listing->columns->len; i--;) {
 		struct column *column = listing__column_at(listing, i);
 
 		if (!(column->flags & COLUMN_SPARE) || !listing__shows(listing, i))
 			continue;
 		column->flags |= COLUMN_NO_TABLE;
-		scols_column_set_flags(scols_table_get_column(table->scols, i), SCOLS_FL_HIDDEN);
 		return column->name;
 	}
 	return NULL;
 }
 
+/* Padding is written only once text follows it, so that no line ends with blanks. */
+static void append_line(struct listing *listing, const struct line *line, const size_t *widths)
+{
+	size_t padding = 0;
+
+	for (guint i = 0; i < listing->columns->len; i++) {
+		const struct column *column = listing__column_at(listing, i);
+		const char *text = line->cells[i];
+		size_t slack = widths[i] - text_width(text);
+		bool left = column->type == COLUMN_TEXT || column->flags & COLUMN_TREE;
+
+		if (!is_shown(listing, i))
+			continue;
+		padding += left ? 0 : slack;
+		if (text && *text) {
+			for (; padding; padding--)
+				g_string_append_c(listing->pending, ' ');
+			g_string_append(listing->pending, text);
+		}
+		padding += (left ? slack : 0) + COLUMN_GAP;
+	}
+	g_string_append_c(listing->pending, '\n');
+}
+
 static void append_table(struct listing *listing)
 {
+	g_autofree size_t *widths = g_new(size_t, listing->columns->len);
 	g_autoptr(GString) dropped = g_string_new(NULL);
 	struct table *table = listing->state;
 	g_autofree char *names = NULL;
 	const char *name;
-	char *text = NULL;
 
-	scols_print_table_to_string(table->scols, &text);
-	while (text && overflows(listing->out, text) && (name = drop_spare_column(listing))) {
-		g_string_prepend(g_string_prepend(dropped, name), " ");
-		g_clear_pointer(&text, free);
-		scols_print_table_to_string(table->scols, &text);
+	for (guint i = 0; i < listing->columns->len; i++) {
+		if (listing__column_at(listing, i)->flags & COLUMN_TREE)
+			draw_tree(table->lines, i);
+		widths[i] = column_width(table, i);
 	}
-	append_lines(listing->pending, text);
-	free(text);
+	while (overflows(listing, widths) && (name = drop_spare_column(listing)))
+		g_string_prepend(g_string_prepend(dropped, name), " ");
+
+	append_line(listing, table->titles, widths);
+	for (guint i = 0; i < table->lines->len; i++)
+		append_line(listing, table->lines->pdata[i], widths);
 
 	names = text__printable(dropped->str);
 	if (*names)
@@ -187,45 +266,36 @@ static void print_piece(struct listing *listing)
 {
 	struct table *table = listing->state;
 
-	if (!scols_table_get_nlines(table->scols))
+	if (!table->lines->len)
 		return;
-	for (guint i = 0; i < listing->columns->len; i++) {
-		scols_column_set_flags(scols_table_get_column(table->scols, i),
-				       column_flags(listing, i));
-		table->used[i] = false;
-	}
 	separate(listing, BLOCK_ROWS);
 	append_table(listing);
-	scols_table_remove_lines(table->scols);
-	g_ptr_array_set_size(table->ancestors, 0);
+	g_ptr_array_set_size(table->lines, 0);
+	memset(table->used, 0, listing->columns->len * sizeof(*table->used));
 }
 
 static void table_end_row(struct listing *listing)
 {
 	struct table *table = listing->state;
-	unsigned int depth = MIN(listing->depth, table->ancestors->len);
-	struct libscols_line *line;
+	GPtrArray *lines = table->lines;
+	unsigned int deepest = lines->len ? ((struct line *)lines->pdata[lines->len - 1])->depth + 1 : 0;
+	struct line *line = table->next;
 
-	if (!depth && !listing->in_footer && scols_table_get_nlines(table->scols) >= PIECE_LINES)
+	line->depth = MIN(listing->depth, deepest);
+	if (!line->depth && !listing->in_footer && lines->len >= PIECE_LINES)
 		print_piece(listing);
-	line = scols_table_new_line(table->scols,
-				    depth ? table->ancestors->pdata[depth - 1] : NULL);
-	g_ptr_array_set_size(table->ancestors, depth);
-	g_ptr_array_add(table->ancestors, line);
-	for (guint i = 0; i < listing->columns->len; i++) {
-		if (!table->cells[i])
-			continue;
-		scols_line_refer_data(line, i, g_steal_pointer(&table->cells[i]));
-		table->used[i] = true;
-	}
+	for (guint i = 0; i < listing->columns->len; i++)
+		table->used[i] |= !!line->cells[i];
+	g_ptr_array_add(lines, line);
+	table->next = line__new(listing);
 }
 
 static void table_footer(struct listing *listing)
 {
 	struct table *table = listing->state;
 
-	if (scols_table_get_nlines(table->scols))
-		scols_table_new_line(table->scols, NULL);
+	if (table->lines->len)
+		g_ptr_array_add(table->lines, line__new(listing));
 }
 
 static void table_section(struct listing *listing)
@@ -251,11 +321,9 @@ static void table_release(struct listing *listing)
 {
 	struct table *table = listing->state;
 
-	for (guint i = 0; i < listing->columns->len; i++)
-		g_free(table->cells[i]);
-	scols_unref_table(table->scols);
-	g_ptr_array_unref(table->ancestors);
-	g_free(table->cells);
+	line__free(table->titles);
+	line__free(table->next);
+	g_ptr_array_unref(table->lines);
 	g_free(table->used);
 	g_free(table);
 }

@@ -40,9 +40,10 @@ uint64_t code_hash(Elf *elf, const struct symtab *symtab, const struct symbol *f
 
 	if (!bytes || !gelf_getehdr(elf, &header))
 		return 0;
-	if (header.e_machine == EM_X86_64 || header.e_machine == EM_386)
-		code__clear_x86(&code, &header);
-	else if (header.e_machine == EM_AARCH64)
+	if ((header.e_machine == EM_X86_64 || header.e_machine == EM_386) &&
+	    !code__clear_x86(&code, &header))
+		return 0;
+	if (header.e_machine == EM_AARCH64)
 		code__clear_arm64(&code);
 
 	g_checksum_update(sum, bytes, size);

@@ -12,7 +12,7 @@
 
 #include "symbols/image.h"
 
-/* Never 0, unless the file lacks the function's bytes. */
+/* Returns 0 if the file lacks the function's bytes, or if x86 code cannot be disassembled. */
 uint64_t code_hash(Elf *elf, const struct symtab *symtab, const struct symbol *function);
 
 /* Private to the hash and its instruction sets. */
@@ -32,7 +32,8 @@ static inline bool code__holds(const struct code *code, uint64_t addr)
 /* Stands in for an operand that was cleared. */
 void code__refer(struct code *code, uint64_t target);
 
-void code__clear_x86(struct code *code, const GElf_Ehdr *header);
+/* Returns false if the disassembler, Zydis, is missing. */
+bool code__clear_x86(struct code *code, const GElf_Ehdr *header);
 void code__clear_arm64(struct code *code);
 
 #endif

@@ -2,7 +2,10 @@
 #include <Zydis/Zydis.h>
 #include <string.h>
 
+#include "base/library.h"
 #include "symbols/code_hash.h"
+
+#define zydis(name) library_symbol(LIBRARY_ZYDIS, Zydis##name)
 
 static void clear(struct code *code, uint64_t at, unsigned int bits, uint64_t target)
 {
@@ -34,20 +37,24 @@ static void clear_operands(struct code *code, uint64_t at, const ZydisDecodedIns
 		clear(code, at + raw->imm[0].offset, raw->imm[0].size, raw->imm[0].value.u);
 }
 
-void code__clear_x86(struct code *code, const GElf_Ehdr *header)
+bool code__clear_x86(struct code *code, const GElf_Ehdr *header)
 {
+	typeof(ZydisDecoderDecodeInstruction) *decode;
 	ZydisDecodedInstruction insn;
 	ZydisDecoder decoder;
 
+	if (library__load(LIBRARY_ZYDIS, NULL))
+		return false;
+	decode = zydis(DecoderDecodeInstruction);
 	if (header->e_machine == EM_X86_64)
-		ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+		zydis(DecoderInit)(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
 	else
-		ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LEGACY_32, ZYDIS_STACK_WIDTH_32);
+		zydis(DecoderInit)(&decoder, ZYDIS_MACHINE_MODE_LEGACY_32, ZYDIS_STACK_WIDTH_32);
 
 	for (uint64_t at = 0; at < code->size; at += insn.length) {
-		if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, NULL, code->bytes + at,
-							      code->size - at, &insn)))
-			return;
+		if (ZYAN_FAILED(decode(&decoder, NULL, code->bytes + at, code->size - at, &insn)))
+			break;
 		clear_operands(code, at, &insn, header->e_type == ET_EXEC);
 	}
+	return true;
 }

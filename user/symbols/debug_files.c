@@ -75,33 +75,32 @@ static Elf *open_if_useful(const char *path, const struct build_id *id, enum deb
 	return NULL;
 }
 
-/* It is not linked in: with libcurl's thirty libraries, every verb would start slowly. */
+#define debuginfod(name, ...) library_call(LIBRARY_DEBUGINFOD, debuginfod_##name, __VA_ARGS__)
+
 static Elf *download(const struct build_id *id, enum debug_need need)
 {
 	const char *urls = g_getenv(DEBUGINFOD_URLS_ENV_VAR);
 	debuginfod_client *client;
 	char *path = NULL;
 	Elf *elf = NULL;
-	void *library;
 	int fd;
 
-	library = urls && *urls ? dlopen("libdebuginfod.so.1", RTLD_LAZY) : NULL;
-	client = library ? library_call(library, debuginfod_begin) : NULL;
+	if (!urls || !*urls || library__load(LIBRARY_DEBUGINFOD, NULL))
+		return NULL;
+	client = debuginfod(begin);
 	if (!client)
 		return NULL;
 
 	if (need == NEED_CODE)
-		fd = library_call(library, debuginfod_find_executable, client, id->bytes, id->len,
-				  &path);
+		fd = debuginfod(find_executable, client, id->bytes, id->len, &path);
 	else
-		fd = library_call(library, debuginfod_find_debuginfo, client, id->bytes, id->len,
-				  &path);
+		fd = debuginfod(find_debuginfo, client, id->bytes, id->len, &path);
 	if (fd >= 0) {
 		elf = open_if_useful(path, id, need);
 		close(fd);
 		free(path);
 	}
-	library_call(library, debuginfod_end, client);
+	debuginfod(end, client);
 	return elf;
 }
 

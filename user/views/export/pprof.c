@@ -9,6 +9,7 @@
 #include <zlib.h>
 
 #include "base/error.h"
+#include "base/library.h"
 #include "base/text.h"
 #include "base/tuples.h"
 #include "base/units.h"
@@ -312,7 +313,7 @@ int export__pprof(struct export *export, GError **err)
 	struct stacks stacks __release_stacks = {};
 	gzFile file;
 
-	if (stacks__init(&stacks, export, err))
+	if (library__load(LIBRARY_PROTOBUF, err) || stacks__init(&stacks, export, err))
 		return -1;
 	file = gzdopen(dup(fileno(export->out)), "w");
 	if (file)

@@ -10,14 +10,12 @@
 #include "base/library.h"
 #include "views/prometheus/server.h"
 
-#define LIBRARY		"libmicrohttpd.so.12"
 #define MAX_CONNECTIONS	32U
 #define IDLE_SECONDS	30U
 
-#define mhd(server, name, ...) library_call((server)->library, MHD_##name, __VA_ARGS__)
+#define mhd(name, ...) library_call(LIBRARY_MICROHTTPD, MHD_##name, __VA_ARGS__)
 
 struct server {
-	void *library;		/* not linked in: with its TLS stack, every verb would start slowly */
 	struct MHD_Daemon *daemon;
 	struct exporter *exporter;
 	char *url;
@@ -26,17 +24,17 @@ struct server {
 static enum MHD_Result respond(const struct server *server, struct MHD_Connection *connection,
 			       unsigned int status, const char *text)
 {
-	struct MHD_Response *response = mhd(server, create_response_from_buffer, strlen(text),
+	struct MHD_Response *response = mhd(create_response_from_buffer, strlen(text),
 					    (char *)text, MHD_RESPMEM_MUST_COPY);
 	enum MHD_Result result;
 
 	if (!response)
 		return MHD_NO;
-	mhd(server, add_response_header, response, "Content-Type",
+	mhd(add_response_header, response, "Content-Type",
 	    "text/plain; version=0.0.4; charset=utf-8");
-	mhd(server, add_response_header, response, "Allow", "GET, HEAD");
-	result = mhd(server, queue_response, connection, status, response);
-	mhd(server, destroy_response, response);
+	mhd(add_response_header, response, "Allow", "GET, HEAD");
+	result = mhd(queue_response, connection, status, response);
+	mhd(destroy_response, response);
 	return result;
 }
 
@@ -126,7 +124,7 @@ static void start_daemon(struct server *server, int fd)
 
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &old);
-	server->daemon = mhd(server, start_daemon, MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0,
+	server->daemon = mhd(start_daemon, MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0,
 			     NULL, NULL, handle, server, MHD_OPTION_LISTEN_SOCKET, fd,
 			     MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS,
 			     MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_END);
@@ -135,18 +133,17 @@ static void start_daemon(struct server *server, int fd)
 
 struct server *server__start(const char *where, struct exporter *exporter, GError **err)
 {
-	void *library = dlopen(LIBRARY, RTLD_LAZY);
 	struct server *server;
 	int fd;
 
-	if (!library)
-		return fail_null(err, "%s; install libmicrohttpd", dlerror());
+	if (library__load(LIBRARY_MICROHTTPD, err))
+		return NULL;
 	fd = listen_on(where, err);
 	if (fd < 0)
 		return NULL;
 
 	server = g_new(struct server, 1);
-	*server = (struct server){ .library = library, .exporter = exporter, .url = url_of(fd) };
+	*server = (struct server){ .exporter = exporter, .url = url_of(fd) };
 	start_daemon(server, fd);
 	if (server->daemon)
 		return server;
@@ -158,7 +155,7 @@ struct server *server__start(const char *where, struct exporter *exporter, GErro
 void server__stop(struct server *server)
 {
 	if (server->daemon)
-		mhd(server, stop_daemon, server->daemon);
+		mhd(stop_daemon, server->daemon);
 	g_free(server->url);
 	g_free(server);
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <curses.h>
 #include <string.h>
 
 #include "views/top/keys.h"
+#include "views/top/ncurses.h"
 
 #define ESCAPE	0x1b
 #define DELETE	0x7f

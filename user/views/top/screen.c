@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <curses.h>
 #include <string.h>
 #include <wchar.h>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "views/top/ncurses.h"
 #include "views/top/screen.h"
 
 #define GAP		2
