@@ -16,8 +16,8 @@
 
 #include "base/helper.h"
 #include "record/symbolizer.h"
-#include "symbols/copy.h"
-#include "symbols/service.h"
+#include "symbols/image.h"
+#include "symbols/server.h"
 
 struct answers {
 	struct symbolizer_client client;
@@ -32,15 +32,15 @@ static void add_text(struct json_object *json, const char *key, const char *text
 static void on_result(struct symbolizer_client *client, const struct symbol_result *result)
 {
 	struct json_object *json = json_object_new_object();
-	const struct place *place = &result->place;
+	const struct addr_info *info = &result->info;
 
-	add_text(json, "symbol", place->symbol ? result->name : NULL);
-	add_text(json, "linkage_name", place->symbol);
-	add_text(json, "why", place->symbol ? NULL : symbols_status_names[result->status]);
-	add_text(json, "source", place->source);
-	json_object_object_add(json, "line", json_object_new_uint64(place->line));
-	json_object_object_add(json, "offset", json_object_new_uint64(place->addr - place->start));
-	json_object_object_add(json, "hash", json_object_new_uint64(place->code_hash));
+	add_text(json, "symbol", info->symbol ? result->name : NULL);
+	add_text(json, "linkage_name", info->symbol);
+	add_text(json, "why", info->symbol ? NULL : symbols_status_names[result->status]);
+	add_text(json, "source", info->source);
+	json_object_object_add(json, "line", json_object_new_uint64(info->line));
+	json_object_object_add(json, "offset", json_object_new_uint64(info->addr - info->start));
+	json_object_object_add(json, "hash", json_object_new_uint64(info->code_hash));
 	json_object_array_add(((struct answers *)client)->list, json);
 }
 
@@ -90,8 +90,8 @@ int main(int argc, char **argv)
 	struct copies *copies;
 	size_t size;
 
-	if (!strcmp(argv[1], SERVICE_VERB))
-		return service__run(STDIN_FILENO, HELPER_FD);
+	if (!strcmp(argv[1], SYMBOL_SERVER_VERB))
+		return symbol_server__run(STDIN_FILENO, HELPER_FD);
 
 	copies = copies__new(NULL);
 	symbolizer = symbolizer__new(copies__fd(copies));

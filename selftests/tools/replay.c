@@ -14,7 +14,7 @@
 #include "base/helper.h"
 #include "record/recorder.h"
 #include "source/replay.h"
-#include "symbols/service.h"
+#include "symbols/server.h"
 
 static int set_target(struct target *target, char **args, GError **err)
 {
@@ -77,8 +77,8 @@ int main(int argc, char **argv)
 	g_autoptr(GError) error = NULL;
 	struct target target;
 
-	if (!strcmp(argv[1], SERVICE_VERB))
-		return service__run(STDIN_FILENO, HELPER_FD);
+	if (!strcmp(argv[1], SYMBOL_SERVER_VERB))
+		return symbol_server__run(STDIN_FILENO, HELPER_FD);
 	if (!strcmp(argv[1], READER_VERB))
 		return files__serve();
 

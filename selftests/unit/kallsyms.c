@@ -45,7 +45,7 @@ static void set(fixture_t *self, const char *symbols, const char *modules)
 	g_file_set_contents(self->symbols, symbols, -1, NULL);
 	g_file_set_contents(self->modules, modules, -1, NULL);
 	if (self->kallsyms)
-		kallsyms__age(self->kallsyms);
+		kallsyms__mark_stale(self->kallsyms);
 	else
 		self->kallsyms = kallsyms__new(self->dir);
 }
@@ -53,13 +53,13 @@ static void set(fixture_t *self, const char *symbols, const char *modules)
 static const char *name(fixture_t *self, uint64_t addr)
 {
 	static char text[100];
-	struct place place;
+	struct addr_info info;
 
-	kallsyms__find(self->kallsyms, addr, &place);
-	if (!place.symbol)
+	kallsyms__find(self->kallsyms, addr, &info);
+	if (!info.symbol)
 		return "none";
-	g_snprintf(text, sizeof(text), "%s %s+%d", place.module ?: "kernel", place.symbol,
-		   (int)(place.addr - place.start));
+	g_snprintf(text, sizeof(text), "%s %s+%d", info.module ?: "kernel", info.symbol,
+		   (int)(info.addr - info.start));
 	return text;
 }
 

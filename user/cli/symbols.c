@@ -4,9 +4,9 @@
 
 #include "base/helper.h"
 #include "cli/verbs.h"
-#include "symbols/service.h"
+#include "symbols/server.h"
 
 int cmd_symbols(int argc, char **argv, GError **err)
 {
-	return service__run(STDIN_FILENO, HELPER_FD);
+	return symbol_server__run(STDIN_FILENO, HELPER_FD);
 }

@@ -9,7 +9,7 @@
 #include "base/helper.h"
 #include "base/units.h"
 #include "machine/identity.h"
-#include "symbols/copy.h"
+#include "symbols/image.h"
 
 #define HASH_CHUNK	(1 << 20)
 #define FNV_BASIS	UINT64_C(0xcbf29ce484222325)

@@ -83,14 +83,14 @@ static void use_binary(struct profile_builder *profile, const struct dso *dso,
 static uint64_t use_symbol(struct profile_builder *profile, uint64_t binary,
 			   const struct symbol_result *result)
 {
-	const struct place *place = &result->place;
+	const struct addr_info *info = &result->info;
 	struct symbol_row row = {
 		.binary = binary,
 		.name = result->name,
-		.linkage_name = strcmp(result->name, place->symbol) ? place->symbol : NULL,
-		.addr = place->start,
-		.size = place->size,
-		.code_hash = place->code_hash,
+		.linkage_name = strcmp(result->name, info->symbol) ? info->symbol : NULL,
+		.addr = info->start,
+		.size = info->size,
+		.code_hash = info->code_hash,
 	};
 
 	if (new_row(profile, TUPLE(ROW_SYMBOL, binary, row.addr, use_text(profile, row.name)),
@@ -122,24 +122,24 @@ static void add_query(GHashTable *queries, struct dso *dso, const struct symbol_
 static void on_result(struct symbolizer_client *client, const struct symbol_result *result)
 {
 	struct profile_builder *profile = (struct profile_builder *)client;
-	const struct place *place = &result->place;
+	const struct addr_info *info = &result->info;
 	struct dso *dso = result->dso;
 
 	/* Only kallsyms can tell which part of the kernel an address is in. */
-	if (place->module)
-		dso = dsos__kernel(profile->dsos, place->module, false);
+	if (info->module)
+		dso = dsos__kernel(profile->dsos, info->module, false);
 	use_binary(profile, dso, result->status);
 	writer__put_location(profile->writer, &(struct location_row){
 		.id = result->query.location,
 		.binary = dso->binary_id,
 		.offset = result->query.offset,
 		.resolved = true,
-		.addr = place->addr,
-		.symbol = place->symbol ? use_symbol(profile, dso->binary_id, result) : 0,
-		.source = place->source ? use_source(profile, place->source) : 0,
-		.line = place->line,
+		.addr = info->addr,
+		.symbol = info->symbol ? use_symbol(profile, dso->binary_id, result) : 0,
+		.source = info->source ? use_source(profile, info->source) : 0,
+		.line = info->line,
 	});
-	if (dso->kind == BINARY_JIT && !place->symbol && profile->nr_unnamed++ < MAX_REMEMBERED)
+	if (dso->kind == BINARY_JIT && !info->symbol && profile->nr_unnamed++ < MAX_REMEMBERED)
 		add_query(profile->unnamed, dso, &result->query);
 }
 

@@ -3,7 +3,7 @@
 
 #include "base/helper.h"
 #include "record/symbolizer.h"
-#include "symbols/service.h"
+#include "symbols/server.h"
 
 /* The first try may search for debug files. The second uses only the copy. */
 #define MAX_TRIES	2
@@ -47,13 +47,14 @@ static enum helper_job_state job_state(void *data)
 
 static int send_job(void *data, int sock)
 {
-	g_autofree struct service_request *request = g_malloc0(sizeof(*request));
+	g_autofree struct symbol_request *request = g_malloc0(sizeof(*request));
 	const struct job *job = data;
 	const struct dso *dso = job->dso;
 
 	request->key = key_of(dso);
 	request->kind = dso->kind;
-	request->alone = (job->symbolizer->has_hung && dso->kind != BINARY_JIT) || nr_failures(job);
+	request->copy_only = (job->symbolizer->has_hung && dso->kind != BINARY_JIT) ||
+			     nr_failures(job);
 	request->id = dso->identity.build_id;
 	if (!(request->key & KEY_NO_COPY)) {
 		request->copy_at = dso->copy->at;
@@ -85,7 +86,7 @@ static void deliver_failure(const struct job *job)
 			.dso = job->dso,
 			.status = SYMBOLS_FAILED,
 			.query = job->queries[i],
-			.place.addr = job->queries[i].offset,
+			.info.addr = job->queries[i].offset,
 		});
 }
 
@@ -97,24 +98,24 @@ static const char *or_none(const char *text)
 static void deliver_reply(const struct job *job, const void *bytes, size_t size)
 {
 	g_autoptr(GBytes) aligned = g_bytes_new(bytes, size);
-	g_autoptr(GVariant) reply = g_variant_new_from_bytes(G_VARIANT_TYPE(SERVICE_REPLY), aligned,
-							     FALSE);
+	g_autoptr(GVariant) reply = g_variant_new_from_bytes(G_VARIANT_TYPE(SYMBOL_REPLY_TYPE),
+							     aligned, FALSE);
 	struct symbol_result result = { .dso = job->dso };
 	const struct copy *copy = job->dso->copy;
-	struct place *place = &result.place;
-	g_autoptr(GVariantIter) places = NULL;
+	struct addr_info *info = &result.info;
+	g_autoptr(GVariantIter) infos = NULL;
 
-	g_variant_get(reply, SERVICE_REPLY, &result.status, &places);
+	g_variant_get(reply, SYMBOL_REPLY_TYPE, &result.status, &infos);
 	if (result.status == SYMBOLS_UNREADABLE)
 		result.status = (copy ? copy->status : job->dso->why_no_copy) ?: result.status;
 
 	for (guint i = 0; i < job->nr &&
-	     g_variant_iter_next(places, "(t&s&sttt&su&s)", &place->addr, &result.name,
-				 &place->symbol, &place->start, &place->size, &place->code_hash,
-				 &place->source, &place->line, &place->module); i++) {
-		place->symbol = or_none(place->symbol);
-		place->source = or_none(place->source);
-		place->module = or_none(place->module);
+	     g_variant_iter_next(infos, "(t&s&sttt&su&s)", &info->addr, &result.name,
+				 &info->symbol, &info->start, &info->size, &info->code_hash,
+				 &info->source, &info->line, &info->module); i++) {
+		info->symbol = or_none(info->symbol);
+		info->source = or_none(info->source);
+		info->module = or_none(info->module);
 		result.query = job->queries[i];
 		job->client->fn(job->client, &result);
 	}
@@ -134,7 +135,7 @@ static void finish_job(void *data, enum helper_result result, const void *reply,
 }
 
 static const struct helper_type symbolizer_type = {
-	.verb = SERVICE_VERB,
+	.verb = SYMBOL_SERVER_VERB,
 	.max_processes = 1,
 	/* Long enough to index the debug information of the largest programs, or to download it. */
 	.first_timeout_ms = 120000,
@@ -148,8 +149,8 @@ static const struct helper_type symbolizer_type = {
 void symbolizer__submit(struct symbolizer *symbolizer, struct symbolizer_client *client,
 			struct dso *dso, const GArray *queries)
 {
-	for (guint done = 0; done < queries->len; done += SERVICE_OFFSETS) {
-		guint nr = MIN(queries->len - done, SERVICE_OFFSETS);
+	for (guint done = 0; done < queries->len; done += SYMBOL_OFFSETS_MAX) {
+		guint nr = MIN(queries->len - done, SYMBOL_OFFSETS_MAX);
 		struct job *job = g_malloc(sizeof(*job) + nr * sizeof(*job->queries));
 
 		*job = (struct job){ symbolizer, client, dso__get(dso), nr };

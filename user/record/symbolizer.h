@@ -4,7 +4,7 @@
 #define PL_RECORD_SYMBOLIZER_H
 
 #include "machine/dso.h"
-#include "symbols/place.h"
+#include "symbols/symtab.h"
 
 struct symbol_query {
 	uint64_t location;	/* the client's; it comes back with the result */
@@ -15,7 +15,7 @@ struct symbol_result {
 	struct dso *dso;
 	enum symbols_status status;
 	struct symbol_query query;
-	struct place place;
+	struct addr_info info;
 	const char *name;	/* demangled */
 };
 

@@ -83,24 +83,24 @@ static uint64_t hash_of(struct binary *binary, const struct symbol *symbol)
 	return *hash;
 }
 
-void binary__find(struct binary *binary, uint64_t offset, struct place *place)
+void binary__find(struct binary *binary, uint64_t offset, struct addr_info *info)
 {
 	const struct symbol *symbol;
 
-	*place = (struct place){ .addr = offset };
-	if (!image__address(binary->image, offset, &place->addr))
+	*info = (struct addr_info){ .addr = offset };
+	if (!image__address(binary->image, offset, &info->addr))
 		return;
 
-	symbol = symtab__find(binary->symtab, place->addr);
+	symbol = symtab__find(binary->symtab, info->addr);
 	if (symbol) {
-		place->symbol = symbol->name;
-		place->start = symbol->start;
-		place->size = symbol->end - symbol->start;
-		place->code_hash = hash_of(binary, symbol);
+		info->symbol = symbol->name;
+		info->start = symbol->start;
+		info->size = symbol->end - symbol->start;
+		info->code_hash = hash_of(binary, symbol);
 	}
 	if (binary->lines) {
 		g_free(binary->source);
-		binary->source = lines__find(binary->lines, place->addr, &place->line);
-		place->source = binary->source;
+		binary->source = lines__find(binary->lines, info->addr, &info->line);
+		info->source = binary->source;
 	}
 }

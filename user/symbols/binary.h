@@ -4,21 +4,20 @@
 #define PL_SYMBOLS_BINARY_H
 
 #include "symbols/image.h"
-#include "symbols/place.h"
 
 struct binary;
 
 /*
- * Takes @image, which is the file as it was mapped. Without one, it looks for a
- * file with build id @id, and returns NULL if there is none. @path is a hint.
- * With an empty @id it reads no other file.
+ * Takes ownership of @image, a copy of the file that was mapped. If @image is NULL, it searches for
+ * a file with build id @id, and returns NULL if there is none. @path helps to find that file and
+ * debug files. If @id is empty, no other file is opened.
  */
 struct binary *binary__new(Elf *image, const struct build_id *id, const char *path);
 void binary__free(struct binary *binary);
 
-/* Whether it has no names but those that it exports. */
+/* Whether only its dynamic symbols are known. */
 bool binary__is_stripped(const struct binary *binary);
 
-void binary__find(struct binary *binary, uint64_t offset, struct place *place);
+void binary__find(struct binary *binary, uint64_t offset, struct addr_info *info);
 
 #endif

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * An address takes two instructions: ADRP puts its page in a register, and an
- * ADD, load or store, maybe far away, has the low 12 bits. To know those from
- * constants, this follows which registers may hold a page at each instruction.
+ * On arm64 an address takes two instructions. ADRP puts its page in a register, and a later ADD,
+ * load or store supplies the low 12 bits. To tell those bits from ordinary constants, a data-flow
+ * analysis finds the registers that may hold a page at each instruction.
  */
 #include "symbols/arm64.h"
 #include "symbols/code_hash.h"
@@ -72,7 +72,10 @@ static bool merge(uint32_t *into, uint32_t pages)
 	return grows;
 }
 
-/* One pass. @table is what holds at jumps through a table, whose cases follow other jumps. */
+/*
+ * One pass of the analysis. Returns whether another is needed. The targets of indirect jumps are
+ * unknown, so their state is collected in @table, and applied after every unconditional jump.
+ */
 static bool spread_pages(struct code *code, uint32_t *pages, uint32_t *table)
 {
 	bool grew = false;

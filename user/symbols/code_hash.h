@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Tells a function that only moved from one that changed. Moving it, or what it
- * refers to, changes the operands that hold addresses, so the hash leaves those
- * out, and takes in the name of each function that they point at instead. With
- * equal hashes, the same instruction stands at each offset.
+ * Hashes a function's code, so that diff can tell a function that moved from one that changed.
+ * Operands that hold addresses change when code moves, so they are cleared before hashing, and the
+ * name of the function that each points to is hashed instead. If two hashes are equal, the
+ * functions have the same instruction at each offset.
  *
- * Code that is not understood is hashed as it is, and so errs towards "changed".
+ * Instructions that cannot be decoded are hashed unchanged, which can only give a false "changed".
  */
 #ifndef PL_SYMBOLS_CODE_HASH_H
 #define PL_SYMBOLS_CODE_HASH_H
@@ -29,7 +29,7 @@ static inline bool code__holds(const struct code *code, uint64_t addr)
 	return addr - code->start < code->size;
 }
 
-/* Stands in for an operand that was cleared. */
+/* Hashes what a cleared operand pointed to: an offset in this function, or a name. */
 void code__refer(struct code *code, uint64_t target);
 
 /* Returns false if the disassembler, Zydis, is missing. */

@@ -13,7 +13,7 @@ static void clear(struct code *code, uint64_t at, unsigned int bits, uint64_t ta
 	code__refer(code, target);
 }
 
-/* Only code that is linked at a fixed place has whole addresses in its instructions. */
+/* Only position-dependent code has absolute addresses in its instructions. */
 static bool is_address(struct code *code, bool fixed, unsigned int bits, uint64_t value)
 {
 	return fixed && bits >= 32 && image__holds(code->elf, value);

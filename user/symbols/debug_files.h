@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Finds other copies and parts of a binary. Whatever its name, a file must have the build id. */
+/* Finds a binary's debug file, or another copy of it. A file is used only if its build id matches. */
 #ifndef PL_SYMBOLS_DEBUG_FILES_H
 #define PL_SYMBOLS_DEBUG_FILES_H
 

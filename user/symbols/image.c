@@ -9,7 +9,7 @@
 
 #include "symbols/image.h"
 
-/* A file that is read whole stays as it was checked, and holds no file system. */
+/* Smaller files are read, not mapped, so that they cannot change or keep a file system busy. */
 #define MAX_READ_WHOLE (64 << 20)
 
 typedef ElfW(Ehdr) elf_header_t;
@@ -176,11 +176,11 @@ static void add_table(Elf *elf, Elf_Scn *scn, const GElf_Shdr *table, struct sym
 		g_autofree char *unversioned = NULL;
 		GElf_Shdr section;
 
-		/* The dynamic table leaves functions out, so its next symbol is no bound. */
+		/* .dynsym omits functions, so the next symbol cannot supply a missing size. */
 		if (!is_code(elf, &sym, name, &section) ||
 		    (!sym.st_size && table->sh_type == SHT_DYNSYM))
 			continue;
-		/* The lowest bit of a Thumb function's address is no part of it. */
+		/* On 32-bit Arm, bit 0 of the address only marks a Thumb function. */
 		if (header.e_machine == EM_ARM)
 			sym.st_value &= ~1;
 		if (strchr(name + 1, '@'))

@@ -48,7 +48,7 @@ void jit_map__free(struct jit_map *map)
 	g_free(map);
 }
 
-/* A link that a container's user made must not lead to the host's files. */
+/* Resolves the path within @root, so that a container's symlink cannot reach the host's files. */
 static int open_under(const char *root, pid_t pid)
 {
 	struct open_how how = { .flags = O_PATH | O_NOFOLLOW | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT };
@@ -73,7 +73,7 @@ static long status_field(const char *status, const char *key)
 	return line ? atol(line) : -1;
 }
 
-/* A process that lives has its own /tmp and pid. @uid is -1 if it is gone. */
+/* Uses the /tmp and the pid of the process's own namespaces. If it has exited, sets @uid to -1. */
 static int find_file(const struct jit_map *map, long *uid)
 {
 	g_autofree char *status = sysfs__read("/proc/%d/status", map->pid);
@@ -86,7 +86,7 @@ static int find_file(const struct jit_map *map, long *uid)
 	return open_under("/", map->pid);
 }
 
-static bool is_its_map(const struct jit_map *map, const struct stat *st, long uid)
+static bool belongs_to_process(const struct jit_map *map, const struct stat *st, long uid)
 {
 	if (!S_ISREG(st->st_mode) || st->st_size > MAX_MAP_SIZE)
 		return false;
@@ -141,21 +141,21 @@ bool jit_map__update(struct jit_map *map)
 	int handle = find_file(map, &uid);
 
 	if (handle >= 0) {
-		if (!fstat(handle, &st) && is_its_map(map, &st, uid))
+		if (!fstat(handle, &st) && belongs_to_process(map, &st, uid))
 			read_lines(map, handle, &st, uid < 0);
 		close(handle);
 	}
 	return map->file.st_ino;
 }
 
-void jit_map__find(const struct jit_map *map, uint64_t addr, struct place *place)
+void jit_map__find(const struct jit_map *map, uint64_t addr, struct addr_info *info)
 {
 	const struct range *range = ranges__find(map->ranges, addr);
 
-	*place = (struct place){ .addr = addr };
+	*info = (struct addr_info){ .addr = addr };
 	if (!range)
 		return;
-	place->symbol = range->object;
-	place->start = range->start - range->offset;
-	place->size = range->end - place->start;
+	info->symbol = range->object;
+	info->start = range->start - range->offset;
+	info->size = range->end - info->start;
 }

@@ -19,8 +19,8 @@ struct kallsyms {
 	uint64_t text_start, text_end;
 	struct symtab *symtab;
 	GHashTable *modules;	/* name -> struct module, when the symbols were read */
-	GHashTable *current;	/* the same, since kallsyms__age() */
-	bool old;
+	GHashTable *current;	/* the same, reread after kallsyms__mark_stale() */
+	bool stale;
 };
 
 static void read_lines(struct kallsyms *kallsyms, const char *name,
@@ -103,7 +103,7 @@ static void load(struct kallsyms *kallsyms)
 	kallsyms->symtab = symtab__new();
 	read_lines(kallsyms, "kallsyms", add_symbol, kallsyms);
 	symtab__sort(kallsyms->symtab);
-	kallsyms->old = false;
+	kallsyms->stale = false;
 }
 
 struct kallsyms *kallsyms__new(const char *proc)
@@ -126,9 +126,9 @@ void kallsyms__free(struct kallsyms *kallsyms)
 	g_free(kallsyms);
 }
 
-void kallsyms__age(struct kallsyms *kallsyms)
+void kallsyms__mark_stale(struct kallsyms *kallsyms)
 {
-	kallsyms->old = true;
+	kallsyms->stale = true;
 	g_clear_pointer(&kallsyms->current, g_hash_table_unref);
 }
 
@@ -150,16 +150,16 @@ static bool still_loaded(struct kallsyms *kallsyms, const struct symbol *symbol)
 	return then && now && !memcmp(then, now, sizeof(*now));
 }
 
-void kallsyms__find(struct kallsyms *kallsyms, uint64_t addr, struct place *place)
+void kallsyms__find(struct kallsyms *kallsyms, uint64_t addr, struct addr_info *info)
 {
 	const struct symbol *symbol = symtab__find(kallsyms->symtab, addr);
 	uint64_t base = kallsyms->text_start;
 
-	if (kallsyms->old && !in_core(kallsyms, addr) && !still_loaded(kallsyms, symbol)) {
+	if (kallsyms->stale && !in_core(kallsyms, addr) && !still_loaded(kallsyms, symbol)) {
 		load(kallsyms);
 		symbol = symtab__find(kallsyms->symtab, addr);
 	}
-	*place = (struct place){ .addr = addr };
+	*info = (struct addr_info){ .addr = addr };
 	if (!symbol || (!symbol->module && !in_core(kallsyms, addr)))
 		return;
 
@@ -168,9 +168,9 @@ void kallsyms__find(struct kallsyms *kallsyms, uint64_t addr, struct place *plac
 
 		base = module ? module->start : 0;
 	}
-	place->addr = addr - base;
-	place->symbol = symbol->name;
-	place->start = symbol->start - base;
-	place->size = symbol->end - symbol->start;
-	place->module = symbol->module;
+	info->addr = addr - base;
+	info->symbol = symbol->name;
+	info->start = symbol->start - base;
+	info->size = symbol->end - symbol->start;
+	info->module = symbol->module;
 }

@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-#include "symbols/place.h"
+#include "symbols/symtab.h"
 
 struct kallsyms;
 
@@ -13,10 +13,10 @@ struct kallsyms;
 struct kallsyms *kallsyms__new(const char *proc);
 void kallsyms__free(struct kallsyms *kallsyms);
 
-/* Code may have been loaded or unloaded since the last look-up. */
-void kallsyms__age(struct kallsyms *kallsyms);
+/* Makes the next lookup outside the core kernel check for code that was loaded or unloaded. */
+void kallsyms__mark_stale(struct kallsyms *kallsyms);
 
-/* The place's addresses count from _stext or the start of the module, so a reboot keeps them. */
-void kallsyms__find(struct kallsyms *kallsyms, uint64_t addr, struct place *place);
+/* Addresses in @info are relative to _stext or to the module, so that KASLR does not change them. */
+void kallsyms__find(struct kallsyms *kallsyms, uint64_t addr, struct addr_info *info);
 
 #endif

@@ -16,7 +16,7 @@ static void add_unit(struct lines *lines, Dwarf_CU *unit, Dwarf_Die *die)
 	Dwarf_Addr base, start, end;
 
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
-		/* Code that the linker dropped is left at the first addresses. */
+		/* Linkers give address 0 or 1 to code that they discarded. */
 		if (start > 1)
 			ranges__insert(lines->units, &(struct range){ start, end, 0, unit });
 	}

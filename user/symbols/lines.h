@@ -8,11 +8,11 @@
 
 struct lines;
 
-/* NULL if the file has none. */
+/* Returns NULL if the file has no line information. */
 struct lines *lines__new(Elf *elf);
 void lines__free(struct lines *lines);
 
-/* The source file, to be freed with g_free(), or NULL. In inlined code it is the callee's. */
+/* Returns the source file, or NULL. For inlined code it is the callee's. Free it with g_free(). */
 char *lines__find(struct lines *lines, uint64_t addr, unsigned int *line);
 
 #endif

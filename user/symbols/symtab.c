@@ -7,7 +7,7 @@
 
 struct entry {
 	struct symbol symbol;
-	uint64_t reach;		/* the highest end of this and all earlier entries */
+	uint64_t max_end;		/* the highest end of this and all earlier entries */
 };
 
 struct symtab {
@@ -45,7 +45,7 @@ void symtab__add(struct symtab *symtab, const struct symbol *symbol)
 	g_array_append_val(symtab->entries, entry);
 }
 
-/* Among aliases the first is the one that perf shows too. */
+/* Aliases are ordered by perf's rules, so that both tools show the same name. */
 static int compare_symbols(const void *left, const void *right)
 {
 	const struct symbol *a = left, *b = right;
@@ -62,7 +62,7 @@ static int compare_symbols(const void *left, const void *right)
 
 void symtab__sort(struct symtab *symtab)
 {
-	uint64_t sized_reach = 0, reach = 0;
+	uint64_t max_sized_end = 0, max_end = 0;
 	guint kept = 0;
 
 	g_array_sort(symtab->entries, compare_symbols);
@@ -70,21 +70,21 @@ void symtab__sort(struct symtab *symtab)
 		struct symbol *last = kept ? &entry_at(symtab, kept - 1)->symbol : NULL;
 		struct symbol *symbol = &entry_at(symtab, i)->symbol;
 
-		/* An alias, or a label inside a function. */
+		/* Drop aliases, and labels inside a function. */
 		if ((last && last->start == symbol->start) ||
-		    (symbol->unsized && symbol->start < sized_reach))
+		    (symbol->unsized && symbol->start < max_sized_end))
 			continue;
 		if (last && last->unsized)
 			last->end = MIN(last->end, symbol->start);
 		if (!symbol->unsized)
-			sized_reach = MAX(sized_reach, symbol->end);
+			max_sized_end = MAX(max_sized_end, symbol->end);
 		entry_at(symtab, kept++)->symbol = *symbol;
 	}
 	g_array_set_size(symtab->entries, kept);
 
 	for (guint i = 0; i < kept; i++) {
-		reach = MAX(reach, entry_at(symtab, i)->symbol.end);
-		entry_at(symtab, i)->reach = reach;
+		max_end = MAX(max_end, entry_at(symtab, i)->symbol.end);
+		entry_at(symtab, i)->max_end = max_end;
 	}
 }
 
@@ -100,7 +100,7 @@ const struct symbol *symtab__find(const struct symtab *symtab, uint64_t addr)
 		else
 			low = middle + 1;
 	}
-	while (low-- && entry_at(symtab, low)->reach > addr)
+	while (low-- && entry_at(symtab, low)->max_end > addr)
 		if (entry_at(symtab, low)->symbol.end > addr)
 			return &entry_at(symtab, low)->symbol;
 	return NULL;

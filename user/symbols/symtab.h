@@ -7,15 +7,26 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Of several names for one address, the highest wins. */
+/* Among symbols at one address, the one with the highest of these values is kept. */
 enum symbol_binding { SYMBOL_WEAK, SYMBOL_LOCAL, SYMBOL_GLOBAL };
 
 struct symbol {
-	const char *name;	/* as the linker saw it */
-	const char *module;	/* of the kernel; not copied */
+	const char *name;	/* mangled */
+	const char *module;	/* the kernel module, or NULL; not copied */
 	uint64_t start, end;
 	enum symbol_binding binding;
 	bool unsized;		/* ends at the next symbol, if that comes before @end */
+};
+
+/* The result of looking up an address. Its strings are valid until the next lookup. */
+struct addr_info {
+	uint64_t addr;		/* relative to the symbol table; unchanged if there is none */
+	const char *symbol;	/* the mangled name; NULL if unknown */
+	uint64_t start, size;	/* of the symbol */
+	uint64_t code_hash;	/* 0 if unknown */
+	const char *source;
+	unsigned int line;
+	const char *module;	/* the kernel module; NULL elsewhere */
 };
 
 struct symtab;
@@ -27,10 +38,10 @@ void symtab__free(struct symtab *symtab);
 void symtab__add(struct symtab *symtab, const struct symbol *symbol);
 void symtab__sort(struct symtab *symtab);
 
-/* The innermost symbol that holds @addr, and never one that merely comes before it. */
+/* Returns the innermost symbol that contains @addr. An address between symbols gives NULL. */
 const struct symbol *symtab__find(const struct symtab *symtab, uint64_t addr);
 
-/* A C++ or Rust name as in the source, or else a copy of @name. Free with g_free(). */
+/* Demangles a C++ or Rust name, and copies any other. Free the result with g_free(). */
 char *symbol__demangle(const char *name);
 
 #endif

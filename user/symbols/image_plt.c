@@ -48,7 +48,7 @@ static void add_slots(struct plt *plt, Elf_Scn *scn, const GElf_Shdr *header)
 	}
 }
 
-/* One with no symbol is the lazy binder's, or calls a function of the file's own by IFUNC. */
+/* The stubs of the lazy binder and of local IFUNCs have no symbol, and are named just "@plt". */
 static void add_stub(struct plt *plt, uint64_t offset, uint64_t size, uint64_t slot)
 {
 	g_autofree char *name = g_strconcat(g_hash_table_lookup(plt->slots, &slot) ?: "", "@plt",

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "base/ranges.h"
-#include "symbols/copy.h"
 #include "symbols/image.h"
 
 #define CHUNK_SIZE (256 << 10)
@@ -22,8 +21,8 @@ static bool is_needed(Elf *elf, const GElf_Shdr *header)
 	return !(header->sh_flags & SHF_ALLOC);
 }
 
-/* A range with an object is one to copy. */
-static struct ranges *plan(int fd, uint64_t size)
+/* The ranges whose object is not NULL are to be copied, and the others are holes. */
+static struct ranges *ranges_to_copy(int fd, uint64_t size)
 {
 	struct ranges *ranges = ranges__new(NULL);
 	GElf_Shdr header;
@@ -63,7 +62,7 @@ static int copy_range(int from, const struct range *range, int to, uint64_t at,
 
 int image__copy(int from, uint64_t size, int to, uint64_t at, void (*progress)(void))
 {
-	struct ranges *ranges = plan(from, size);
+	struct ranges *ranges = ranges_to_copy(from, size);
 	int ret = 0;
 
 	ranges__for_each(ranges, range)
