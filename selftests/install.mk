@@ -6,9 +6,10 @@ installed := $(abspath $(INSTALL_PATH))
 
 .PHONY: install
 install: netlink workloads fixtures
-	$(MAKE) -C $(TOP)/user BUILD=$(BUILD)
+	$(MAKE) -C $(TOP)/user BUILD=$(BUILD) $(BUILD)/perfledger static
 	install -D run-installed "$(installed)/run"
 	install -D -t "$(installed)/build/bin" $(BUILD)/perfledger $(workloads)
+	install -D -t "$(installed)/build/static" $(BUILD)/static/perfledger
 	install -D -t "$(installed)/build/netlink" $(netlink)
 	cp -r $(BUILD)/fixtures "$(installed)/build"
 	cd $(TOP) && cp -r --parents selftests/run selftests/cli selftests/lib selftests/netlink \
