@@ -8,11 +8,14 @@ import os
 import shutil
 import signal
 import subprocess
+import tarfile
 import time
 from pathlib import Path
 
 from guest_cli import (PATIENCE, Case, Recording, Workload, cgroup, only, perfledger, record, run,
                        select, wait_until, words)
+
+RELEASED = Path(__file__).resolve().parents[1] / "host/data/release-1.tar.xz"
 
 
 def parts():
@@ -147,3 +150,12 @@ class Rotation(Case):
         result = record("--no-maps", "--rotate", "1h", "--keep", 1, "true").result
         self.assertEqual(parts()[:-1], [text, link, directory, unrotated])
         self.assertEqual(result.stderr.count("--keep leaves"), 4)
+
+    def test_keep_orders_parts_of_format_1_by_their_numbers(self):
+        # As if the clock had been set back after each: the later the part, the earlier its name.
+        names = {index: Path(f"run-2020010{5 - index}T000000.000000Z.db") for index in (1, 2, 3)}
+        with tarfile.open(RELEASED) as archive:
+            for index, name in names.items():
+                name.write_bytes(archive.extractfile(f"part-{index}.db").read())
+        new = one_part("--keep", 2)
+        self.assertCountEqual(parts(), [names[3], new])
