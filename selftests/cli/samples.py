@@ -164,13 +164,17 @@ class Samples(Case):
 
     def test_a_tracepoint_that_counts_an_amount_has_one_weighted_sample_for_each_hit(self):
         event = "sched:sched_stat_runtime"
-        recording = record("-e", event, "-g", "--sample-buffer", "8M", "--", BURN, "alpha", 300)
-        [(samples, period)] = recording.sql("SELECT sum(samples), sum(period) FROM profile")
-        [(counted,)] = recording.sql("SELECT sum(raw) FROM thread_totals WHERE event = ?", event)
-        note(f"{samples} samples stand for {period} ns, of {counted} ns counted")
-        self.assertNothingLost(recording.report())
-        self.assertGreater(period, 1000 * samples)
-        self.assertAlmostEqual(period, counted, delta=counted / 10)
+        for rate in [], ["-F", 999], ["-c", 1000]:
+            with self.subTest(rate):
+                recording = record("-e", event, "-g", *rate, "--sample-buffer", "8M", "--",
+                                   BURN, "alpha", 300)
+                [(samples, period)] = recording.sql("SELECT sum(samples), sum(period) FROM profile")
+                [(counted,)] = recording.sql("SELECT sum(raw) FROM thread_totals")
+                note(f"{samples} samples stand for {period} ns, of {counted} ns counted")
+                self.assertNothingLost(recording.report())
+                self.assertGreater(period, 1000 * samples)
+                self.assertAlmostEqual(period, counted, delta=counted / 10)
+                self.assertEqual("weighted sample" in recording.result.stderr, bool(rate))
 
     def test_a_period_that_the_timer_would_stretch_is_refused(self):
         result = perfledger("record", "-e", "cpu-clock", "-c", 9999, "true", check=False)

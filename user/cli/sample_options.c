@@ -93,6 +93,21 @@ static bool is_tracepoint(const struct event *event)
 	return attr && attr->type == PERF_TYPE_TRACEPOINT;
 }
 
+/*
+ * These tracepoints count nanoseconds, often millions in one hit. With any period but 1, the kernel
+ * repeats the sample for each period in the hit, until it throttles the event.
+ */
+static void sample_each_hit_of_a_time(struct sampling *sampling)
+{
+	if (sampling->period == 1 || !is_tracepoint(sampling->event) ||
+	    !g_str_has_prefix(sampling->event->name, "sched:sched_stat_"))
+		return;
+	notice("%s counts nanoseconds, so each hit is one weighted sample, whatever -F or -c says",
+	       sampling->event->name);
+	sampling->frequency = 0;
+	sampling->period = 1;
+}
+
 /* To those who know perf, "-e EVENT -g" asks for samples of that event. */
 static struct event *only_event(const GPtrArray *specs)
 {
@@ -142,8 +157,8 @@ int sample_options__complete(struct sampling *sampling, const GPtrArray *counted
 	sampling->event = sampling->event ?: only_event(counted);
 	sampling->ring_size = sampling->ring_size ?: DEFAULT_RING_SIZE;
 	if (sampling__is_on(sampling))
-		return 0;
-	if (is_tracepoint(sampling->event))
+		sample_each_hit_of_a_time(sampling);
+	else if (is_tracepoint(sampling->event))
 		sampling->period = 1;
 	else
 		sampling->frequency = MIN(DEFAULT_FREQUENCY, max_frequency());
