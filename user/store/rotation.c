@@ -8,11 +8,13 @@
 
 #include "base/error.h"
 #include "base/units.h"
+#include "output/progress.h"
 #include "output/stream.h"
 #include "store/input_file.h"
 #include "store/output_file.h"
 #include "store/rotation.h"
 
+#define PROGRESS_PARTS	500
 #define SUFFIX		".db"
 #define DIGITS2		"[0-9][0-9]"
 #define DIGITS6		DIGITS2 DIGITS2 DIGITS2
@@ -133,8 +135,12 @@ struct rotation *rotation__new(const char *output, unsigned int keep, GError **e
 	g_array_set_clear_func(rotation->files, clear_file);
 
 	glob(pattern, 0, NULL, &names);
-	for (size_t i = 0; !ret && i < names.gl_pathc; i++)
+	for (size_t i = 0; !ret && i < names.gl_pathc; i++) {
+		if (i && i % PROGRESS_PARTS == 0)
+			status_line__show("reading earlier parts: %zu of %zu", i, names.gl_pathc);
 		ret = add_earlier_part(rotation, names.gl_pathv[i], err);
+	}
+	status_line__clear();
 	globfree(&names);
 	g_array_sort(rotation->files, compare_files);
 	if (ret)
