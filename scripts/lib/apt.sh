@@ -28,7 +28,7 @@ with_apt() (
 	[[ -e $state/status ]] || touch "$state/status"
 	mirror=$(debian_mirror)
 	echo "deb [signed-by=$keyring] $mirror $suite main" >"$state/sources.list"
-	# The host's settings are kept for its proxy, but its hooks are not for this state.
+	# Keep the host's settings, for its proxy, but not its hooks.
 	apt-config dump | grep '^Acquire::' >"$state/apt.conf"
 	cat >>"$state/apt.conf" <<-EOF
 		Dir::Etc::Main "/dev/null";
@@ -90,7 +90,7 @@ unpack() {
 	# Older packages still ship /lib, which must land in /usr/lib.
 	mkdir -p "$dir/usr/lib"
 	ln -sfn usr/lib "$dir/lib"
-	# Left out are the manuals, and the drivers of hardware that no guest has.
+	# Leave out the manuals, and drivers for hardware that no guest has.
 	# shellcheck disable=SC2016 # the inner shell expands them
 	printf '%s\n' "$@" | (cd "$cache/apt/debs" && xargs -n1 -P"$(nproc)" bash -o pipefail -c '
 		dpkg-deb --fsys-tarfile "$1" | tar -xp -C "$0" --keep-directory-symlink \

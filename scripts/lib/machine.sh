@@ -85,6 +85,6 @@ make_booted_machine() {
 booted_machine() {
 	local mistimed=0
 
-	# The guest has timed its clock against this CPU.
+	# The host's CPU is part of the key, since the guest calibrates its clock against it.
 	cached booted make_booted_machine "$(grep -m1 '^model name' /proc/cpuinfo)" "$@"
 }

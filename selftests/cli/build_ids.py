@@ -57,7 +57,7 @@ class Recorded(Case):
 
     @classmethod
     def setUpClass(cls):
-        # On a disk, whose cache can be cold.
+        # The files are on a disk, so that they can be dropped from the page cache.
         cls.top = cls.enterClassContext(scratch_directory("/var/tmp"))
         cls.running = own_code()
         with Recorder("-p", os.getpid()) as cls.recording:
@@ -202,7 +202,7 @@ class Formats(Recorded):
 
 
 class Lifetimes(Recorded):
-    # The digest of a file is of one piece, of two that meet, or of two with a gap.
+    # A digest covers one piece of a file, two adjacent pieces, or two with a gap.
     OFFSETS = 512, 100_000, 300_000
 
     @classmethod

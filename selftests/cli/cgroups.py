@@ -115,7 +115,7 @@ class Spinner(Case):
                     run(*steps("spin=100"))
         seen = total(select(recording.rows(), comm="spinner", cgroup="/spin/middle"), CLOCK)
         note(f"it was there for {times[2] - times[1]} to {times[3] - times[0]} ns, and ran {seen}")
-        # Kernel threads may have had the CPU for a part of that.
+        # Kernel threads may have used part of that time.
         self.assertWithin((times[2] - times[1]) / 2, times[3] - times[0], seen)
 
 
@@ -125,7 +125,7 @@ def v1_hierarchy(options, label):
         return label not in Path("/proc/self/cgroup").read_text()
 
     def end():
-        # Only an unmount that finds no cgroup left, not even a dying one, ends a hierarchy.
+        # Unmounting destroys a hierarchy only if it has no cgroups, not even dying ones.
         run("umount", path)
         retry = time.monotonic() + 0.3
         wait_until(lambda: is_gone() or time.monotonic() > retry, "the time is up")

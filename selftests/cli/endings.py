@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # Kernels: 6.12
-"""A collector that is killed, stopped or out of room keeps what it had, and says what it lost."""
+"""A collector that is killed, stopped or out of room keeps its data and reports the loss."""
 
 import os
 import random
@@ -15,7 +15,7 @@ LONG_FORM = "PERFLEDGER_STRESS" in os.environ
 
 
 def last_end(recording):
-    """The CLOCK_MONOTONIC second up to which it has counts."""
+    """Returns the end of the last interval, in seconds of CLOCK_MONOTONIC."""
     return recording.sql("""SELECT start_ns / 1e9 + coalesce((SELECT max(end_s) FROM balance), 0)
                             FROM origin""")[0][0]
 
@@ -48,7 +48,7 @@ class Endings(Case):
             self.assertGreaterEqual(last_end(recording), seen)
             longest = max(longest, killed - last_end(recording))
         note(f"{kills} kills; the longest end that was missing: {longest / interval:.2f} intervals")
-        # This alone depends on speed: a commit has to take less than an interval.
+        # Only this check depends on speed: a commit has to take less than an interval.
         if LONG_FORM:
             self.assertLess(longest, 2 * interval)
 
@@ -91,7 +91,7 @@ class Endings(Case):
             while time.monotonic() < stopped + pause:
                 run("pl-map", *["flood"] * burst)
                 bursts += 1
-            # The queue is full, so no record tells of this program's mappings.
+            # The queue is full, so the records of this program's mappings are lost.
             survivor.go_on()
             survivor.arrive()
             lines = Path(f"/proc/{pid}/maps").read_text().splitlines()

@@ -24,7 +24,7 @@ class Listen(Case):
         name = os.fsdecode(b'a"b\\ \xff.service')
         with Listener("-I", 200) as listener:
             self.assertEqual(listener.url.hostname, "127.0.0.1")
-            # A service that restarts gets a new cgroup, and goes on with its series.
+            # A service that restarts gets a new cgroup, but keeps its time series.
             for pages in 1000, 2000:
                 with cgroup(name) as path:
                     touch(path, pages)

@@ -14,7 +14,7 @@ DEVICES = "/sys/bus/event_source/devices"
 
 
 def renames(name, times):
-    """Steps that call prctl() so many times."""
+    """Returns steps that call prctl() the given number of times."""
     return f"name={name} " * times
 
 

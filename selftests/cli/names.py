@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # Kernels: 6.12
-"""Names of threads, cgroups and files are anyone's bytes, all the way from the kernel."""
+"""Names of threads, cgroups and files are arbitrary bytes, and must stay text in every output."""
 
 import csv
 import io
@@ -26,7 +26,7 @@ def on_a_terminal(*arguments):
         try:
             while chunk := os.read(master, 65536):
                 output += chunk
-        except OSError:  # how a terminal tells of the end
+        except OSError:  # a pty reports end of file as EIO
             os.close(master)
     assert process.returncode == 0, output
     return output.decode()

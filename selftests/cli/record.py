@@ -83,7 +83,7 @@ class Targets(Case):
             with Recorder("-p", f"{first.pid},{second.pid}", "--no-maps") as recording:
                 first.go_on()
                 second.go_on()
-                # It ends by itself when they have.
+                # The collector exits by itself once those processes have.
                 wait_until(lambda: recording.process.poll() is not None, "record has ended")
 
         rows = recording.rows()
@@ -139,7 +139,7 @@ class Intervals(Case):
                 cls.live = Recording(cls.recording.path).report()
                 workload.go_on()
                 workload.arrive()
-        # Within the last interval that the live report had.
+        # This time is inside the last interval of the live report.
         cls.pause = f"{cls.live['time']['end'] - 1e-6:.6f}"
 
     def rows(self, *options):
@@ -153,7 +153,7 @@ class Intervals(Case):
     def test_intervals_keep_to_the_clock(self):
         spans = self.recording.sql("SELECT DISTINCT start_s, end_s FROM balance ORDER BY 1")
         self.assertEqual([start for start, _ in spans], [0] + [end for _, end in spans[:-1]])
-        # A busy host can only make them later.
+        # A busy host can only delay the end of an interval.
         for number, (_, end) in enumerate(spans[:-1], 1):
             self.assertGreaterEqual(end, number / 10)
 

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # Kernels: 6.12
-"""Each error is one line with its cause and its fix, and costs no earlier recording."""
+"""Each error is one line with its cause and its fix, and leaves earlier recordings intact."""
 
 import os
 import shutil

@@ -23,7 +23,7 @@ def parts():
 
 
 def wait_for_parts(count):
-    """Until so many more have begun, whether or not they are kept."""
+    """Waits until `count` more parts have been started, even if --keep removes them."""
     seen = set(parts())
     wanted = len(seen) + count
     wait_until(lambda: seen.update(parts()) or len(seen) >= wanted, "parts are written")

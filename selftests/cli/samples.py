@@ -21,7 +21,7 @@ CPU1 = Path("/sys/devices/system/cpu/cpu1/online")
 
 
 def build(path, letter, build_id):
-    """pl-burn as another build, in which touch_pages is touch_pageA or the like."""
+    """Copies pl-burn with a new build id, and with touch_pages renamed after the letter."""
     image = BURN.read_bytes().replace(b"touch_pages\0", f"touch_page{letter}\0".encode())
     if letter == "N":
         image = image.replace(b"\3\0\0\0GNU\0" + build_id, b"\0\0\0\0GNU\0" + build_id)
@@ -35,7 +35,7 @@ def named(recording, prefix="touch_"):
 
 
 class Burn(subprocess.Popen):
-    """Stands still at each "wait" until told to go on."""
+    """Runs pl-burn, which pauses at each "wait" step until go_on() is called."""
 
     def __init__(self, *steps):
         super().__init__(words([BURN, *steps]), stdin=subprocess.PIPE, stdout=subprocess.PIPE,
@@ -96,7 +96,7 @@ class Samples(Case):
                                        "WHERE symbol = 'touch_pages' GROUP BY 1"), [("/plain", 60)])
 
     def test_a_process_that_enters_the_cgroup_is_named_from_its_first_sample(self):
-        # perf tells a sample's cgroup only once some controller has been enabled.
+        # perf reports a sample's cgroup only once some controller has been enabled.
         controllers = Path("/sys/fs/cgroup/cgroup.subtree_control")
         if not controllers.read_text().strip():
             controllers.write_text("+pids")
@@ -139,7 +139,7 @@ class Samples(Case):
         [(faults,)] = recorder.sql("SELECT sum(raw) FROM balance "
                                    "WHERE kind = 'total' AND event = 'page-faults'")
         self.assertGreater(lost, 2500)
-        # The count has the kernel's faults too, and starts before sampling does.
+        # The count includes the kernel's faults, and starts before sampling does.
         self.assertWithin(3000, faults, kept + lost)
         self.assertIn(f"{lost} samples", recorder.stderr)
 

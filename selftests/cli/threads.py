@@ -162,7 +162,7 @@ class WholeSystem(Case):
         self.assertGreater(total(threads["rows"]), 1600)
 
     def test_thread_that_never_sleeps_advances_in_every_interval(self):
-        # The last, or one that began late, may be too short for it to have had a turn.
+        # The last interval, or one that began late, may be too short for the thread to run.
         full = self.recording.sql("SELECT interval FROM balance WHERE end_s - start_s > 0.15")
         advanced = self.recording.sql("SELECT interval FROM event_counts WHERE comm = 'spinner' "
                                       "AND event = ? AND raw > 0", CLOCK)

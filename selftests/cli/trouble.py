@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Recordings that lose something say so, and neither they nor the module get stuck."""
+"""Data loss is reported, and neither the collector nor the module gets stuck."""
 
 import contextlib
 import os

@@ -31,7 +31,7 @@ def records(replies, kind):
 
 
 def run_script(*command):
-    """In this interpreter, since another would take seconds to import YNL."""
+    """Runs in this interpreter, since a new one would take seconds to import YNL."""
     sys.argv = words(command)
     with contextlib.redirect_stdout(io.StringIO()) as output:
         runpy.run_path(sys.argv[0], run_name="__main__")

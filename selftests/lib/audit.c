@@ -3,7 +3,7 @@
 
 #include "must.h"
 
-/* The index that stands for RUNTIME, which balances like a counter. */
+/* RUNTIME must balance as a counter does, so it gets a counter index too. */
 #define RUNTIME (-1)
 
 static int64_t amount(int64_t runtime, const int64_t *counts, int index)

@@ -4,7 +4,7 @@
 
 #include "session.h"
 
-/* Aborts unless the reply to a READ is in the promised order and its books balance. */
+/* Aborts unless the reply to a READ is in the promised order and its counts balance. */
 void audit_read(struct session *session, const struct records *reply, bool is_snapshot);
 
 #endif

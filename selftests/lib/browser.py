@@ -54,7 +54,7 @@ class BrowserCase(RecordingCase):
         Select(self.find(f"select[name='{name}']")).select_by_visible_text(choice)
 
     def column(self, title, part="tbody"):
-        """Of the first table that has one with this title."""
+        """Returns the column with this title, from the first table that has it."""
         return self.browser.execute_script("""
             const [title, part] = arguments;
             const th = [...document.querySelectorAll("th")].find(e => e.textContent == title);

@@ -22,7 +22,7 @@ void child__wait_stopped(pid_t child)
 
 	TRY(waitpid(child, &status, WUNTRACED));
 	MUST(WIFSTOPPED(status));
-	/* The parent is told before the child's last switch; reading this file waits for that. */
+	/* waitpid() can return before the last switch. Reading this file waits for that switch. */
 	WAIT_UNTIL(strcmp(read_text(text("/proc/%d/syscall", child)), "running\n"));
 }
 

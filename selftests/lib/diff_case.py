@@ -8,7 +8,7 @@ from host_cli import COMPLETE, FILE, RecordingCase
 PERIOD = 10**6
 Binary = namedtuple("Binary", "path build_id kind status content_id",
                     defaults=(None, FILE, COMPLETE, None))
-# One without a name stands for code that no symbol covers.
+# A Function without a name stands for code that no symbol covers.
 Function = namedtuple("Function", "binary name addr code_hash", defaults=(None, 0x1000, 0))
 
 APP = Binary("/bin/app", "a1" * 20)
@@ -47,7 +47,7 @@ class DiffCase(RecordingCase):
         return builder
 
     def sampled(self, path, counts, **meta):
-        """A key of counts is a Function, or one and an offset in it."""
+        """Each key of counts is a Function, or a tuple of a Function and an offset in it."""
         builder = self.sampling(path, **meta)
         for where, count in counts.items():
             function, offset = (where, 0) if isinstance(where, Function) else where
@@ -55,7 +55,7 @@ class DiffCase(RecordingCase):
         return self.end(builder)
 
     def series(self, make, old, new):
-        """The arguments of a diff between runs that make() writes from each of these."""
+        """Calls make() to write a run for each value, and returns the arguments for diff."""
         return ["--old", *(make(f"old-{i}.db", run) for i, run in enumerate(old)),
                 "--new", *(make(f"new-{i}.db", run) for i, run in enumerate(new))]
 

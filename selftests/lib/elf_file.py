@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Writes ELF files that hold only a build id, and asks readelf for the ids of any."""
+"""Writes ELF files that hold only a build id, and reads any file's id with readelf."""
 
 import re
 import struct
@@ -45,7 +45,7 @@ def write_elf(path, notes, bits=64, offset=512, in_segment=True):
 def readelf_ids(paths):
     """Maps each path to the id that "readelf -n" prints, or to None."""
     paths = [str(path) for path in paths]
-    # With two files or more it names each.
+    # readelf prints file names only when it is given two files or more.
     output = subprocess.run(["readelf", "-n", paths[0], *paths], capture_output=True,
                             text=True, errors="replace").stdout
     ids = {}

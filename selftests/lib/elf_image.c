@@ -56,7 +56,7 @@ struct elf_image elf_image__new(struct elf_options options)
 		offset = sizeof(Elf64_Ehdr) + nr_headers * sizeof(Elf64_Phdr);
 	image.bytes = calloc(1, offset + MAX_NOTES_SIZE);
 	end = image.bytes + offset;
-	/* Their type is that of a build id; only the owner tells them apart. */
+	/* These notes have the type of a build id, and differ only in their owner. */
 	for (int i = 0; i < options.other_notes; i++)
 		end = put_note(end, "Xen", "decoy", 5);
 	image.id_note = (void *)end;

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Runs "go tool pprof". The host borrows the static one of the guests' root."""
+"""Runs "go tool pprof". On the host it uses the static binary from the guests' root."""
 
 import functools
 import os

@@ -104,7 +104,7 @@ void cgroup_move(const char *path, pid_t pid)
 
 void cgroup_remove(const char *path)
 {
-	/* A task that was reaped may still be on its way out. */
+	/* A task that was reaped may not have finished exiting. */
 	WAIT_UNTIL(!rmdir(path) || errno != EBUSY);
 	MUST(access(path, F_OK));
 }

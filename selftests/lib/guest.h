@@ -15,7 +15,7 @@ char *read_text(const char *path);
 struct stat stat_of(const char *path);
 int64_t inode_of(const char *path);
 
-/* Makes an empty tmpfs that only this process and its children see the working directory. */
+/* Changes to an empty tmpfs, which only this process and its children can see. */
 void enter_scratch_dir(void);
 int create_file(const char *path, const void *data, long size);
 

@@ -15,7 +15,7 @@ from pathlib import Path
 
 CGROUP_ROOT = Path("/sys/fs/cgroup")
 FAULTS, SWITCHES, CLOCK = "page-faults", "context-switches", "cpu-clock"
-# Only a failing test waits this many seconds.
+# A timeout in seconds, long enough that only a failing test reaches it.
 PATIENCE = 120
 # The most faults that a process takes to start a small program, and to end.
 STARTUP_FAULTS = 200
@@ -133,7 +133,7 @@ class Recorder(Recording):
 
     def __exit__(self, error, *_):
         if self.process.poll() is None:
-            # As a terminal does for Ctrl-C.
+            # Signal the whole process group, as a terminal does for Ctrl-C.
             os.killpg(self.process.pid, signal.SIGKILL if error else signal.SIGINT)
         try:
             self.process.wait(PATIENCE)
@@ -145,7 +145,7 @@ class Recorder(Recording):
 
 
 class Workload(subprocess.Popen):
-    """pl-steps in the background. It stands still at each "tid wait" until told to go on."""
+    """Runs pl-steps in the background. It pauses at each "tid wait" until go_on() is called."""
 
     def __init__(self, *arguments):
         super().__init__(steps(*arguments), stdin=subprocess.PIPE, stdout=subprocess.PIPE,
@@ -163,7 +163,7 @@ class Workload(subprocess.Popen):
 
 
 def remove_cgroups(name, parent=None):
-    """Goes by descriptors, since a path may be longer than PATH_MAX."""
+    """Uses directory descriptors, since a path may be longer than PATH_MAX."""
     directory = os.open(name, os.O_RDONLY, dir_fd=parent)
     if os.fstat(directory).st_nlink > 2:
         for child in [entry.name for entry in os.scandir(directory) if entry.is_dir()]:

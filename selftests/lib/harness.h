@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What every netlink test includes. A case is a process, so none frees memory or descriptors. */
+/* Included by every netlink test. Each case is a process, so it need not free anything. */
 #ifndef SELFTESTS_HARNESS_H
 #define SELFTESTS_HARNESS_H
 
@@ -17,7 +17,7 @@
 #undef TEST_TIMEOUT_DEFAULT
 #define TEST_TIMEOUT_DEFAULT 180
 
-/* The faults of starting, running and ending a child or a thread, beside those it means to take. */
+/* The page faults that a child or thread takes in addition to its deliberate ones. */
 #define STRAY_FAULTS 60
 
 #define EXPECT_WITHIN(low, high, seen) do {	\
@@ -29,7 +29,7 @@
 #define EXPECT_FAULTS(pages, sum) \
 	EXPECT_WITHIN(pages, (pages) + STRAY_FAULTS, (sum).counts[FAULTS])
 
-/* An error of the module's own, which comes with a text. */
+/* An error that the module itself raises, with an extended-ack message. */
 #define EXPECT_REFUSED(expected, session, call) do {	\
 	EXPECT_EQ(expected, call);			\
 	EXPECT_STRNE("", (session)->error);		\

@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 
 def kernels(*names: str) -> Callable[[T], T | None]:
-    """Makes a case or a class exist only on these kernels. Elsewhere it is not even a skip."""
+    """Makes a case or a class exist only on these kernels. Elsewhere it is not listed as a skip."""
     return lambda test: test if belongs_here(names) else None
 
 
@@ -39,7 +39,7 @@ def flatten(suite: unittest.TestSuite) -> Iterator[unittest.TestCase]:
 
 
 class TapResult(unittest.TestResult):
-    """One line a case, whatever its subtests and its class's fixtures did."""
+    """Prints one line for each case, which covers its subtests and its class's fixtures."""
 
     def __init__(self, cases: list[unittest.TestCase]) -> None:
         super().__init__()
@@ -92,7 +92,7 @@ def run(module: ModuleType, names: list[str]) -> int:
 
 
 def load(path: Path) -> ModuleType:
-    # The prefix keeps a test named like a standard module from standing in for it.
+    # The prefix keeps a test named like a standard module from shadowing it.
     spec = importlib.util.spec_from_file_location(f"selftest_{path.stem}", path.resolve())
     if not spec or not spec.loader:
         sys.exit(f"{path} is not a Python file")

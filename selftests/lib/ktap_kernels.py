@@ -16,7 +16,7 @@ def declared_in(source: Path) -> list[str]:
 
 
 def belongs_here(names: Sequence[str]) -> bool:
-    """No names stand for all kernels. A misspelt one would silently take a test out of use."""
+    """An empty list means all kernels. An unknown name is an error, as it would hide the test."""
     for name in names:
         if name not in KERNELS:
             raise ValueError(f"a test names the kernel '{name}': choose from {' '.join(KERNELS)}")

@@ -18,7 +18,7 @@ static inline void map_many(int count)
 		TRY(munmap(map_anonymous(PAGE, PROT_RX), PAGE));
 }
 
-/* Maps a file's first page for a moment, and reads the record of that. */
+/* Maps and unmaps a file's first page, and reads the resulting record. */
 static inline struct record *record_of_mapping(struct session *session, int fd)
 {
 	int64_t addr = map_code(fd);

@@ -13,7 +13,7 @@
 #define MSEC	1000000LL
 #define SEC	1000000000LL
 
-/* Only a failing test waits this long. */
+/* A timeout that only a failing test reaches. */
 #define PATIENCE (60 * SEC)
 
 #define MUST_BE(condition, format, ...) do {						\
@@ -25,14 +25,14 @@
 
 #define MUST(condition) MUST_BE(condition, "not so: %s (errno %d)", #condition, errno)
 
-/* The result of a call that fails by returning a negative number. */
+/* Yields a call's result, and fails the test if that is negative. */
 #define TRY(call) ({									\
 	long result_ = (call);								\
 	MUST_BE(result_ >= 0, "%s: errno %d", #call, errno);				\
 	result_;									\
 })
 
-/* For states that nothing announces. */
+/* Polls for a condition that has no notification. */
 #define WAIT_UNTIL(condition) do {							\
 	int64_t deadline_ = now() + PATIENCE;						\
 	while (!(condition)) {								\

@@ -62,7 +62,7 @@ static const struct {
 #define AMOUNTS (A(CPU) | A(RUNTIME) | A(COUNTS))
 #define NAMED_CGROUP (A(TIME) | A(CGROUP) | A(PARENT_CGROUP) | A(NAME))
 
-/* The header's table. The attributes of one bracket come together or not at all. */
+/* The UAPI header's table. Attributes in one bracket are all present or all absent. */
 static const struct layout {
 	uint64_t required;
 	uint64_t brackets[5];

@@ -12,7 +12,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Numbers are all of one signed type, which the harness's comparisons like. */
+/* All numbers have one signed type, so that the harness compares them without warnings. */
 struct record {
 	int type;
 	uint64_t present;

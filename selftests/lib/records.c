@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Lists of records, and questions about them. */
+/* Lists of records, and searches in them. */
 #include <string.h>
 
 #include "must.h"

@@ -56,7 +56,7 @@ class Listener(subprocess.Popen):
         return parse(self.request("GET /metrics")[1])
 
     def catch_up(self):
-        """Returns a scrape that has all that happened before this call."""
+        """Returns a scrape that includes everything that happened before this call."""
         def progress():
             return value(self.scrape(), "elapsed_seconds_total")
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The family's commands. Those that return no error abort on one. */
+/* Wrappers for the netlink commands. A wrapper that returns no error code aborts on failure. */
 #ifndef SELFTESTS_SESSION_H
 #define SELFTESTS_SESSION_H
 
@@ -12,7 +12,7 @@
 #define DATA_MAPS	PERFLEDGER_SESSION_DATA_MAPS
 #define ALL_FILES	PERFLEDGER_SESSION_ALL_FILES
 
-/* Sizes of zero are left to the module, and the counters are NR_COUNTERS unless given. */
+/* A size of zero takes the module's default. The number of counters defaults to NR_COUNTERS. */
 struct session_options {
 	int flags, nr_counters;
 	uint32_t queue_size, table_size;

@@ -33,10 +33,10 @@ struct request *request__u32(struct request *request, int type, uint32_t value);
 struct request *request__u64(struct request *request, int type, uint64_t value);
 struct request *request__counter(struct request *request, int index, int fd);
 
-/* A socket, as yet without a session. */
+/* Opens a socket that has no session yet. */
 struct session *session__connect(void);
 void session__send(struct session *session, struct request *request);
-/* Takes one datagram. EINPROGRESS until the request's last reply. */
+/* Receives one datagram. Returns EINPROGRESS until the request's last reply. */
 int session__receive(struct session *session);
 int session__call(struct session *session, struct request *request);
 bool session__is_readable(const struct session *session, int64_t timeout);

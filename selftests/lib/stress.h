@@ -15,7 +15,7 @@
 #undef PATIENCE
 #define PATIENCE (300 * SEC)
 
-/* Each process that draws numbers takes its own @stream of them. */
+/* Each process passes its own @stream, so that it gets its own random numbers. */
 static inline void seed_random(int stream)
 {
 	srandom(atoi(getenv("PERFLEDGER_SEED") ?: "1") * 1000003U + stream);

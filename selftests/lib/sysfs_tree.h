@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* /sys and /proc of machines that no guest can be, as files in a temporary directory. */
+/* Fakes /sys and /proc in a temporary directory, for machines that QEMU cannot emulate. */
 #ifndef SELFTESTS_SYSFS_TREE_H
 #define SELFTESTS_SYSFS_TREE_H
 

@@ -10,7 +10,7 @@ from guest_cli import Case, only, run, total, wait_until
 WORK = Path("/mnt/work")
 LOADED = Path("/sys/module/perfledger")
 STEPS = shutil.which("pl-steps")
-# Nothing of the checkout.
+# This must not refer to the checkout.
 USERS_ENVIRONMENT = {"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin", "LANG": "C.UTF-8"}
 
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Runs a command in a terminal of tmux's, types at it, and reads its screen."""
+"""Runs a command in a tmux pane, sends it keys, and reads its screen."""
 
 import os
 import re
@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 import time
 
-# Only a failing test waits this many seconds.
+# A timeout in seconds, long enough that only a failing test reaches it.
 PATIENCE = 120
 
 

@@ -62,7 +62,7 @@ static inline void spin_for(int64_t cpu_time)
 {
 	int64_t end = clock_ns(CLOCK_THREAD_CPUTIME_ID) + cpu_time;
 
-	/* Reading a clock is what an emulator is slowest at. */
+	/* Reading a clock is very slow under emulation, so do it rarely. */
 	while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < end)
 		loop(100000);
 }

@@ -32,7 +32,7 @@
 
 #define __distinct __attribute__((noipa))
 
-/* Naming its frame makes a leaf keep one, which an unwinder needs to find the caller. */
+/* Using its frame address forces a leaf function to have a frame, for the unwinder. */
 #define KEEP_FRAME() asm volatile("" : : "r"(__builtin_frame_address(0)))
 
 #define SPIN(step) do {							\
@@ -95,7 +95,7 @@ static __distinct void via_faults(typeof(touch_pages) touch, const char *nr)
 	size_t size = atol(nr) * getpagesize();
 	char *pages = must_map(NULL, size, PROT_READ | PROT_WRITE, MAP_ANONYMOUS, -1);
 
-	/* Reading the code first leaves it no fault of its own. */
+	/* Read the code first, so that running it causes no extra page fault. */
 	for (int i = 0; i < CODE_SIZE; i++)
 		(void)((volatile char *)touch)[i];
 	madvise(pages, size, MADV_NOHUGEPAGE);

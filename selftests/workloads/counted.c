@@ -38,7 +38,7 @@ static void *work(void *data)
 		touch_pages(10);
 		usleep(1000);
 	}
-	/* Long enough that an interrupt in one of those moments is nothing beside it. */
+	/* Long enough to make an interrupt during those moments negligible. */
 	if (worker->instructions >= 0)
 		loop(10000000L * (4 + worker->share));
 	return NULL;
@@ -48,7 +48,7 @@ int main(void)
 {
 	struct worker workers[NR_THREADS];
 
-	/* The first counter of a kind takes long to open, and no thread should pay for that. */
+	/* The first counter of a kind is slow to open, so open it before the threads start. */
 	task_counter(0, PERF_COUNT_SW_CONTEXT_SWITCHES);
 	task_counter(0, PERF_COUNT_SW_PAGE_FAULTS);
 

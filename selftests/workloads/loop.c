@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * pl-loop TURNS: loops, and prints its instructions in user space. Its counter is
- * pinned, so it is never multiplexed, and it keeps one of the PMU's from others.
+ * pinned, so it is never multiplexed, and it takes one hardware counter from others.
  */
 #include "lib/work.h"
 

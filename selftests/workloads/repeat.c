@@ -34,7 +34,7 @@ static void pass(int from, int to)
 		exit(0);
 }
 
-/* A process in each cgroup, all on one CPU, hand a token round: one switch a hop. */
+/* One process in each cgroup, all on one CPU, passes a token on. Each pass is one switch. */
 static void switches(long count, char **cgroups, int nr)
 {
 	int first[2], next[2], from;
@@ -151,7 +151,7 @@ static void *sleep_for_good(void *arg)
 	return NULL;
 }
 
-/* Closes its output when the threads are there, and ends with its input. */
+/* Closes its output once the threads exist, and exits at the end of its input. */
 static void sleepers(long count)
 {
 	pthread_attr_t attr;

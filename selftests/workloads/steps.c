@@ -104,7 +104,7 @@ static void in_process(char **steps, pid_t wanted)
 	};
 	pid_t child;
 
-	/* The id of a process that was just reaped may be taken for a moment longer. */
+	/* The pid of a process that was just reaped may stay in use for a moment. */
 	WAIT_UNTIL((child = syscall(SYS_clone3, &args, sizeof(args))) >= 0 || errno != EEXIST);
 	if (!TRY(child))
 		_exit(run(steps));
