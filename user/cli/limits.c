@@ -20,9 +20,9 @@ void limits__exit_without_memory(void)
 }
 
 /*
- * When an allocation fails, GLib aborts, json-c drops values from the output, and SQLite's error
- * looks like a damaged file. Wrapping glibc's allocator handles them all in one place. The wrappers
- * are weak so that a static link can override them, and AddressSanitizer has its own.
+ * When an allocation fails, GLib aborts and json-c drops values from the output. Wrapping glibc's
+ * allocator handles every library in one place. The wrappers are weak because a static link brings
+ * in glibc's own malloc() and realloc(), which then win. AddressSanitizer has its own allocator.
  */
 #ifndef __SANITIZE_ADDRESS__
 void *__libc_malloc(size_t size);

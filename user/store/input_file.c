@@ -24,6 +24,9 @@ static int check(const struct input_file *input, int rc, GError **err)
 {
 	if (!rc)
 		return 0;
+	if (rc == SQLITE_NOMEM)
+		return fail(err, "out of memory while reading %s; raise 'ulimit -v', or free some",
+			    input->name);
 	if (rc == SQLITE_BUSY)
 		return fail(err, "%s is locked by another program; close it there", input->name);
 	if (rc == SQLITE_IOERR || rc == SQLITE_CANTOPEN)
