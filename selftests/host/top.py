@@ -63,6 +63,13 @@ class Top(RecordingCase):
         # The selection is still /a, though it is now the third row.
         top.expect(r"in /a\n.*\n.*" + rows("10 +db +1.00"), "]", "Enter")
 
+    def test_combined_keys_and_globs(self):
+        self.known().close()
+        top = self.top("--by", "cgroup,comm", "--comm", "w*")
+        top.expect(r"rows by cgroup,comm: 2.*\n.*\n.*" + rows("worker +200.00", "web +100.00"))
+        top.expect(r"named worker, in /a/deep\n.*\n.*" + rows("10 +11 +worker"), "Enter")
+        top.expect(r"^cgroups: 4", "BSpace", "Tab")
+
     def test_stepping_and_following(self):
         s = self.known()
         s.sync()
