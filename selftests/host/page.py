@@ -97,6 +97,11 @@ class Page(BrowserCase):
         self.assertRefused([*html, "--sort", "nonesuch"], "nonesuch", status=2)
         self.assertRefused([*html, "--time", "9,"], "nothing was recorded then")
 
+    def test_all_keys_of_a_row_come_first(self):
+        self.known()
+        self.open("report", "--by", "cgroup,comm,symbol")
+        self.assertEqual(self.each("th")[:5], ["comm", "cgroup", "binary", "symbol", "share"])
+
     def test_filters_on_code_narrow_the_page(self):
         self.known()
         self.open("report", "--symbol", "scan")

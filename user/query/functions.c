@@ -148,32 +148,39 @@ static int by_name_and_binary(const void *left, const void *right)
 	       (a->binary > b->binary) - (a->binary < b->binary);
 }
 
+struct indexer {
+	struct functions *functions;
+	GHashTable *evidence;	/* struct function -> the location that gave its source */
+};
+
+static void index_location(const struct profile_location *location, void *arg)
+{
+	const struct profile_location *best;
+	const struct indexer *indexer = arg;
+	struct function *function;
+
+	if (!location->symbol)
+		return;
+	function = functions__find(indexer->functions, location);
+	best = g_hash_table_lookup(indexer->evidence, function);
+	if (!best)
+		g_ptr_array_add(indexer->functions->index, function);
+	if (!best || is_better_evidence(location, best)) {
+		g_hash_table_insert(indexer->evidence, function, (void *)location);
+		function->source = location->source;
+	}
+}
+
 const GPtrArray *functions__index(struct functions *functions, const struct profile *profile)
 {
-	g_autoptr(GHashTable) evidence = NULL;
-	g_autoptr(GList) locations = NULL;
+	g_autoptr(GHashTable) evidence = g_hash_table_new(NULL, NULL);
 	GPtrArray *index;
 
 	if (functions->index)
 		return functions->index;
 	index = g_ptr_array_new();
-	evidence = g_hash_table_new(NULL, NULL);
-	locations = profile__locations(profile);
-	for (const GList *link = locations; link; link = link->next) {
-		const struct profile_location *location = link->data, *best;
-		struct function *function;
-
-		if (!location->symbol)
-			continue;
-		function = functions__find(functions, location);
-		best = g_hash_table_lookup(evidence, function);
-		if (!best)
-			g_ptr_array_add(index, function);
-		if (!best || is_better_evidence(location, best)) {
-			g_hash_table_insert(evidence, function, link->data);
-			function->source = location->source;
-		}
-	}
+	functions->index = index;
+	profile__each_location(profile, index_location, &(struct indexer){ functions, evidence });
 
 	g_ptr_array_sort(index, by_name_and_binary);
 	for (guint first = 0, end = 1; first < index->len; first = end++) {
@@ -182,7 +189,6 @@ const GPtrArray *functions__index(struct functions *functions, const struct prof
 		if (end - first > 1)
 			functions__qualify((struct function **)index->pdata + first, end - first);
 	}
-	functions->index = index;
 	return index;
 }
 

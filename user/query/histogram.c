@@ -120,13 +120,28 @@ static struct hist_entry *find_row(struct histogram *histogram, uint32_t task,
 	return row;
 }
 
+static uint64_t *line_period(struct histogram *histogram, const struct hist_entry *entry,
+			     const struct profile_location *location)
+{
+	return tuples__get(histogram->lines,
+			   TUPLE(WORD(entry), WORD(location->source), location->line),
+			   sizeof(uint64_t), NULL);
+}
+
+/* Most entries have a single source line, and those stay out of the table of lines. */
 static void add_self(struct histogram *histogram, struct hist_entry *entry,
 		     const struct profile_location *location, const struct profile_sample *sample)
 {
-	uint64_t *period = tuples__get(histogram->lines,
-				       TUPLE(WORD(entry), WORD(location->source), location->line),
-				       sizeof(*period), NULL);
+	const struct profile_location *hottest = entry->location;
+	bool has_one_line = entry->hottest == entry->self.period;
+	uint64_t only = entry->hottest, *period = &only;
 
+	if (!has_one_line ||
+	    (only && (location->source != hottest->source || location->line != hottest->line))) {
+		if (has_one_line)
+			*line_period(histogram, entry, hottest) = only;
+		period = line_period(histogram, entry, location);
+	}
 	weight__add(&entry->self, sample);
 	*period += sample->period;
 	if (*period > entry->hottest) {

@@ -78,6 +78,8 @@ struct samples *samples__new(const struct query *query, GError **err)
 	};
 	if (samples__select(samples, query->span, err))
 		g_clear_pointer(&samples, samples__free);
+	else
+		profile__trim(profile);
 	return samples;
 }
 

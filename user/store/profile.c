@@ -265,9 +265,23 @@ void profile__free(struct profile *profile)
 	g_free(profile);
 }
 
-GList *profile__locations(const struct profile *profile)
+void profile__each_location(const struct profile *profile,
+			    void (*fn)(const struct profile_location *location, void *arg),
+			    void *arg)
 {
-	return g_hash_table_get_values(profile->locations);
+	GHashTableIter iter;
+	void *location;
+
+	g_hash_table_iter_init(&iter, profile->locations);
+	while (g_hash_table_iter_next(&iter, NULL, &location))
+		fn(location, arg);
+}
+
+void profile__trim(struct profile *profile)
+{
+	for (int i = 0; i < NR_TABLES; i++)
+		g_hash_table_remove_all(profile->loader->ids[i]);
+	profile->loader->input = NULL;
 }
 
 const struct profile_location **profile_frame__stack(const struct profile_frame *frame)

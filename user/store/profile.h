@@ -80,8 +80,13 @@ static inline void profile__cleanup(struct profile **profile)
 	profile__free(*profile);
 }
 
-/* Every struct profile_location of the files read so far, in no order. Free the list only. */
-GList *profile__locations(const struct profile *profile);
+/* Frees the memory that only makes the next profile__select() faster. */
+void profile__trim(struct profile *profile);
+
+/* Calls @fn for every location of the files read so far, in no order. */
+void profile__each_location(const struct profile *profile,
+			    void (*fn)(const struct profile_location *location, void *arg),
+			    void *arg);
 
 /* Returns @frame->depth locations, outermost first. Free the array with g_free(). */
 const struct profile_location **profile_frame__stack(const struct profile_frame *frame);

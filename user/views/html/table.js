@@ -28,8 +28,10 @@ function rowComparer(column, isText, direction) {
 
 views.table = ({ columns, rows, footer, firstName, notes: remarks, leftOut }) => {
 	const isText = i => columns[i].type == "text" || columns[i].type == "tree";
-	// The ids and two names lead. More would push the amounts out of sight.
-	const all = [...columns.keys()], rest = all.slice(firstName).filter(isText)[2] ?? all.length;
+	// The ids and two names come first, or all up to the symbol. More would hide the amounts.
+	const all = [...columns.keys()];
+	const rest = Math.max(all.slice(firstName).filter(isText)[2] ?? all.length,
+			      columns.findIndex(column => column.type == "tree") + 1);
 	const order = [...all.slice(firstName, rest), ...all.slice(0, firstName), ...all.slice(rest)];
 	const roots = forest(rows), body = make("tbody");
 	const headings = order.map(i => make("th", { className: columns[i].type },
