@@ -76,7 +76,7 @@ void listing__change(struct listing *listing, double value);
 void listing__bool(struct listing *listing, bool value);
 /* An array in JSON, and joined with spaces elsewhere. */
 void listing__texts(struct listing *listing, const char *const *texts, size_t nr);
-/* Takes @value, which only JSON shows. */
+/* Takes ownership of @value, which only JSON shows. */
 void listing__json(struct listing *listing, struct json_object *value);
 /* null in JSON, empty in CSV, and @why (by default "-") in a table. */
 void listing__null(struct listing *listing, const char *why);
@@ -91,10 +91,10 @@ void listing__end_row(struct listing *listing);
 size_t listing__room(const struct listing *listing);
 void listing__leave_out(struct listing *listing, size_t rows);
 
-/* Starts the limit afresh. A table prints what it has, and starts again with its headings. */
+/* Counts the limit from zero again. A table prints what it has, and starts again with its headings. */
 void listing__break(struct listing *listing);
 
-/* Writes out what is ready, for one who reads along. A table's rows are ready after a break. */
+/* Writes out what is ready, for output that is read live. A table's rows are ready after a break. */
 int listing__flush(struct listing *listing, GError **err);
 
 /* Rows after this ignore the limit, and a table sets them off with an empty line. */
@@ -103,7 +103,7 @@ void listing__footer(struct listing *listing);
 /* A line after the rows so far: under a table, on stderr beside CSV, and nowhere for JSON. */
 void listing__remark(struct listing *listing, const char *fmt, ...) G_GNUC_PRINTF(2, 3);
 
-/* Adds a member beside "rows" to JSON. Takes @value in every format. */
+/* Adds a member beside "rows" to JSON. It owns @value in every format. */
 void listing__member(struct listing *listing, const char *key, struct json_object *value);
 
 /* For a member: nanoseconds as seconds, with the digits that COLUMN_SECONDS gives them. */
@@ -112,7 +112,7 @@ struct json_object *listing__json_seconds(int64_t ns);
 /* Prints the rest, and frees @listing. Fails if any write did. */
 int listing__finish(struct listing *listing, GError **err);
 
-/* Frees @listing after an error, and leaves its JSON unclosed, so that none takes it for whole. */
+/* Frees @listing after an error, and leaves its JSON unclosed, so that no parser accepts it. */
 void listing__abandon(struct listing *listing);
 
 #endif

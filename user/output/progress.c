@@ -12,10 +12,10 @@
 #define DEFAULT_WIDTH	80
 #define ECHO_WIDTH	2	/* of the ^C that may follow the line */
 
-/* Of the line that is showing. Any thread may print a notice. */
+/* The width of the line on the screen. It is atomic, since any thread may print a notice. */
 static int shown_width;
 
-/* A terminal that is not ours to control has no foreground to keep out of. */
+/* The foreground matters only on our controlling terminal. */
 static bool can_draw(struct winsize *size)
 {
 	struct pollfd terminal = { .fd = STDERR_FILENO, .events = POLLOUT };
@@ -38,7 +38,7 @@ void status_line__show(const char *fmt, ...)
 	line = g_strdup_vprintf(fmt, args);
 	va_end(args);
 
-	/* It covers the last one, and does not wrap, or the next could not cover it. */
+	/* The line overwrites the previous one. It must not wrap, or the next could not overwrite it. */
 	width = MAX((int)strlen(line), g_atomic_int_get(&shown_width));
 	width = MIN(width, MAX((size.ws_col ?: DEFAULT_WIDTH) - ECHO_WIDTH - 1, 0));
 	fprintf(stderr, "\r%-*.*s", width, width, line);

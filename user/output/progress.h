@@ -12,7 +12,7 @@
 void status_line__show(const char *fmt, ...) G_GNUC_PRINTF(1, 2);
 void status_line__clear(void);
 
-/* Shows "@what: 42%" if there are rows enough to wait for, until @done is @total. */
+/* Shows "@what: 42%" during a long read, until @done is @total. */
 void progress__show(uint64_t done, uint64_t total, void *what);
 
 #endif

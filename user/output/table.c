@@ -199,7 +199,7 @@ static bool overflows(const struct listing *listing, const size_t *widths)
 	return total > size.ws_col + (size_t)COLUMN_GAP;
 }
 
-/* For good, so that all pieces of a table have the same columns. Returns its name, or NULL. */
+/* Drops it from all later pieces too, so that their columns match. Returns its name, or NULL. */
 static const char *drop_spare_column(struct listing *listing)
 {
 	for (guint i = listing->columns->len; i--;) {

@@ -144,7 +144,8 @@ static int by_name_and_binary(const void *left, const void *right)
 {
 	const struct function *a = *(void *const *)left, *b = *(void *const *)right;
 
-	return strcmp(a->symbol->name, b->symbol->name) ?:
+	/* Equal names have one address. */
+	return (a->symbol->name > b->symbol->name) - (a->symbol->name < b->symbol->name) ?:
 	       (a->binary > b->binary) - (a->binary < b->binary);
 }
 

@@ -41,7 +41,7 @@ struct function *functions__find(struct functions *functions,
 
 /*
  * Finds every function of @profile that has a symbol, with its source and qualifier. The result
- * belongs to the table, and is sorted by name, so that functions of one name are adjacent.
+ * belongs to the table, and has the functions of one name next to one another.
  */
 const GPtrArray *functions__index(struct functions *functions, const struct profile *profile);
 

@@ -4,8 +4,9 @@
 #include "base/error.h"
 #include "query/histogram.h"
 
-enum { SORT_SAMPLES, SORT_TOTAL, SORT_SYMBOL, SORT_BINARY, SORT_PID, SORT_TID, SORT_COMM,
-       SORT_CGROUP };
+enum {
+	SORT_SAMPLES, SORT_TOTAL, SORT_SYMBOL, SORT_BINARY, SORT_PID, SORT_TID, SORT_COMM, SORT_CGROUP
+};
 
 static const struct {
 	const char *name;

@@ -138,9 +138,7 @@ static void merge_by_guess(GPtrArray *pairs)
 		merge(pairs->pdata[i], pairs->pdata[nr_old + i]);
 }
 
-/* A clue is a new string that is equal for functions that may be the same, or NULL. */
-typedef char *clue_fn(const struct function *function);
-
+/* Each clue is a new string that is equal for functions that may be the same, or NULL. */
 static char *same_name(const struct function *function)
 {
 	return g_strdup("");
@@ -197,7 +195,8 @@ static void drop_merged(GPtrArray *pairs)
 }
 
 /* Calls @merge_alike for each set of @pairs with one clue. */
-static void match_by(GPtrArray *pairs, clue_fn *clue_of, void (*merge_alike)(GPtrArray *alike))
+static void match_by(GPtrArray *pairs, char *(*clue_of)(const struct function *function),
+		     void (*merge_alike)(GPtrArray *alike))
 {
 	g_autoptr(GHashTable) sets = NULL;
 	GHashTableIter iter;
@@ -226,7 +225,7 @@ static void match_by(GPtrArray *pairs, clue_fn *clue_of, void (*merge_alike)(GPt
 static void match_the_rest(GPtrArray *pairs)
 {
 	g_autoptr(GPtrArray) rest = g_ptr_array_new();
-	clue_fn *clue = same_file;
+	char *(*clue)(const struct function *function) = same_file;
 
 	for (guint i = 0; i < pairs->len; i++) {
 		struct function_pair *pair = pairs->pdata[i];
@@ -244,7 +243,7 @@ static void match_the_rest(GPtrArray *pairs)
 /* @pairs have one name in one pair of binaries, and each is one address in one build. */
 static void match(GPtrArray *pairs, const struct binary_pair *binary)
 {
-	static clue_fn *const clues[] = {
+	static char *(*const clues[])(const struct function *function) = {
 		same_name, same_linkage_name, same_path, same_directory_and_file, same_file, same_code,
 	};
 

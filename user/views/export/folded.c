@@ -10,15 +10,26 @@ struct folder {
 	const struct stacks *stacks;
 	unsigned int keys;
 	GTree *lines;		/* frames -> uint64_t */
+	GHashTable *names;	/* struct function -> its escaped label */
 };
+
+static char *escape(const char *name)
+{
+	return *name ? g_strdelimit(text__printable(name), ";", ':') : g_strdup("[empty]");
+}
+
+static void add_escaped(GString *line, const char *name)
+{
+	if (line->len)
+		g_string_append_c(line, ';');
+	g_string_append(line, name);
+}
 
 static void add_frame(GString *line, const char *name)
 {
-	g_autofree char *safe = text__printable(name);
+	g_autofree char *safe = escape(name);
 
-	if (line->len)
-		g_string_append_c(line, ';');
-	g_string_append(line, *safe ? g_strdelimit(safe, ";", ':') : "[empty]");
+	add_escaped(line, safe);
 }
 
 static void add_cgroup(GString *line, const struct cgroup *cgroup)
@@ -42,15 +53,26 @@ static void add_thread(GString *line, const struct thread *thread, unsigned int 
 		g_string_append_printf(line, "/%u", thread->tid);
 }
 
-static void add_functions(GString *line, struct samples *samples, const struct profile_frame *frame)
+static const char *name_of(struct folder *folder, const struct profile_location *location)
+{
+	struct function *function = samples__function(folder->stacks->samples, location);
+	char *name = g_hash_table_lookup(folder->names, function);
+
+	if (!name) {
+		g_autofree char *label = function__label(function);
+
+		name = escape(label);
+		g_hash_table_insert(folder->names, function, name);
+	}
+	return name;
+}
+
+static void add_functions(GString *line, struct folder *folder, const struct profile_frame *frame)
 {
 	g_autofree const struct profile_location **stack = profile_frame__stack(frame);
 
-	for (unsigned int i = 0; i < frame->depth; i++) {
-		g_autofree char *name = function__label(samples__function(samples, stack[i]));
-
-		add_frame(line, name);
-	}
+	for (unsigned int i = 0; i < frame->depth; i++)
+		add_escaped(line, name_of(folder, stack[i]));
 }
 
 static void fold(const struct stack *stack, void *arg)
@@ -67,7 +89,7 @@ static void fold(const struct stack *stack, void *arg)
 	if (stack->thread.id || folder->keys != BY_CGROUP)
 		add_thread(line, &stack->thread, folder->keys);
 	if (stack->frame)
-		add_functions(line, folder->stacks->samples, stack->frame);
+		add_functions(line, folder, stack->frame);
 
 	sum = g_tree_lookup(folder->lines, line->str);
 	if (!sum) {
@@ -102,6 +124,7 @@ static void print_caveats(const struct export *export)
 int export__folded(struct export *export, GError **err)
 {
 	g_autoptr(GTree) lines = g_tree_new_full(compare_lines, NULL, g_free, g_free);
+	g_autoptr(GHashTable) names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	unsigned int keys = export->opts->report.by;
 	struct stacks stacks __release_stacks = {};
 
@@ -109,7 +132,7 @@ int export__folded(struct export *export, GError **err)
 		return -1;
 	if (keys == BY_DEFAULT)
 		keys = stacks.samples ? BY_COMM : BY_CGROUP;
-	stacks__each(&stacks, fold, &(struct folder){ &stacks, keys, lines });
+	stacks__each(&stacks, fold, &(struct folder){ &stacks, keys, lines, names });
 	print_caveats(export);
 	g_tree_foreach(lines, print_line, export->out);
 	return 0;

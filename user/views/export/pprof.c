@@ -50,9 +50,13 @@ static void append(ProtobufCBuffer *buffer, size_t len, const uint8_t *bytes)
 
 static int64_t string_of(struct pprof *pprof, const char *text)
 {
-	char *safe = text__printable(text ?: "");
 	void *index;
+	char *safe;
 
+	/* Most texts need no escapes, and have been seen before. */
+	if (g_hash_table_lookup_extended(pprof->strings, text ?: "", NULL, &index))
+		return GPOINTER_TO_SIZE(index);
+	safe = text__printable(text ?: "");
 	if (g_hash_table_lookup_extended(pprof->strings, safe, NULL, &index)) {
 		g_free(safe);
 		return GPOINTER_TO_SIZE(index);

@@ -21,7 +21,7 @@ void exporter__on_commit(struct recording *rec, uint64_t interval, bool last, vo
 /* The totals of the run. */
 void exporter__set_losses(struct exporter *exporter, const uint64_t losses[NR_LOSS_KINDS]);
 
-/* The text format. Once an interval could not be read, the totals are wrong and this fails. */
+/* The text format. It fails after any interval could not be read, as the totals are then wrong. */
 GString *exporter__print(struct exporter *exporter, GError **err);
 
 #endif

@@ -22,7 +22,7 @@ struct series {
 	uint64_t ended;		/* when that was removed or renamed */
 };
 
-/* Takes @labels. */
+/* Takes ownership of @labels. */
 struct series *series__new(char *labels, const struct counter_set *set);
 void series__free(void *series);
 
@@ -33,7 +33,7 @@ void series__close_interval(struct series *series, const struct counter_set *set
 void series__print(GString *out, const char *prefix, const GPtrArray *all,
 		   const struct counter_set *set);
 
-/* How many lines that makes for each. */
+/* How many lines series__print() writes for each. */
 unsigned int series__nr_lines(const struct counter_set *set);
 
 void print_heading(GString *out, const char *prefix, const char *name, const char *help);
