@@ -2,7 +2,7 @@
 # The entry points. kbuild reads Kbuild instead of this file; docs/testing.md explains the tests.
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
-SUITES ?= debug host 6.12 arm64 rt 7.3 6.1 no-cgroup-perf
+SUITES ?= debug host 6.12 arm64 rt 7.3 6.1 no-cgroup-perf clang
 PERFLEDGER_SEED ?= 1
 FUZZ_SECONDS ?= 600
 MAKEFLAGS += --no-print-directory

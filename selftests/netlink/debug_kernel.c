@@ -32,6 +32,14 @@ TEST(checkers_have_not_given_up)
 	write_text(AT_FDCWD, "/sys/kernel/debug/kmemleak", "stack=on");
 }
 
+TEST(new_memory_is_poisoned)
+{
+	EXPECT_STREQ("1\n", read_text("/sys/kernel/slab/kmalloc-4k/poison"));
+	EXPECT_NE(NULL, strstr(read_text("/proc/cmdline"), "page_poison=1"));
+	EXPECT_TRUE(file_has("/.host/kernel/build/.config", "CONFIG_PAGE_POISONING=y"));
+	EXPECT_TRUE(file_has("/.host/kernel/build/.config", "CONFIG_INIT_STACK_ALL_PATTERN=y"));
+}
+
 TEST(mmap_hook_is_a_kprobe)
 {
 	session__new(OPTIONS(.flags = EXEC_MAPS));
