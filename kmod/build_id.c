@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The kernel's build_id_parse() is not exported and stops at 20 bytes. The file
- * is anyone's and may change under us, so each value is copied once and checked.
+ * is untrusted and may change under us, so each value is copied once and checked.
  */
 #ifdef __KERNEL__
 #include <linux/elf.h>

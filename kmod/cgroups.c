@@ -109,7 +109,6 @@ int pl_cgroups_attach(struct netlink_ext_ack *extack)
 void pl_cgroups_detach(void)
 {
 	pl_probes_unregister(probes);
-	pl_ledger_flush_kicks();
 }
 
 /* The perf_event controller's hierarchy if that is mounted as v1, else 0 for the v2 tree. */

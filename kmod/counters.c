@@ -52,8 +52,8 @@ static bool is_clock(const struct perf_event *event)
 		event->attr.config == PERF_COUNT_SW_TASK_CLOCK);
 }
 
-static const u64 *find_tick(const struct perf_event *event, bool alone,
-			    const struct pl_ticks *ticks)
+static const u64 *find_own_count(const struct perf_event *event, bool alone,
+				 const struct pl_own_counts *own)
 {
 	if (pl_event_type(event) != PERF_TYPE_SOFTWARE)
 		return NULL;
@@ -61,11 +61,11 @@ static const u64 *find_tick(const struct perf_event *event, bool alone,
 	switch (event->attr.config) {
 	case PERF_COUNT_SW_CPU_CLOCK:
 	case PERF_COUNT_SW_TASK_CLOCK:
-		return alone ? &ticks->clock : NULL;
+		return alone ? &own->clock : NULL;
 	case PERF_COUNT_SW_CONTEXT_SWITCHES:
-		return event->attr.exclude_kernel ? NULL : &ticks->switches;
+		return event->attr.exclude_kernel ? NULL : &own->switches;
 	case PERF_COUNT_SW_CGROUP_SWITCHES:
-		return event->attr.exclude_kernel ? NULL : &ticks->cgroup_switches;
+		return event->attr.exclude_kernel ? NULL : &own->cgroup_switches;
 	case PERF_COUNT_SW_PAGE_FAULTS:
 		if (alone && !event->attr.exclude_kernel && !event->attr.exclude_user)
 			return pl_faults_counter(event->cpu);
@@ -83,12 +83,12 @@ static bool counts_by_itself(const struct perf_event *event)
 
 /* Takes over the reference to @file. */
 static void counter_init(struct pl_counter *counter, struct file *file,
-			 const struct pl_ticks *ticks)
+			 const struct pl_own_counts *own)
 {
 	struct perf_event *event = file->private_data;
 	bool alone = event->group_leader == event && !event->nr_siblings;
 
-	counter->source = find_tick(event, alone, ticks);
+	counter->source = find_own_count(event, alone, own);
 	if (counter->source && alone) {
 		fput(file);
 		return;
@@ -101,7 +101,7 @@ static void counter_init(struct pl_counter *counter, struct file *file,
 		return;
 	}
 
-	/* With exclude_guest, newer kernels keep an event's times by another clock. */
+	/* With exclude_guest, perf may leave guests out of the running time, so that one is read. */
 	if (is_clock(event) && !event->attr.exclude_guest) {
 		counter->group_clock = true;
 		counter->source = &counter->ns;
@@ -115,7 +115,7 @@ static void counter_init(struct pl_counter *counter, struct file *file,
 }
 
 static int counter_get(struct pl_counter *counter, u32 fd, unsigned int cpu,
-		       const struct pl_ticks *ticks, struct netlink_ext_ack *extack)
+		       const struct pl_own_counts *own, struct netlink_ext_ack *extack)
 {
 	struct file *file = fget(fd);
 	int err = -EBADF;
@@ -126,7 +126,7 @@ static int counter_get(struct pl_counter *counter, u32 fd, unsigned int cpu,
 		NL_SET_ERR_MSG(extack, "the descriptor is not a perf event");
 
 	if (!err)
-		counter_init(counter, file, ticks);
+		counter_init(counter, file, own);
 	else if (file)
 		fput(file);
 	return err;
@@ -157,7 +157,7 @@ static int parse_counter(const struct nlattr *nest, unsigned long *taken, unsign
 
 /* Takes the events that the PERFLEDGER_A_COUNTER nests among @attrs name. */
 struct pl_counters *pl_counters_get(const struct nlattr *attrs, int len, unsigned int cpu,
-				    unsigned int nr_indexes, const struct pl_ticks *ticks,
+				    unsigned int nr_indexes, const struct pl_own_counts *own,
 				    struct netlink_ext_ack *extack)
 {
 	DECLARE_BITMAP(taken, PERFLEDGER_MAX_COUNTERS) = {};
@@ -177,7 +177,7 @@ struct pl_counters *pl_counters_get(const struct nlattr *attrs, int len, unsigne
 		if (nla_type(attr) != PERFLEDGER_A_COUNTER)
 			continue;
 		err = parse_counter(attr, taken, nr_indexes, &index, &fd, extack) ?:
-		      counter_get(counter, fd, cpu, ticks, extack);
+		      counter_get(counter, fd, cpu, own, extack);
 		if (err) {
 			NL_SET_BAD_ATTR(extack, attr);
 			pl_counters_put(counters);
@@ -231,7 +231,7 @@ static void refresh_group_clock(struct pl_counter *counter, u64 now, u64 slice)
 	if (READ_ONCE(event->state) == PERF_EVENT_STATE_ACTIVE)
 		running += now + pl_perf_time_offset(event->ctx) - event->tstamp;
 
-	/* perf may date a change of state a little earlier than it happened. */
+	/* perf may date a start or a stop just before the slice, which would add or take too much. */
 	counter->ns += clamp_t(s64, running - counter->running, 0, slice);
 	counter->running = running;
 }

@@ -7,11 +7,11 @@
 #include <net/netlink.h>
 
 /*
- * What the switch hook knows anyway, and so counts in place of perf. That is
+ * The switch hook keeps these counts itself, in place of perf's events. That is
  * cheaper, and for switches it is the only right way: perf counts one after the
  * tracepoint has fired, so its counter would charge the next task.
  */
-struct pl_ticks {
+struct pl_own_counts {
 	u64 clock;
 	u64 switches;
 	u64 cgroup_switches;
@@ -23,13 +23,13 @@ struct pl_counter {
 	unsigned int index;
 
 	bool needs_read;	/* the event's count is stale until its PMU is asked */
-	bool gated;		/* a tick that counts only while the event's group is on the PMU */
+	bool gated;		/* our own count, taken only while the event's group is on the PMU */
 	bool group_clock;	/* a clock in a group: it counts the group's time on the PMU */
 	u64 running;		/* for such a clock, perf's figure at the last refresh */
 	u64 ns;			/* and the count itself */
 	u64 settled;		/* last, at the last pl_counters_settle() */
 	struct perf_event *event;
-	struct file *file;	/* keeps the event; neither is there for a tick in no group */
+	struct file *file;	/* keeps the event; both are NULL for our own count in no group */
 };
 
 /* A session's counters on one CPU. Once started, only that CPU uses them, with interrupts off. */
@@ -44,7 +44,7 @@ struct pl_counters {
 extern const struct nla_policy pl_counter_policy[PERFLEDGER_COUNTER_MAX + 1];
 
 struct pl_counters *pl_counters_get(const struct nlattr *attrs, int len, unsigned int cpu,
-				    unsigned int nr_indexes, const struct pl_ticks *ticks,
+				    unsigned int nr_indexes, const struct pl_own_counts *own,
 				    struct netlink_ext_ack *extack);
 void pl_counters_put(struct pl_counters *counters);
 int pl_counters_start(struct pl_counters *counters, u64 now, struct netlink_ext_ack *extack);

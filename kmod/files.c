@@ -91,7 +91,7 @@ void pl_files_destroy(struct pl_files *files)
 	vfree(files->pool);
 }
 
-/* Whether any later write is sure to change the ctime. */
+/* Whether the file is old enough that any later write is sure to change its ctime. */
 static bool is_settled(struct inode *inode, s64 ctime)
 {
 	s64 granularity = inode->i_sb->s_time_gran + 2 * TICK_NSEC;

@@ -27,13 +27,13 @@ struct pl_ledger {
 	struct hlist_node node;		/* in its CPU's list while that is online */
 	struct pl_account *account;	/* the running task's, in the live table */
 	u64 cgroup;			/* the running task's */
-	struct pl_ticks ticks;
+	struct pl_own_counts own;
 	struct pl_counters *counters;	/* NULL until attached, and after going offline */
 	struct pl_table *live;
 	u32 hierarchy;
 	bool threads;
 
-	u64 settled;			/* ticks.clock at the last settle() */
+	u64 settled;			/* own.clock at the last settle() */
 	struct pl_table *retired;	/* the reader's */
 	bool in_snapshot;		/* the CPU had tables at the last snapshot */
 	struct irq_work grow_work;
@@ -58,18 +58,26 @@ static __always_inline void charge(struct pl_ledger *ledger)
 	struct pl_account *account = ledger->account;
 	u64 now = local_clock();
 
-	account->runtime += now - ledger->ticks.clock;
-	ledger->ticks.clock = now;
+	account->runtime += now - ledger->own.clock;
+	ledger->own.clock = now;
 	memcpy(account->thread.comm, current->comm, TASK_COMM_LEN);
 	if (likely(ledger->counters))
 		pl_counters_charge(ledger->counters, now, account->counts);
 }
 
-/* A table that has filled up stays full. Otherwise a lack of memory would make this spin. */
+/*
+ * Growth is asked for only while there is room for a thread and its cgroup. Otherwise,
+ * with no memory to be had, PREEMPT_RT's irq_work thread would wake itself without end.
+ */
 static bool should_grow(const struct pl_table *table)
 {
 	return pl_table_room(table) >= 2 && pl_table_room(table) < GROWTH_STEP &&
 	       table->size + table->nr_extra < PERFLEDGER_MAX_TABLE_SIZE;
+}
+
+static size_t spare_size(const struct pl_session *session)
+{
+	return kmalloc_size_roundup(pl_account_size(session->config.nr_counters));
 }
 
 static bool add_spare(struct pl_ledger *ledger, size_t size)
@@ -96,12 +104,12 @@ static bool add_spare(struct pl_ledger *ledger, size_t size)
 /*
  * When thousands of threads wake together, the client may not get to run before they
  * have filled the table. The switch cannot allocate, so it leaves that to this
- * irq_work, which runs on the same CPU as soon as the switch is over.
+ * irq_work. It runs on the same CPU before any thread of normal priority does.
  */
 static void grow(struct irq_work *work)
 {
 	struct pl_ledger *ledger = container_of(work, struct pl_ledger, grow_work);
-	size_t size = pl_account_size(ledger->session->config.nr_counters);
+	size_t size = spare_size(ledger->session);
 	unsigned int i;
 
 	for (i = 0; i < GROWTH_STEP && pl_session_reserve(ledger->session, size); i++) {
@@ -159,9 +167,9 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev, struct
 	hlist_for_each_entry(ledger, this_cpu_ptr(&cpu_ledgers), node) {
 		u64 cgroup = pl_cgroups_id(next, ledger->hierarchy);
 
-		ledger->ticks.switches++;
+		ledger->own.switches++;
 		if (cgroup != ledger->cgroup)
-			ledger->ticks.cgroup_switches++;
+			ledger->own.cgroup_switches++;
 		else if (!ledger->threads && prev->pid && next->pid)
 			continue;
 		charge(ledger);
@@ -196,13 +204,6 @@ void pl_ledger_kick(unsigned int cpu)
 	smp_call_function_single_async(cpu, per_cpu_ptr(&kick_csd, cpu));
 }
 
-/* A CPU has taken a pending kick by the time it answers, and finished it a grace period later. */
-void pl_ledger_flush_kicks(void)
-{
-	kick_all_cpus_sync();
-	synchronize_rcu();
-}
-
 /* Brings the live table, totals included, up to this moment. */
 static void settle(struct pl_ledger *ledger)
 {
@@ -212,8 +213,8 @@ static void settle(struct pl_ledger *ledger)
 	lockdep_assert_irqs_disabled();
 
 	charge(ledger);
-	elapsed = ledger->ticks.clock - ledger->settled;
-	ledger->settled = ledger->ticks.clock;
+	elapsed = ledger->own.clock - ledger->settled;
+	ledger->settled = ledger->own.clock;
 	table->total->runtime += elapsed;
 	if (ledger->counters)
 		table->flags |= pl_counters_settle(ledger->counters, table->total->counts);
@@ -236,7 +237,6 @@ static void retire(void *info)
 /* Swaps every CPU's tables. The reader must be done with those of the last snapshot. */
 void pl_ledgers_snapshot(struct pl_session *session)
 {
-	size_t account_size = pl_account_size(session->config.nr_counters);
 	struct pl_ledger *ledger;
 	unsigned int cpu;
 
@@ -247,7 +247,7 @@ void pl_ledgers_snapshot(struct pl_session *session)
 		if (!ledger->in_snapshot)
 			continue;
 		if (ledger->retired->nr_extra)
-			pl_session_unreserve(session, ledger->retired->nr_extra * account_size);
+			pl_session_unreserve(session, ledger->retired->nr_extra * spare_size(session));
 		pl_table_clear(ledger->retired);
 		if (!cpumask_test_cpu(cpu, &running_cpus)) {
 			ledger->live->flags |= PERFLEDGER_CPU_OFFLINE;
@@ -283,7 +283,7 @@ static void exchange_counters(void *info)
 	struct exchange *exchange = info;
 
 	settle(exchange->ledger);
-	exchange->err = pl_counters_start(exchange->counters, exchange->ledger->ticks.clock,
+	exchange->err = pl_counters_start(exchange->counters, exchange->ledger->own.clock,
 					  exchange->extack);
 	if (!exchange->err)
 		swap(exchange->ledger->counters, exchange->counters);
@@ -302,7 +302,7 @@ int pl_ledgers_set_counters(struct pl_session *session, unsigned int cpu,
 
 	exchange.ledger = per_cpu_ptr(session->ledgers, cpu);
 	exchange.counters = pl_counters_get(attrs, len, cpu, session->config.nr_counters,
-					    &exchange.ledger->ticks, extack);
+					    &exchange.ledger->own, extack);
 	if (IS_ERR(exchange.counters)) {
 		exchange.err = PTR_ERR(exchange.counters);
 		goto out;
@@ -335,8 +335,8 @@ static void start(void *info)
 
 	lockdep_assert_irqs_disabled();
 
-	ledger->ticks.clock = local_clock();
-	ledger->settled = ledger->ticks.clock;
+	ledger->own.clock = local_clock();
+	ledger->settled = ledger->own.clock;
 	latch_current(ledger, current->self_exec_id);
 	hlist_add_head(&ledger->node, this_cpu_ptr(&cpu_ledgers));
 }
@@ -494,5 +494,8 @@ int __init pl_ledger_init(void)
 
 void pl_ledger_exit(void)
 {
+	/* A pending kick has begun once its CPU has taken a later IPI, and then ends within RCU. */
+	kick_all_cpus_sync();
+	synchronize_rcu();
 	cpuhp_remove_state_nocalls(hotplug_state);
 }

@@ -15,7 +15,6 @@ void pl_ledger_detach(void);
 
 void pl_ledger_relatch(u64 exec_id);
 void pl_ledger_kick(unsigned int cpu);
-void pl_ledger_flush_kicks(void);
 
 int pl_ledgers_create(struct pl_session *session);
 void pl_ledgers_destroy(struct pl_session *session);

@@ -2,6 +2,7 @@
 #include <linux/genetlink.h>
 #include <linux/module.h>
 #include <linux/perfledger.h>
+#include <linux/tracepoint.h>
 #include <net/genetlink.h>
 
 #include "ledger.h"
@@ -46,6 +47,7 @@ static void __exit pl_exit(void)
 	pl_netlink_exit();
 	pl_lifetime_exit();
 	pl_mmap_hook_exit();
+	tracepoint_synchronize_unregister();
 	pl_ledger_exit();
 	pl_session_exit();
 }

@@ -121,7 +121,7 @@ static struct pl_file *mention_file(struct pl_files *files, const struct mapping
 	return entry;
 }
 
-/* Ends the record for one session, overwriting another's ending. Under RCU. */
+/* Appends one session's own attributes, over those of the session before. Call it under RCU. */
 static const struct nlattr *finish(struct mapping *mapping, const struct pl_session *session,
 				   const struct task_struct *task, const struct pl_file *entry)
 {

@@ -153,8 +153,8 @@ static int mmap_register(void)
 		return err;
 
 	/*
-	 * Here a return probe can only count a loss. The first of these functions comes
-	 * with CONFIG_USERFAULTFD, and is given the VMA that mremap moved to.
+	 * On PREEMPT_RT a return probe cannot make a record, so mremap is traced too.
+	 * mremap_userfaultfd_prep() exists with CONFIG_USERFAULTFD, and gets the new VMA.
 	 */
 	ftrace_sees_moves = !trace(&move_ops, "mremap_userfaultfd_prep", on_mmap);
 	ftrace_sees_growth = !trace(&grow_ops, "vma_merge_extend", on_grow);
@@ -280,7 +280,7 @@ static int hook_growth(void)
 		return 0;
 
 	err = add_remap_probe(&grow_probe, "vma_merge_extend", NULL, on_remap_return);
-	/* Older kernels grow a VMA by means that all of mm shares, so it is caught just before. */
+	/* Older kernels use vma_merge(), which has many callers, so growth is caught before it. */
 	if (err == -ENOENT)
 		err = add_remap_probe(&grow_probe, "vma_to_resize", on_resize_entry,
 				      on_resize_return);

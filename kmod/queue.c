@@ -26,7 +26,7 @@ bool pl_queue_push(struct pl_queue *queue, const struct nlattr *record, enum pl_
 	unsigned long flags;
 	bool filling;
 
-	/* Mappings give way first: the other records say whose counts are whose. */
+	/* Mappings are dropped first, because counts cannot be named without the other records. */
 	if (class == PL_CLASS_MMAP)
 		need += size / 4;
 

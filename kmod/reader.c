@@ -35,7 +35,7 @@ void pl_reader_start(struct pl_session *session, bool snapshot)
 	if (snapshot)
 		pl_ledgers_snapshot(session);
 
-	/* After the snapshot, so that the birth of all that it names is sent before it. */
+	/* This follows the snapshot, so every thread and cgroup in it is announced first. */
 	clear_bit(PL_WAKE_READ, &session->wake);
 	pl_queue_stats(&session->queue, &reader->stats);
 	if (session->config.flags & PL_SESSION_MAPS)

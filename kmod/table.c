@@ -7,6 +7,8 @@
 
 /* total, idle and unattributed, which follow the others */
 #define FIXED_ACCOUNTS 3
+/* The hash does not grow with the table, so even a small table gets this much. */
+#define MIN_HASH_BITS 10
 
 static struct pl_account *account_at(const struct pl_table *table, unsigned int index)
 {
@@ -15,7 +17,7 @@ static struct pl_account *account_at(const struct pl_table *table, unsigned int 
 
 struct pl_table *pl_table_create(unsigned int size, unsigned int nr_counters, int node)
 {
-	unsigned int hash_bits = ilog2(size);
+	unsigned int hash_bits = max(ilog2(size), MIN_HASH_BITS);
 	size_t bucket_bytes = sizeof(struct pl_account *) << hash_bits;
 	size_t account_bytes = (size + FIXED_ACCOUNTS) * pl_account_size(nr_counters);
 	struct pl_table *table;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Records of the life of threads. Every probe here may or may not be preemptible. */
+/* Records of forks, execs, renames and exits. The probes cannot assume either preemption state. */
 #include <linux/pid.h>
 #include <linux/pid_namespace.h>
 #include <trace/events/sched.h>

@@ -16,7 +16,6 @@ static void unregister_until(struct pl_probe *probe, const struct pl_probe *end)
 {
 	for (; probe != end && probe->name; probe++)
 		tracepoint_probe_unregister(probe->tracepoint, probe->func, NULL);
-	tracepoint_synchronize_unregister();
 }
 
 int pl_probes_register(struct pl_probe *probes, struct netlink_ext_ack *extack)
@@ -40,6 +39,11 @@ int pl_probes_register(struct pl_probe *probes, struct netlink_ext_ack *extack)
 	return 0;
 }
 
+/*
+ * A probe may still be running when this returns, so probes use only static, per-CPU
+ * and RCU-protected data. Waiting for them is left to the module's exit: it needs a
+ * worker on the boot CPU, which a real-time task there can starve for good.
+ */
 void pl_probes_unregister(struct pl_probe *probes)
 {
 	unregister_until(probes, NULL);

@@ -12,6 +12,8 @@
  *
  * With hybrid=Y, even CPUs are big cores and odd CPUs are little ones. A big core has
  * six counters and Intel's topdown events. A little one has four, and fewer events.
+ *
+ * On Linux 6.1, a task that has had an event of this PMU must exit before it is unloaded.
  */
 #include <linux/debugfs.h>
 #include <linux/delay.h>
@@ -73,6 +75,7 @@ MODULE_PARM_DESC(stale_reads, "A fault: reads do nothing, and counts move only w
 #define SLOTS_COUNTER	MAX_GENERAL
 #define SHARE_COUNTER	(SLOTS_COUNTER + 1)
 #define MAX_EVENTS	(SHARE_COUNTER + NR_SHARES)
+#define MAX_UNITS	10000000	/* of one write, which runs with interrupts off */
 #define WARM_NS		(20 * NSEC_PER_USEC)
 
 struct core_type {
@@ -429,7 +432,7 @@ static ssize_t work_write(struct file *file, const char __user *from, size_t len
 
 	if (len >= sizeof(text) || copy_from_user(text, from, len) ||
 	    sscanf(text, "%u,%u,%u,%u", &units, &percent[0], &percent[1], &percent[2]) < 1 ||
-	    percent[0] + percent[1] + percent[2] > 100)
+	    units > MAX_UNITS || percent[0] + percent[1] + percent[2] > 100)
 		return -EINVAL;
 
 	percent[3] = 100 - percent[0] - percent[1] - percent[2];
@@ -569,7 +572,7 @@ static int register_type(struct core_type *type, const char *name, int number)
 		.cancel_txn = test_cancel_txn,
 	};
 #ifdef PERF_PMU_CAP_HETEROGENEOUS_CPUS
-	/* Without this, old kernels take only one core PMU from boot to boot. */
+	/* Without this, old kernels refuse a second core PMU, even after the first is gone. */
 	type->pmu.capabilities |= PERF_PMU_CAP_HETEROGENEOUS_CPUS;
 #endif
 	err = perf_pmu_register(&type->pmu, name, number);

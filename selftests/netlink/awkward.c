@@ -5,7 +5,7 @@
 #include "lib/module.h"
 
 #define RT_RUNTIME	"/proc/sys/kernel/sched_rt_runtime_us"
-#define FAIR_SERVER	"/sys/kernel/debug/sched/fair_server/cpu1/runtime"
+#define FAIR_SERVER	text("/sys/kernel/debug/sched/fair_server/cpu%d/runtime", variant->cpu)
 
 TEST(name_without_its_nul_is_cut)
 {
@@ -70,6 +70,14 @@ FIXTURE(hogged) {
 	char rt_runtime[32], fair_runtime[32];
 };
 
+FIXTURE_VARIANT(hogged) {
+	int cpu, sessions;
+};
+
+FIXTURE_VARIANT_ADD(hogged, other_cpu) { 1, 2 };
+/* The kernel itself needs the boot CPU before it will hook a tracepoint a second time. */
+FIXTURE_VARIANT_ADD(hogged, boot_cpu) { 0, 1 };
+
 /* From here on, nothing of normal priority runs on a CPU that a real-time task has taken. */
 FIXTURE_SETUP(hogged)
 {
@@ -95,11 +103,11 @@ FIXTURE_TEARDOWN_PARENT(hogged)
 }
 
 /* It maps a file for each request, which asks for a WAKE, and gives up after a while. */
-static void hog(int *requests)
+static void hog(int cpu, int *requests)
 {
 	int fd = TRY(memfd_create("held", 0));
 
-	pin_to(1);
+	pin_to(cpu);
 	alarm(PATIENCE / SEC);
 	TRY(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 50 }));
 	__atomic_store_n(requests, 0, __ATOMIC_RELAXED);
@@ -115,13 +123,15 @@ TEST_F(hogged, sessions_start_wake_and_end)
 	int *requests = map_fd(-1, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, 0);
 	pid_t child;
 
-	pin_to(0);
+	/* Closing this waits until the kernel is done with the tracepoints of earlier sessions. */
+	close(TRY(kprobe_counter("ksys_sync", 0)));
+	pin_to(!variant->cpu);
 	*requests = 1;
-	child = CHILD(hog(requests));
+	child = CHILD(hog(variant->cpu, requests));
 	WAIT_UNTIL(!__atomic_load_n(requests, __ATOMIC_RELAXED));
 
 	/* These are the only sessions, so the hooks come and go with each. */
-	for (int round = 0; round < 2; round++) {
+	for (int round = 0; round < variant->sessions; round++) {
 		struct session *session = session__start(OPTIONS(.flags = THREADS | EXEC_MAPS));
 
 		session->wakes = 0;
