@@ -66,10 +66,10 @@ class Metrics(Case):
                     "sched:sched_stat_wait": "'sched:sched_stat_wait': the delay is charged"}
         recording = record("-e", ",".join([CLOCK, FAULTS, PRCTL, *warnings]), "--",
                            *steps("thread name=work touch=300 spin=50 end"))
-        for stderr in recording.result.stderr, perfledger("report", "run.db").stderr:
-            self.assertEqual(stderr.count("warning: "), len(warnings), stderr)
+        for output in recording.result.stderr, perfledger("report", "run.db").stdout:
+            self.assertEqual(output.count("warning: "), len(warnings), output)
             for warning in warnings.values():
-                self.assertIn(warning, stderr)
+                self.assertIn(warning, output)
 
         # Each warning about a modifier is true of this kernel.
         counts = only(recording.rows(), comm="work")["counts"]

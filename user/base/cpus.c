@@ -61,6 +61,26 @@ GArray *cpus__possible(GError **err)
 	return cpus__read("/sys/devices/system/cpu/possible", err);
 }
 
+GArray *cpus__present(GError **err)
+{
+	return cpus__read("/sys/devices/system/cpu/present", err);
+}
+
+char *cpus__format(const GArray *cpus)
+{
+	GString *text = g_string_new(NULL);
+
+	for (guint first = 0, last; first < cpus->len; first = last + 1) {
+		for (last = first; last + 1 < cpus->len; last++)
+			if (cpus__at(cpus, last + 1) != cpus__at(cpus, last) + 1)
+				break;
+		g_string_append_printf(text, "%s%d", first ? "," : "", cpus__at(cpus, first));
+		if (last > first)
+			g_string_append_printf(text, "-%d", cpus__at(cpus, last));
+	}
+	return g_string_free(text, FALSE);
+}
+
 static int compare_cpus(const void *a, const void *b)
 {
 	return *(const int *)a - *(const int *)b;

@@ -15,6 +15,11 @@ GArray *cpus__parse(const char *list, GError **err);
 GArray *cpus__read(const char *path, GError **err);
 GArray *cpus__online(GError **err);
 GArray *cpus__possible(GError **err);
+GArray *cpus__present(GError **err);
+
+/* Writes a set in the form that cpus__parse() takes. */
+char *cpus__format(const GArray *cpus);
+
 bool cpus__has(const GArray *cpus, int cpu);
 
 #define cpus__at(cpus, i) g_array_index(cpus, int, i)

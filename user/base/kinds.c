@@ -37,6 +37,21 @@ const char *const loss_kind_names[NR_LOSS_KINDS] = {
 	[LOSS_UNSAMPLED_NS] = "unsampled_ns",
 };
 
+const char *const loss_kind_cures[NR_LOSS_KINDS] = {
+	[LOSS_TASK_RECORDS] = "raise --queue-size",
+	[LOSS_MMAP_RECORDS] = "raise --queue-size",
+	[LOSS_CGROUP_RECORDS] = "raise --queue-size",
+	[LOSS_UNATTRIBUTED_SLICES] = "raise --table-size, or leave it out so that tables grow; past 32768 threads on one CPU, use --cgroups-only",
+	[LOSS_UNMEASURED_NS] = "bring CPUs online before the run starts",
+	[LOSS_COUNTER_OFF] = "stop the program that pins counters or disables ours",
+	[LOSS_COUNTER_RESET] = "stop the program that resets our counters",
+	[LOSS_FILES] = "run as root; 'perfledger maps' gives the reason for each file",
+	[LOSS_PROCESS_MAPS] = "start the run before those processes, or once they are not blocked",
+	[LOSS_SAMPLES] = "raise --sample-buffer, or sample less often",
+	[LOSS_SAMPLE_THROTTLES] = "sample less often, or raise kernel.perf_event_max_sample_rate",
+	[LOSS_UNSAMPLED_NS] = "count fewer hardware events, or pin the sampled one with :D",
+};
+
 const char *const binary_kind_names[NR_BINARY_KINDS] = {
 	[BINARY_FILE] = "file",
 	[BINARY_VDSO] = "vdso",

@@ -81,6 +81,8 @@ enum symbols_status {
 extern const char *const thread_origin_names[NR_THREAD_ORIGINS];
 extern const char *const file_status_names[NR_FILE_STATUSES];
 extern const char *const loss_kind_names[NR_LOSS_KINDS];
+/* What the user can do about each kind of loss. */
+extern const char *const loss_kind_cures[NR_LOSS_KINDS];
 extern const char *const binary_kind_names[NR_BINARY_KINDS];
 extern const char *const symbols_status_names[NR_SYMBOLS_STATUSES];
 /* The cause for a user, with the fix where there is one. */

@@ -25,6 +25,7 @@ void collect_options__init(struct collect_options *collect, struct options *opts
 
 	*collect = (struct collect_options) {
 		.config.groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
+		.config.warnings = g_ptr_array_new_with_free_func(g_free),
 		.config.interval = NSEC_PER_SEC,
 		.events = g_ptr_array_new(),
 	};
@@ -58,6 +59,7 @@ void collect_options__release(struct collect_options *collect)
 {
 	target__release(&collect->config.target);
 	g_ptr_array_unref(collect->config.groups);
+	g_ptr_array_unref(collect->config.warnings);
 	g_ptr_array_unref(collect->events);
 	event__free(collect->config.sampling.event);
 	metric_options__release(&collect->metrics);
@@ -133,7 +135,7 @@ int collect_options__parse(struct collect_options *collect, struct options *opts
 		return -1;
 
 	config->metrics = metric_options__choose_events(&collect->metrics, collect->events,
-							config->groups, err);
+							config->groups, config->warnings, err);
 	config->default_events = !config->groups->len;
 	return config->metrics ? 0 : -1;
 }

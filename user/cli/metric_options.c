@@ -82,7 +82,7 @@ static int add_planned(struct selection *selection, struct catalog *catalog, GPt
 }
 
 char *metric_options__choose_events(const struct metric_options *metrics, const GPtrArray *specs,
-				    GPtrArray *groups, GError **err)
+				    GPtrArray *groups, GPtrArray *warnings, GError **err)
 {
 	struct catalog *catalog __free_catalog = catalog__new("/");
 	struct selection *selection __free_selection = selection__new(metrics, catalog, err);
@@ -90,7 +90,6 @@ char *metric_options__choose_events(const struct metric_options *metrics, const 
 	if (!selection || add_events(selection, catalog, specs, groups, err) ||
 	    (selection->choices->len && add_planned(selection, catalog, groups, err)))
 		return NULL;
-	event_groups__warn(groups, catalog, selection->warnings);
-	selection__print_warnings(selection);
+	event_groups__warn(groups, catalog, warnings);
 	return selection__save(selection);
 }

@@ -13,9 +13,10 @@ void metric_options__release(struct metric_options *metrics);
 
 /*
  * Appends to @groups the events of @specs, the arguments of -e, then those that the metrics need.
- * With neither it appends nothing. Returns what the recording keeps as META_METRICS.
+ * With neither it appends nothing. @warnings gets a sentence for each misleading event. Returns
+ * what the recording keeps as META_METRICS.
  */
 char *metric_options__choose_events(const struct metric_options *metrics, const GPtrArray *specs,
-				    GPtrArray *groups, GError **err);
+				    GPtrArray *groups, GPtrArray *warnings, GError **err);
 
 #endif

@@ -112,6 +112,8 @@ static void print_groups(struct listing *listing, const struct plan *plan)
 		listing__remark(listing, "group %u: {%s}", i, text);
 		counters += group->len;
 	}
+	for (guint i = 0; i < plan->warnings->len; i++)
+		listing__remark(listing, "warning: %s", (char *)plan->warnings->pdata[i]);
 	if (*software)
 		listing__remark(listing, "always counted: %s", software);
 	listing__remark(listing, "%u group%s, %u counter%s: %s", plan->groups->len,
@@ -119,6 +121,7 @@ static void print_groups(struct listing *listing, const struct plan *plan)
 			plan->optimal ? "the fewest possible" : "the fewest found");
 
 	listing__member(listing, "groups", groups);
+	listing__member(listing, "warnings", json_names(plan->warnings));
 	listing__member(listing, "software", json_names(plan->software));
 	listing__member(listing, "oversized", json_placed(plan, PLACED_TOO_BIG));
 	listing__member(listing, "unavailable", json_placed(plan, PLACED_NOWHERE));

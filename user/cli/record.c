@@ -66,6 +66,15 @@ static void show_summary(const struct collect_status *status)
 		notice("wrote %u parts, the last %s: %s", status->nr_parts, status->path, text);
 	else
 		notice("wrote %s: %s", status->path, text);
+
+	for (int kind = 0; kind < NR_LOSS_KINDS; kind++)
+		if (status->losses[kind])
+			notice("to avoid losing %s, %s", loss_kind_names[kind], loss_kind_cures[kind]);
+}
+
+static void show_warning(const char *warning)
+{
+	notice("warning: %s", warning);
 }
 
 struct record_options {
@@ -116,9 +125,12 @@ static int record_once(const struct record_options *record, struct collect_confi
 		       bool *interrupted, GError **err)
 {
 	struct collect_status status = {};
-	int ret = collector__run(config, &status, err);
-	bool lost = collect_status__has_losses(&status);
+	bool lost;
+	int ret;
 
+	config->on_warning = show_warning;
+	ret = collector__run(config, &status, err);
+	lost = collect_status__has_losses(&status);
 	status_line__clear();
 	if (!ret && (lost || !record->quiet))
 		show_summary(&status);

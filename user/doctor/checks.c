@@ -175,7 +175,9 @@ static void check_privileges(const struct machine *machine, struct finding *find
 static void check_pmu(const struct machine *machine, struct finding *finding)
 {
 	struct event *cycles = event__parse("cycles", NULL);
-	enum probe_result result = cycles ? events__probe(&cycles, 1, NULL) : PROBE_FAILS;
+	bool has_pmu = cycles && !event__lacks_pmu(cycles);
+	g_autoptr(GError) why = NULL;
+	enum probe_result result = has_pmu ? events__probe(&cycles, 1, &why) : PROBE_FAILS;
 
 	g_clear_pointer(&cycles, event__free);
 	if (result == PROBE_RUNS) {
@@ -185,9 +187,12 @@ static void check_pmu(const struct machine *machine, struct finding *finding)
 	} else if (result == PROBE_DENIED) {
 		found(finding, HEALTH_WARN, "not checked, as this user may not open a counter");
 		finding->fix = g_strdup("run as root");
+	} else if (has_pmu) {
+		found_error(finding, why, "stop what has pinned the counters");
+		finding->health = HEALTH_WARN;
 	} else {
 		found(finding, HEALTH_WARN, "cycles do not count; software events and tracepoints do");
-		finding->fix = g_strdup("in a virtual machine, have the host expose its PMU; else stop what has pinned the counters");
+		finding->fix = g_strdup("in a virtual machine, have the host expose its PMU");
 	}
 }
 

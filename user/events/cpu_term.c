@@ -53,7 +53,6 @@ static int restrict_encodings(struct event *event, const GArray *cpus, GError **
 			g_array_remove_index(event->encodings, i);
 			continue;
 		}
-		/* Time on the other CPUs would be taken for time that the event was multiplexed. */
 		if (!event->software)
 			return fail(err, "a hardware event counts on all CPUs of a type; drop " CPU_TERM ", and pin the workload with taskset");
 		g_clear_pointer(&encoding->cpus, g_array_unref);

@@ -130,7 +130,83 @@ const struct perf_event_attr *event__attr(const struct event *event, int cpu)
 		if (!encoding->cpus || cpus__has(encoding->cpus, cpu))
 			return &encoding->attr;
 	}
+
+	/* A PMU does not list a CPU that is offline, as this one may have been. */
+	for (guint i = 0; i < event->encodings->len; i++) {
+		const struct encoding *encoding = event__encoding(event, i);
+		g_autoptr(GArray) cpus = encoding->cpus_file ? cpus__read(encoding->cpus_file, NULL) : NULL;
+
+		if (cpus && cpus__has(cpus, cpu))
+			return &encoding->attr;
+	}
 	return NULL;
+}
+
+bool event__is_pinned(const struct event *event)
+{
+	return event__encoding(event, 0)->attr.pinned;
+}
+
+bool event__depends_on_cpu(const struct event *event)
+{
+	return event__encoding(event, 0)->cpus;
+}
+
+bool event__lacks_pmu(const struct event *event)
+{
+	return event->lacks_pmu;
+}
+
+static bool is_generic(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
+}
+
+int event_attr__open(struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd)
+{
+	for (;;) {
+		int fd = syscall(SYS_perf_event_open, attr, pid, cpu, group_fd, PERF_FLAG_FD_CLOEXEC);
+
+		if (fd >= 0)
+			return fd;
+		/* Before Linux 6.6, Arm's PMUs cannot be named in a generic event. The CPU picks one. */
+		if (errno == ENOENT && is_generic(attr) && attr->config >> PERF_PMU_TYPE_SHIFT && cpu >= 0)
+			attr->config &= PERF_HW_EVENT_MASK;
+		/* Apple's PMU cannot count in guests, nor can one that KVM hands over to them. */
+		else if ((errno == EOPNOTSUPP || errno == EBUSY) && !attr->exclude_guest &&
+			 !attr->exclude_host)
+			attr->exclude_guest = 1;
+		else
+			return -1;
+	}
+}
+
+static bool is_unsupported(const struct encoding *encoding)
+{
+	struct perf_event_attr attr = encoding->attr;
+	int fd;
+
+	if (!is_generic(&attr) || !encoding->cpus || !encoding->cpus->len)
+		return false;
+
+	/* This form takes the least privilege. */
+	attr.disabled = 1;
+	attr.exclude_user = 0;
+	attr.exclude_kernel = 1;
+	attr.exclude_hv = 1;
+	fd = event_attr__open(&attr, 0, cpus__at(encoding->cpus, 0), -1);
+	if (fd < 0)
+		return errno == ENOENT || errno == EINVAL;
+	close(fd);
+	return false;
+}
+
+void event__drop_unsupported(struct event *event)
+{
+	/* The last one stays, so that opening it gives the error. */
+	for (guint i = event->encodings->len; i-- && event->encodings->len > 1;)
+		if (is_unsupported(event__encoding(event, i)))
+			g_array_remove_index(event->encodings, i);
 }
 
 static const char *open_advice(int errnum, bool in_hardware_group)
@@ -170,7 +246,7 @@ int event__open_error(const struct event *event, int errnum, bool member, GError
 	return -1;
 }
 
-int event__open(const struct event *event, int cpu, int group_fd, GError **err)
+int event__open_on_thread(const struct event *event, pid_t tid, int cpu, int group_fd, GError **err)
 {
 	const struct perf_event_attr *encoded = event__attr(event, cpu);
 	bool member = group_fd >= 0;
@@ -183,9 +259,14 @@ int event__open(const struct event *event, int cpu, int group_fd, GError **err)
 	attr = *encoded;
 	attr.disabled = !member;
 	/* The kernel takes these from the leader, and refuses them on a member. */
-	attr.pinned &= !member;
-	attr.exclusive &= !member;
+	attr.pinned = !member && (attr.pinned || tid >= 0);
+	attr.exclusive &= !member && tid < 0;
 
-	fd = syscall(SYS_perf_event_open, &attr, -1, cpu, group_fd, PERF_FLAG_FD_CLOEXEC);
+	fd = event_attr__open(&attr, tid, cpu, group_fd);
 	return fd < 0 ? event__open_error(event, errno, member, err) : fd;
+}
+
+int event__open(const struct event *event, int cpu, int group_fd, GError **err)
+{
+	return event__open_on_thread(event, -1, cpu, group_fd, err);
 }

@@ -5,9 +5,11 @@
 #include <glib.h>
 #include <linux/perf_event.h>
 #include <stdbool.h>
+#include <sys/types.h>
 
 struct event {
 	char *name;		/* as the user typed it; the key in reports */
+	bool optional;		/* a default: a run goes on without it, and says why */
 
 	/* private to events/ */
 	GArray *encodings;
@@ -33,6 +35,23 @@ bool event__equal(const struct event *a, const struct event *b);
 
 /* NULL where the event does not exist on that CPU. Hybrid CPUs get the attr of their core type. */
 const struct perf_event_attr *event__attr(const struct event *event, int cpu);
+
+bool event__is_pinned(const struct event *event);
+
+/* Whether it exists on some CPUs only, or differs between them. */
+bool event__depends_on_cpu(const struct event *event);
+
+/* Whether it is a hardware event, and the machine has no PMU at all. */
+bool event__lacks_pmu(const struct event *event);
+
+/*
+ * perf_event_open(), close-on-exec. If the PMU refuses @attr for a known reason, this changes @attr
+ * to the form that the PMU takes, and tries again.
+ */
+int event_attr__open(struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd);
+
+/* Like event__open(), for one thread. A leader is pinned, so it counts all the time or fails. */
+int event__open_on_thread(const struct event *event, pid_t tid, int cpu, int group_fd, GError **err);
 
 /*
  * Opens a system-wide counting event on one CPU, close-on-exec. A leader (group_fd -1) starts

@@ -8,6 +8,7 @@
 /* How an event is programmed on one type of core. */
 struct encoding {
 	GArray *cpus;		/* NULL for all */
+	const char *cpus_file;	/* lists those of its core type that are online now; or NULL */
 	struct perf_event_attr attr;
 };
 
@@ -22,6 +23,9 @@ bool term__is_cpu(const char *term);
 /* Limits @event to the CPUs that the cpu= terms in @name give, if there are any. */
 int event__apply_cpu_terms(struct event *event, const struct catalog *catalog, const char *name,
 			   GError **err);
+
+/* On a hybrid machine, drops the types of core that refuse a generic event which others take. */
+void event__drop_unsupported(struct event *event);
 
 /* Explains @errnum from perf_event_open(). Returns -1, with errno set to it. */
 int event__open_error(const struct event *event, int errnum, bool member, GError **err);

@@ -76,6 +76,11 @@ static void add_encoding(struct event *event, const struct pmu *pmu,
 	g_autofree char *slots = pmu__alias(pmu, "slots");
 
 	event__add_encoding(event, pmu->cpus, attr);
+	if (pmu->cpus) {
+		g_autofree char *file = g_build_filename(pmu->path, "cpus", NULL);
+
+		event__encoding(event, event->encodings->len - 1)->cpus_file = g_intern_string(file);
+	}
 	event->software = !pmu->core;
 	if (!slots || attr->type != pmu->type)
 		return;
@@ -398,6 +403,9 @@ struct event *catalog__parse(struct catalog *catalog, const char *name, GError *
 	    event__check_additive(event, catalog, err) ||
 	    event__apply_modifiers(event, modifiers, err))
 		g_clear_pointer(&event, event__free);
+	/* Only this machine's kernel can be asked. */
+	else if (!strcmp(catalog->root, "/"))
+		event__drop_unsupported(event);
 	return event;
 }
 

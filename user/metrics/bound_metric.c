@@ -73,6 +73,26 @@ static bool mixes_clocks(const struct bound_metric *bound)
 	return false;
 }
 
+/*
+ * An event that only some CPUs have is normally scaled to the time on those. Beside inputs that
+ * cover other CPUs it is scaled to all the time, or else their ratio would mean nothing.
+ */
+static bool mixes_cpus(const struct bound_metric *bound)
+{
+	const struct metric_input *first = NULL;
+
+	for (guint i = 0; i < bound->formula->inputs->len; i++) {
+		const struct metric_input *input = &bound->inputs[i];
+
+		if (input->tool && input->tool != TOOL_CPU_TIME)
+			continue;
+		if (first && g_strcmp0(first->source.cpus, input->source.cpus))
+			return true;
+		first = input;
+	}
+	return false;
+}
+
 static int bind_inputs(const struct binder *binder, struct bound_metric *bound, GError **err)
 {
 	const GPtrArray *events = bound->formula->inputs;
@@ -93,6 +113,9 @@ static int bind_inputs(const struct binder *binder, struct bound_metric *bound, 
 			bound->inputs[i].source = counter_set__source(binder->counters, indexes[i]);
 	}
 	bound->can_be_estimate = mixes_clocks(bound);
+	if (mixes_cpus(bound))
+		for (guint i = 0; i < events->len; i++)
+			bound->inputs[i].source.enabled = VALUE_ON_CPU;
 	return 0;
 }
 
@@ -287,8 +310,8 @@ static struct reading read_unscaled(struct bound_metric *bound, const uint64_t *
 		/* Not the rounded count, or the scale would not cancel out of a ratio. */
 		count = event_source__estimate(&input->source, values);
 		bound->scratch[i] = !count.counted ? NAN :
-				    count.coverage < 1 ? count.raw / count.coverage : count.count;
-		partial |= count.coverage < 1;
+				    count.scale != 1 ? count.raw * count.scale : count.count;
+		partial |= !count.counted || count.scale != 1;
 	}
 	value = formula__evaluate(bound->formula, bound->scratch);
 	return (struct reading){ value, partial && bound->can_be_estimate && !isnan(value) };

@@ -7,12 +7,34 @@
 struct counter_map {
 	const struct metric_env *env;
 	GHashTable *always_on;	/* each maps the key of an event to its counter, plus 1 */
-	GPtrArray *groups;
+	GPtrArray *groups;	/* those that count on every CPU, on some and on none, in this order */
+	guint ends[3];		/* where each of those kinds ends */
 };
 
 static GHashTable *counter_table(void)
 {
 	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
+
+static guint reach(const struct counter *counter)
+{
+	return !counter->cpus ? 0 : *counter->cpus ? 1 : 2;
+}
+
+static void add_counter(struct counter_map *map, GHashTable *by_number,
+			const struct counter *counter, unsigned int index)
+{
+	void *number = GINT_TO_POINTER(counter->group);
+	GHashTable *group = counter->group < 0 ? map->always_on :
+						 g_hash_table_lookup(by_number, number);
+
+	if (!group) {
+		group = counter_table();
+		g_hash_table_insert(by_number, number, group);
+		g_ptr_array_add(map->groups, group);
+	}
+	g_hash_table_insert(group, metric_env__event_key(map->env, counter->event),
+			    GUINT_TO_POINTER(index + 1));
 }
 
 struct counter_map *counter_map__new(const struct counter *counters, unsigned int nr,
@@ -24,20 +46,11 @@ struct counter_map *counter_map__new(const struct counter *counters, unsigned in
 	map->env = env;
 	map->always_on = counter_table();
 	map->groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
-	for (unsigned int i = 0; i < nr; i++) {
-		void *number = GINT_TO_POINTER(counters[i].group);
-		GHashTable *group = counters[i].group < 0 ? map->always_on :
-							    g_hash_table_lookup(by_number, number);
-
-		if (counters[i].is_clock)
-			continue;
-		if (!group) {
-			group = counter_table();
-			g_hash_table_insert(by_number, number, group);
-			g_ptr_array_add(map->groups, group);
-		}
-		g_hash_table_insert(group, metric_env__event_key(env, counters[i].event),
-				    GUINT_TO_POINTER(i + 1));
+	for (guint kind = 0; kind < G_N_ELEMENTS(map->ends); kind++) {
+		for (unsigned int i = 0; i < nr; i++)
+			if (!counters[i].is_clock && reach(&counters[i]) == kind)
+				add_counter(map, by_number, &counters[i], i);
+		map->ends[kind] = map->groups->len;
 	}
 	return map;
 }
@@ -49,13 +62,14 @@ void counter_map__free(struct counter_map *map)
 	g_free(map);
 }
 
-/* The smallest of the groups that have the most of what is still wanted. NULL if none has any. */
-static GHashTable *best_group(const struct counter_map *map, char **keys, const int *indexes)
+/* Of the groups before @end, the smallest that has the most of what is still wanted; or NULL. */
+static GHashTable *best_before(const struct counter_map *map, guint end, char **keys,
+			       const int *indexes)
 {
 	GHashTable *best = NULL;
 	guint most = 0;
 
-	for (guint i = 0; i < map->groups->len; i++) {
+	for (guint i = 0; i < end; i++) {
 		GHashTable *group = map->groups->pdata[i];
 		guint has = 0;
 
@@ -67,6 +81,16 @@ static GHashTable *best_group(const struct counter_map *map, char **keys, const 
 			most = has;
 		}
 	}
+	return best;
+}
+
+/* A group that counts on fewer CPUs is used only for events that no other group has. */
+static GHashTable *best_group(const struct counter_map *map, char **keys, const int *indexes)
+{
+	GHashTable *best = NULL;
+
+	for (guint kind = 0; kind < G_N_ELEMENTS(map->ends) && !best; kind++)
+		best = best_before(map, map->ends[kind], keys, indexes);
 	return best;
 }
 

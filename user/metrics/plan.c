@@ -19,6 +19,7 @@ struct planner {
 	struct event_table *events;
 	GPtrArray *needs;
 	GPtrArray *given_software;
+	GPtrArray *given_running;	/* the given hardware groups that passed the probe */
 	struct plan *plan;
 };
 
@@ -44,8 +45,8 @@ static bool is_within(const GPtrArray *names, GPtrArray *group)
 
 static bool is_given(const struct planner *planner, const GPtrArray *need)
 {
-	for (guint i = 0; i < planner->plan->nr_given; i++)
-		if (is_within(need, planner->plan->groups->pdata[i]))
+	for (guint i = 0; i < planner->given_running->len; i++)
+		if (is_within(need, planner->given_running->pdata[i]))
 			return true;
 	return !need->len;
 }
@@ -188,6 +189,7 @@ static int plan_metric(struct planner *planner, struct planned *planned, GError 
 static void add_given(struct planner *planner, const GPtrArray *group)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	g_autoptr(GError) why = NULL;
 	bool software = true;
 
 	for (guint i = 0; i < group->len; i++) {
@@ -196,10 +198,17 @@ static void add_given(struct planner *planner, const GPtrArray *group)
 		add_once(names, event_table__add(planner->events, event->name, NULL));
 		software &= event__is_software(event);
 	}
-	if (software)
+	if (software) {
 		g_ptr_array_extend(planner->given_software, names, NULL, NULL);
+		return;
+	}
+
+	if (planner->target->probe((struct event **)group->pdata, group->len, &why) == PROBE_FAILS)
+		g_ptr_array_add(planner->plan->warnings,
+				g_strdup_printf("no metric uses the given group: %s", why->message));
 	else
-		g_ptr_array_add(planner->plan->groups, g_steal_pointer(&names));
+		g_ptr_array_add(planner->given_running, g_ptr_array_ref(names));
+	g_ptr_array_add(planner->plan->groups, g_steal_pointer(&names));
 	planner->plan->nr_given = planner->plan->groups->len;
 }
 
@@ -242,7 +251,9 @@ static void note_all_groups(struct planner *planner)
 	add_counters(counters, planner->given_software, -1);
 	add_counters(counters, plan->software, -1);
 	for (guint i = 0; i < plan->groups->len; i++)
-		add_counters(counters, plan->groups->pdata[i], i);
+		if (i >= plan->nr_given ||
+		    g_ptr_array_find(planner->given_running, plan->groups->pdata[i], NULL))
+			add_counters(counters, plan->groups->pdata[i], i);
 
 	map = counter_map__new((struct counter *)counters->data, counters->len, NULL);
 	for (guint i = 0; i < plan->metrics->len; i++) {
@@ -319,6 +330,7 @@ static struct plan *plan__new(const struct selection *selection)
 
 	plan->groups = array_of_arrays();
 	plan->absorbed = g_ptr_array_new();
+	plan->warnings = g_ptr_array_new_with_free_func(g_free);
 	plan->software = g_ptr_array_new();
 	plan->metrics = g_ptr_array_new_with_free_func(planned__free);
 	plan->strings = g_string_chunk_new(1024);
@@ -342,6 +354,7 @@ void plan__free(struct plan *plan)
 		return;
 	g_ptr_array_unref(plan->metrics);
 	g_ptr_array_unref(plan->software);
+	g_ptr_array_unref(plan->warnings);
 	g_ptr_array_unref(plan->absorbed);
 	g_ptr_array_unref(plan->groups);
 	g_string_chunk_free(plan->strings);
@@ -352,11 +365,12 @@ static struct plan *run_planner(struct selection *selection, const struct plan_t
 				unsigned int max_size, GError **err)
 {
 	g_autoptr(GPtrArray) needs = array_of_arrays(), given_software = g_ptr_array_new();
+	g_autoptr(GPtrArray) given_running = array_of_arrays();
 	struct plan *plan = plan__new(selection);
 	struct event_table *events = event_table__new(target, selection->env, plan->strings);
 	struct planner planner = {
 		selection, target, { max_size, target ? event_table__fits : NULL, events }, events,
-		needs, given_software, plan,
+		needs, given_software, given_running, plan,
 	};
 	int ret = make_plan(&planner, err);
 

@@ -28,6 +28,7 @@ struct plan {
 	GPtrArray *absorbed;	/* the user's lone events that a planned group counts instead */
 	GPtrArray *software;	/* what is to be added outside the groups */
 	GPtrArray *metrics;	/* of struct planned, by label */
+	GPtrArray *warnings;	/* a sentence for each of the user's groups that does not run */
 	bool optimal;		/* proved to have the fewest groups, and then counters */
 	GStringChunk *strings;
 };

@@ -7,7 +7,6 @@
 #include "metrics/json_util.h"
 #include "metrics/mapfile.h"
 #include "metrics/selection.h"
-#include "output/stream.h"
 
 static struct selection *selection__empty(void)
 {
@@ -15,7 +14,6 @@ static struct selection *selection__empty(void)
 
 	selection->table = metric_table__new();
 	selection->choices = g_array_new(FALSE, FALSE, sizeof(struct choice));
-	selection->warnings = g_ptr_array_new_with_free_func(g_free);
 	return selection;
 }
 
@@ -23,7 +21,6 @@ void selection__free(struct selection *selection)
 {
 	if (!selection)
 		return;
-	g_ptr_array_unref(selection->warnings);
 	g_array_unref(selection->choices);
 	metric_env__free(selection->env);
 	metric_table__free(selection->table);
@@ -155,29 +152,12 @@ struct selection *selection__new(const struct metric_options *options, struct ca
 	return apply_options(selection, options, catalog, err) ? NULL : g_steal_pointer(&selection);
 }
 
-/* stat both makes and restores a selection, and diff restores one for each run. */
-void selection__print_warnings(const struct selection *selection)
-{
-	static GHashTable *printed;
-
-	printed = printed ?: g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	for (guint i = 0; i < selection->warnings->len; i++)
-		if (g_hash_table_add(printed, g_strdup(selection->warnings->pdata[i])))
-			notice("warning: %s", (char *)selection->warnings->pdata[i]);
-}
-
 static int restore_json(struct selection *selection, struct json_object *saved, bool choose,
 			GError **err)
 {
 	struct json_object *definitions = json_object_object_get(saved, "definitions");
 	struct json_object *chosen = json_object_object_get(saved, "chosen");
-	struct json_object *warnings = json_object_object_get(saved, "warnings");
 
-	for (size_t i = 0; i < json__length(warnings); i++) {
-		const char *text = json_object_get_string(json_object_array_get_idx(warnings, i));
-
-		g_ptr_array_add(selection->warnings, g_strdup(text ?: ""));
-	}
 	for (size_t i = 0; i < json__length(definitions); i++)
 		if (!metric_table__add(selection->table, json_object_array_get_idx(definitions, i),
 				       METRIC_FROM_RECORDING, err))
@@ -208,7 +188,6 @@ struct selection *selection__restore(const char *saved, const struct metric_opti
 	}
 	if (options && apply_options(selection, options, NULL, err))
 		return NULL;
-	selection__print_warnings(selection);
 	return g_steal_pointer(&selection);
 }
 
@@ -218,7 +197,6 @@ char *selection__save(const struct selection *selection)
 	const GPtrArray *metrics = metric_table__metrics(selection->table);
 	struct json_object *definitions = json_object_new_array();
 	struct json_object *chosen = json_object_new_array();
-	struct json_object *warnings = json_object_new_array();
 	struct json_object *saved = json_object_new_object();
 	char *text;
 
@@ -233,13 +211,10 @@ char *selection__save(const struct selection *selection)
 	for (guint i = 0; i < selection->choices->len; i++)
 		json_object_array_add(chosen,
 				      json_object_new_string(selection__choice(selection, i)->metric->label));
-	for (guint i = 0; i < selection->warnings->len; i++)
-		json_object_array_add(warnings, json_object_new_string(selection->warnings->pdata[i]));
 
 	json_object_object_add(saved, "machine", metric_env__save(selection->env));
 	json_object_object_add(saved, "chosen", chosen);
 	json_object_object_add(saved, "definitions", definitions);
-	json_object_object_add(saved, "warnings", warnings);
 	text = g_strdup(json_object_to_json_string_ext(saved, JSON_C_TO_STRING_NOSLASHESCAPE));
 	json_object_put(saved);
 	return text;

@@ -23,7 +23,6 @@ struct selection {
 	struct metric_table *table;
 	struct metric_env *env;	/* NULL on paper */
 	GArray *choices;
-	GPtrArray *warnings;	/* sentences about the recording's events */
 };
 
 #define selection__choice(selection, i) (&g_array_index((selection)->choices, struct choice, i))
@@ -35,9 +34,6 @@ struct selection *selection__new(const struct metric_options *options, struct ca
 /* For a recording. @saved and @options may be NULL. -M replaces the choice that was saved. */
 struct selection *selection__restore(const char *saved, const struct metric_options *options,
 				     GError **err);
-
-/* Prints the warnings on stderr. selection__restore() does so too. Each is printed only once. */
-void selection__print_warnings(const struct selection *selection);
 
 char *selection__save(const struct selection *selection);
 void selection__free(struct selection *selection);

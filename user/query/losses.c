@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
 
+#include "base/text.h"
 #include "query/losses.h"
 
 #define GAPS_DESCRIBED 8
@@ -15,7 +16,7 @@ static const char *const what_was_lost[NR_LOSS_KINDS] = {
 	[LOSS_COUNTER_RESET] = "snapshots that found a counter reset",
 	[LOSS_FILES] = "executable files left without an identity",
 	[LOSS_PROCESS_MAPS] = "running processes whose mappings could not be read",
-	[LOSS_SAMPLES] = "samples, of any task, for want of a larger --sample-buffer",
+	[LOSS_SAMPLES] = "samples, of any task, that did not fit their buffer",
 	[LOSS_SAMPLE_THROTTLES] = "times that the kernel paused sampling, as too frequent",
 	[LOSS_UNSAMPLED_NS] = "time without samples, while other events had the PMU",
 };
@@ -61,11 +62,13 @@ static int add_loss(const struct loss_row *row, void *arg, GError **err)
 struct losses *losses__new(struct recording *rec, struct span span, GError **err)
 {
 	g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL);
+	g_autofree char *warnings = text__to_utf8(recording__meta(rec, META_WARNINGS) ?: "");
 	struct losses *losses = g_new0(struct losses, 1);
 	struct loss_scan scan = { rec, losses, latest };
 
 	losses->gaps = g_array_new(FALSE, FALSE, sizeof(struct gap));
 	losses->state = recording__state(rec);
+	losses->warnings = g_strsplit(warnings, "\n", -1);
 	if (recording__each_loss(rec, span, add_loss, &scan, err))
 		g_clear_pointer(&losses, losses__free);
 	return losses;
@@ -74,6 +77,7 @@ struct losses *losses__new(struct recording *rec, struct span span, GError **err
 void losses__free(struct losses *losses)
 {
 	g_array_unref(losses->gaps);
+	g_strfreev(losses->warnings);
 	g_free(losses);
 }
 
@@ -144,10 +148,13 @@ static void describe_kind(const struct losses *losses, enum loss_kind kind, GPtr
 	}
 	if (nr > GAPS_DESCRIBED)
 		add_line(lines, "  and %u more, which --format json lists", nr - GAPS_DESCRIBED);
+	add_line(lines, "  to avoid that, %s", loss_kind_cures[kind]);
 }
 
 void losses__describe(const struct losses *losses, GPtrArray *lines)
 {
+	for (char **warning = losses->warnings; *warning; warning++)
+		add_line(lines, "warning: %s", *warning);
 	for (int kind = 0; kind < NR_LOSS_KINDS; kind++)
 		if (losses->amounts[kind])
 			describe_kind(losses, kind, lines);
@@ -163,6 +170,7 @@ void losses__describe(const struct losses *losses, GPtrArray *lines)
 void losses__add_to_listing(const struct losses *losses, struct listing *listing)
 {
 	g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+	struct json_object *warnings = json_object_new_array();
 
 	losses__describe(losses, lines);
 	for (guint i = 0; i < lines->len; i++)
@@ -170,4 +178,7 @@ void losses__add_to_listing(const struct losses *losses, struct listing *listing
 	if (!losses__any(losses) && listing__format(listing) == FORMAT_TABLE)
 		listing__remark(listing, "lost: nothing");
 	listing__member(listing, "lost", losses__to_json(losses));
+	for (char **warning = losses->warnings; *warning; warning++)
+		json_object_array_add(warnings, json_object_new_string(*warning));
+	listing__member(listing, "warnings", warnings);
 }

@@ -19,6 +19,7 @@ struct losses {
 	uint64_t amounts[NR_LOSS_KINDS];
 	GArray *gaps;
 	struct recording_state state;
+	char **warnings;	/* what the collector said at the start; these are no losses */
 };
 
 struct losses *losses__new(struct recording *rec, struct span span, GError **err);

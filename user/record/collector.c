@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/cpus.h"
 #include "base/units.h"
 #include "base/version.h"
 #include "metrics/selection.h"
@@ -215,6 +216,59 @@ static int start_sampling(struct collector *collector, GError **err)
 	return 0;
 }
 
+static void warn_of_missing_hooks(const struct session *session, GPtrArray *warnings)
+{
+	uint32_t missing = session__missing_hooks(session);
+	bool moves = missing & PERFLEDGER_HOOK_MREMAP_MOVE;
+	bool grows = missing & PERFLEDGER_HOOK_MREMAP_GROW;
+
+	if (moves || grows)
+		g_ptr_array_add(warnings, g_strdup_printf("mappings that mremap() %s are not recorded, as this kernel was built with that code inlined; build it without LTO to see them",
+							  !grows ? "moves" : !moves ? "grows" : "moves or grows"));
+}
+
+static void warn_of_unsampled_cpus(const struct event *event, GPtrArray *warnings)
+{
+	g_autoptr(GArray) cpus = cpus__online(NULL);
+	g_autofree char *list = NULL;
+
+	for (guint i = cpus ? cpus->len : 0; i--;)
+		if (event__attr(event, cpus__at(cpus, i)))
+			g_array_remove_index(cpus, i);
+	if (!cpus || !cpus->len)
+		return;
+	list = cpus__format(cpus);
+	g_ptr_array_add(warnings, g_strdup_printf("there are no samples of CPU%s %s, where '%s' does not exist",
+						  cpus->len > 1 ? "s" : "", list, event->name));
+}
+
+static void *copy_string(const void *text, void *unused)
+{
+	return g_strdup(text);
+}
+
+static void write_warnings(struct collector *collector)
+{
+	g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+	const struct collect_config *config = collector->config;
+	g_autofree char *text = NULL;
+
+	g_ptr_array_extend(warnings, config->warnings, copy_string, NULL);
+	g_ptr_array_extend(warnings, (GPtrArray *)counters__warnings(collector->counters),
+			   copy_string, NULL);
+	warn_of_missing_hooks(collector->live.session, warnings);
+	if (sampling__is_on(&config->sampling))
+		warn_of_unsampled_cpus(config->sampling.event, warnings);
+	if (!warnings->len)
+		return;
+
+	for (guint i = 0; config->on_warning && i < warnings->len; i++)
+		config->on_warning(warnings->pdata[i]);
+	g_ptr_array_add(warnings, NULL);
+	text = g_strjoinv("\n", (char **)warnings->pdata);
+	outfile__meta(&collector->recorder.outfile, META_WARNINGS, "%s", text);
+}
+
 static int start(struct collector *collector, GError **err)
 {
 	struct collect_config *config = collector->config;
@@ -232,6 +286,7 @@ static int start(struct collector *collector, GError **err)
 	describe_run(collector);
 	if (sampling__is_on(&config->sampling) && start_sampling(collector, err))
 		return -1;
+	write_warnings(collector);
 
 	/* An earlier recording is moved aside only once the command is running. */
 	if (alarms__start_timers(&collector->alarms, recorder->machine.start, config->interval,

@@ -25,6 +25,7 @@ struct collect_config {
 	GPtrArray *groups;	/* as from event_groups__parse() */
 	bool default_events;	/* appended to groups once we know that we may count */
 	char *metrics;		/* from selection__save(), or NULL */
+	GPtrArray *warnings;	/* sentences about the events, for the recording to keep */
 	uint64_t interval;
 	uint64_t duration;	/* 0 for no end */
 	bool cgroups_only;
@@ -35,6 +36,8 @@ struct collect_config {
 
 	/* Called once the counters are known, before anything is started; may be NULL. */
 	int (*on_counters)(const struct counter *counters, unsigned int nr, void *arg, GError **err);
+	/* Called at the start with each of the recording's warnings; may be NULL. */
+	void (*on_warning)(const char *warning);
 	/* Called after each interval but the last; may be NULL. Returns whether to go on. */
 	bool (*on_interval)(const struct collect_status *status, void *arg);
 	void *arg;

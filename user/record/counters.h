@@ -8,7 +8,10 @@
 
 struct counters;
 
-/* Appends the default events that this machine has, as event_groups__parse() does. */
+/*
+ * These append the default events, as event_groups__parse() does. Hardware events are left out
+ * only if there is no PMU.
+ */
 int counters__add_software_defaults(GPtrArray *groups, GError **err);
 void counters__add_hardware_defaults(GPtrArray *groups);
 
@@ -18,6 +21,9 @@ void counters__free(struct counters *counters);
 
 unsigned int counters__nr(const struct counters *counters);
 const struct counter *counters__columns(const struct counters *counters);
+
+/* Sentences on what is not counted, or not everywhere. */
+const GPtrArray *counters__warnings(const struct counters *counters);
 
 /* Leaves no descriptor open. */
 int counters__attach(const struct counters *counters, struct session *session, int cpu,

@@ -3,7 +3,6 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -62,23 +61,18 @@ static void set_sampling(struct perf_event_attr *attr, const struct sampling *sa
 	attr->clockid = CLOCK_MONOTONIC;
 }
 
-static int open_attr(struct perf_event_attr *attr, int cpu)
-{
-	return syscall(SYS_perf_event_open, attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-}
-
 static int open_event(struct perf_event_attr *attr, const char *name, int cpu)
 {
 	bool any_precision = false;
 	int fd;
 
 	attr->precise_ip = precision(name, &any_precision);
-	while ((fd = open_attr(attr, cpu)) < 0 && any_precision && attr->precise_ip)
+	while ((fd = event_attr__open(attr, -1, cpu, -1)) < 0 && any_precision && attr->precise_ip)
 		attr->precise_ip--;
 	/* A kernel without CONFIG_CGROUP_PERF. */
 	if (fd < 0 && errno == EINVAL) {
 		attr->sample_type &= ~PERF_SAMPLE_CGROUP;
-		fd = open_attr(attr, cpu);
+		fd = event_attr__open(attr, -1, cpu, -1);
 	}
 	return fd;
 }

@@ -13,6 +13,7 @@ struct session {
 	int family;
 	struct record_parser parser;
 	uint32_t hierarchy;
+	uint32_t missing_hooks;
 	unsigned int wakeups;
 	struct source *source;
 	char buf[PERFLEDGER_RECV_SIZE] __attribute__((aligned(NLMSG_ALIGNTO)));
@@ -54,6 +55,7 @@ static void take_reply(struct session *session, struct exchange *exchange, struc
 
 	if (exchange->wanted) {
 		exchange->value = attr__u32(find_attr(head, exchange->wanted));
+		session->missing_hooks |= attr__u32(find_attr(head, PERFLEDGER_A_MISSING_HOOKS));
 		return;
 	}
 
@@ -311,6 +313,11 @@ int session__fd(const struct session *session)
 uint32_t session__hierarchy(const struct session *session)
 {
 	return session->hierarchy;
+}
+
+uint32_t session__missing_hooks(const struct session *session)
+{
+	return session->missing_hooks;
 }
 
 unsigned int session__wakeups(const struct session *session)

@@ -23,6 +23,9 @@ int session__open(struct session *session, const struct session_params *params,
 void session__free(struct session *session);
 uint32_t session__hierarchy(const struct session *session);
 
+/* The enum perfledger_hooks that this kernel has no place for. */
+uint32_t session__missing_hooks(const struct session *session);
+
 /* One descriptor for each counter; -1 for those that this CPU lacks. */
 int session__attach(struct session *session, int cpu, const int *fds, GError **err);
 

@@ -6,12 +6,17 @@
 
 struct event_source counter_set__source(const struct counter_set *set, unsigned int counter)
 {
-	struct event_source source = { .value = counter + 1, .clock = VALUE_ON_CPU };
+	struct event_source source = { .value = counter + 1, .cpus = set->counters[counter].cpus };
 	int group = set->counters[counter].group;
 
-	for (unsigned int i = 0; group >= 0 && i < set->nr_counters; i++)
-		if (set->counters[i].is_clock && set->counters[i].group == group)
+	for (unsigned int i = 0; group >= 0 && i < set->nr_counters; i++) {
+		if (set->counters[i].group != group)
+			continue;
+		if (set->counters[i].is_enabled_clock)
+			source.enabled = i + 1;
+		else if (set->counters[i].is_clock)
 			source.clock = i + 1;
+	}
 	return source;
 }
 
@@ -28,6 +33,11 @@ static struct recorded_event *event_named(struct counter_set *set, const char *n
 	return &set->events[set->nr_events++];
 }
 
+static bool counts_on_more_cpus(const struct event_source *a, const struct event_source *b)
+{
+	return b->cpus && (!a->cpus || (*a->cpus && !*b->cpus));
+}
+
 static void add_source(struct recorded_event *event, struct event_source source)
 {
 	/* A counter that always runs tells all, and needs no other. */
@@ -37,6 +47,11 @@ static void add_source(struct recorded_event *event, struct event_source source)
 		event->multiplexed = false;
 		event->nr_sources = 0;
 	}
+	/* Counts from different sets of CPUs cannot be pooled, so the widest are kept. */
+	if (event->nr_sources && counts_on_more_cpus(&source, event->sources))
+		event->nr_sources = 0;
+	if (event->nr_sources && g_strcmp0(source.cpus, event->sources->cpus))
+		return;
 	event->sources = g_renew(struct event_source, event->sources, event->nr_sources + 1);
 	event->sources[event->nr_sources++] = source;
 }
@@ -104,28 +119,32 @@ const struct recorded_event *counter_set__find(const struct counter_set *set, co
 	return found;
 }
 
+/* views.c does the same in SQL. */
 static struct estimate estimate(const struct event_source *sources, unsigned int nr,
 				const uint64_t *values)
 {
-	uint64_t on_cpu = values[VALUE_ON_CPU], running = 0;
-	struct estimate result = {};
+	uint64_t on_cpu = values[VALUE_ON_CPU], enabled = values[sources->enabled], running = 0;
+	double share = enabled < on_cpu ? (double)enabled / on_cpu : 1;
+	struct estimate result = { .scale = 1 };
 	__uint128_t scaled;
 
 	for (unsigned int i = 0; i < nr; i++) {
 		result.raw += values[sources[i].value];
 		running += values[sources[i].clock];
-		if (!result.counted && values[sources[i].clock] >= on_cpu * (1 - CLOCK_TOLERANCE)) {
+		if (!result.counted && share &&
+		    values[sources[i].clock] >= enabled * (1 - CLOCK_TOLERANCE)) {
 			result.count = values[sources[i].value];
-			result.coverage = 1;
+			result.coverage = share;
 			result.counted = true;
 		}
 	}
 	if (result.counted || !running)
 		return result;
 
-	scaled = ((__uint128_t)result.raw * on_cpu + running / 2) / running;
+	scaled = ((__uint128_t)result.raw * enabled + running / 2) / running;
 	result.count = MIN(scaled, UINT64_MAX);
-	result.coverage = MIN((double)running / on_cpu, 1);
+	result.scale = (double)enabled / running;
+	result.coverage = MIN((double)running / on_cpu, share);
 	result.counted = true;
 	return result;
 }

@@ -13,12 +13,15 @@
 #define COUNTERS_MAX	512
 #define VALUE_ON_CPU	0
 
-/* A group's clock and the time on a CPU are read a moment apart. Within this, they are equal. */
+/* The first release read a group's clock a moment after the time. Within this, they are equal. */
 #define CLOCK_TOLERANCE	0.005
 
-/* Indexes into values. @clock is VALUE_ON_CPU for a counter that is never multiplexed. */
+/* One counter of an event. The numbers are indexes into values. */
 struct event_source {
-	unsigned int value, clock;
+	unsigned int value;
+	unsigned int clock;	/* its time on the PMU; VALUE_ON_CPU if it is never multiplexed */
+	unsigned int enabled;	/* the time on CPUs that have it; VALUE_ON_CPU if all do */
+	const char *cpus;	/* as in struct counter */
 };
 
 struct recorded_event {
@@ -38,9 +41,10 @@ struct counter_set {
 };
 
 struct estimate {
-	uint64_t count;		/* scaled to the whole time on a CPU */
+	uint64_t count;		/* scaled to the whole time on the CPUs that have the event */
 	uint64_t raw;
-	double coverage;	/* the part of that time in which it was counted */
+	double scale;		/* by how much; 1 if @count is exact */
+	double coverage;	/* the part of the time on any CPU in which it was counted */
 	bool counted;		/* if not, @count means nothing */
 };
 

@@ -12,6 +12,9 @@
 
 #include "base/kinds.h"
 
+/* In meta, a sentence a line: what the run could not count, or counted in a misleading way. */
+#define META_WARNINGS "warnings"
+
 /* One column of counts. An event that is in several groups has several. */
 struct counter {
 	const char *event;

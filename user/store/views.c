@@ -7,12 +7,14 @@
 #define WHEN \
 	"i.id AS interval, " SECONDS("i.start_ns") " AS start_s, " SECONDS("i.end_ns") " AS end_s"
 
-#define SUMS \
-	"  CAST(CASE WHEN abs(sum(running_ns) - sum(on_cpu_ns)) <= " \
-	G_STRINGIFY(CLOCK_TOLERANCE) " * sum(on_cpu_ns) THEN sum(raw)\n" \
-	"    ELSE round(1.0 * sum(raw) * sum(on_cpu_ns) / sum(running_ns))\n" \
-	"  END AS INT) AS count,\n" \
-	"  sum(raw) AS raw, sum(on_cpu_ns) AS on_cpu_ns, sum(running_ns) AS running_ns\n"
+/* The rows of counts summed by @keys, as c, once for each event, which is k. */
+#define TOTALS(keys) \
+	"  $COUNT AS count,\n" \
+	"  $RAW AS raw,\n" \
+	"  c.on_cpu_ns, $RUNNING AS running_ns\n" \
+	"FROM (SELECT " keys ", $SUMS FROM counts\n" \
+	"    JOIN intervals i ON i.id = interval GROUP BY " keys ") c\n" \
+	"  LEFT JOIN cgroups g ON g.id = c.cgroup CROSS JOIN counters k\n"
 
 /* Each $NAME is filled in by schema__views_sql(). */
 static const char views[] =
@@ -30,11 +32,14 @@ static const char views[] =
 	"  CROSS JOIN counters k WHERE k.id IN ($EVENTS);"
 
 	"CREATE VIEW thread_totals AS SELECT\n"
-	"  thread_id, process_id, tid, pid, comm, cgroup_id, cgroup, event,\n" SUMS
-	"FROM event_counts GROUP BY thread_id, cgroup_id, event;"
+	"  c.thread AS thread_id, t.process AS process_id, t.tid, t.pid, t.comm,\n"
+	"  c.cgroup AS cgroup_id, g.path AS cgroup, k.event,\n" TOTALS("thread, cgroup")
+	"  LEFT JOIN threads t ON t.id = c.thread\n"
+	"WHERE k.id IN ($EVENTS) ORDER BY thread_id, cgroup_id, event;"
 
-	"CREATE VIEW cgroup_totals AS SELECT cgroup_id, cgroup, event,\n" SUMS
-	"FROM event_counts GROUP BY cgroup_id, event;"
+	"CREATE VIEW cgroup_totals AS SELECT\n"
+	"  c.cgroup AS cgroup_id, g.path AS cgroup, k.event,\n" TOTALS("cgroup")
+	"WHERE k.id IN ($EVENTS) ORDER BY cgroup_id, event;"
 
 	"CREATE VIEW balance AS SELECT " WHEN ",\n"
 	"  CASE c.kind$BALANCES END AS kind, k.event,\n"
@@ -108,29 +113,82 @@ static unsigned int event_id(const struct recorded_event *event)
 	return event->sources[0].value - 1;
 }
 
+static void append_value(GString *sql, unsigned int value)
+{
+	if (value == VALUE_ON_CPU)
+		g_string_append(sql, "c.on_cpu_ns");
+	else
+		g_string_append_printf(sql, "c.c%u", value - 1);
+}
+
 static void append_sum(GString *sql, const struct recorded_event *event, bool of_clocks)
 {
 	for (unsigned int i = 0; i < event->nr_sources; i++) {
-		unsigned int value = of_clocks ? event->sources[i].clock : event->sources[i].value;
-
-		g_string_append(sql, i ? " + " : " ");
-		if (value == VALUE_ON_CPU)
-			g_string_append(sql, "c.on_cpu_ns");
-		else
-			g_string_append_printf(sql, "c.c%u", value - 1);
+		g_string_append(sql, i ? " + " : "");
+		append_value(sql, of_clocks ? event->sources[i].clock : event->sources[i].value);
 	}
 }
 
-static void fill_sums(GString *sql, const char *slot, const struct counter_set *set, bool of_clocks)
+static void append_raw(GString *sql, const struct recorded_event *event)
 {
-	g_autoptr(GString) sums = g_string_new("CASE k.id");
+	append_sum(sql, event, false);
+}
+
+static void append_running(GString *sql, const struct recorded_event *event)
+{
+	append_sum(sql, event, true);
+}
+
+/* The count that recorded_event__estimate() gives. Division by zero gives NULL: not counted. */
+static void append_count(GString *sql, const struct recorded_event *event)
+{
+	unsigned int enabled = event->sources->enabled;
+
+	if (!event->multiplexed) {
+		append_raw(sql, event);
+		return;
+	}
+
+	g_string_append(sql, "CASE WHEN c.on_cpu_ns AND NOT ");
+	append_value(sql, enabled);
+	g_string_append(sql, " THEN NULL");
+	for (unsigned int i = 0; i < event->nr_sources; i++) {
+		g_string_append(sql, " WHEN ");
+		append_value(sql, event->sources[i].clock);
+		g_string_append(sql, " >= (1 - " G_STRINGIFY(CLOCK_TOLERANCE) ") * ");
+		append_value(sql, enabled);
+		g_string_append(sql, " THEN ");
+		append_value(sql, event->sources[i].value);
+	}
+	g_string_append(sql, " ELSE CAST(round(1.0 * (");
+	append_raw(sql, event);
+	g_string_append(sql, ") * ");
+	append_value(sql, enabled);
+	g_string_append(sql, " / (");
+	append_running(sql, event);
+	g_string_append(sql, ")) AS INT) END");
+}
+
+static void fill_by_event(GString *sql, const char *slot, const struct counter_set *set,
+			  void (*append)(GString *sql, const struct recorded_event *event))
+{
+	g_autoptr(GString) cases = g_string_new("CASE k.id");
 
 	for (unsigned int i = 0; i < set->nr_events; i++) {
-		g_string_append_printf(sums, " WHEN %u THEN", event_id(&set->events[i]));
-		append_sum(sums, &set->events[i], of_clocks);
+		g_string_append_printf(cases, " WHEN %u THEN ", event_id(&set->events[i]));
+		append(cases, &set->events[i]);
 	}
-	g_string_append(sums, " END");
-	g_string_replace(sql, slot, set->nr_events ? sums->str : "NULL", 0);
+	g_string_append(cases, " END");
+	g_string_replace(sql, slot, set->nr_events ? cases->str : "NULL", 0);
+}
+
+static void fill_sums(GString *sql, const struct counter_set *set)
+{
+	g_autoptr(GString) sums = g_string_new("sum(on_cpu_ns) AS on_cpu_ns");
+
+	for (unsigned int i = 0; i < set->nr_counters; i++)
+		g_string_append_printf(sums, ", sum(c%u) AS c%u", i, i);
+	g_string_replace(sql, "$SUMS", sums->str, 0);
 }
 
 char *schema__views_sql(const struct counter_set *set)
@@ -141,8 +199,10 @@ char *schema__views_sql(const struct counter_set *set)
 	for (unsigned int i = 0; i < set->nr_events; i++)
 		g_string_append_printf(ids, "%s%u", i ? ", " : "", event_id(&set->events[i]));
 	g_string_replace(sql, "$EVENTS", ids->str, 0);
-	fill_sums(sql, "$RAW", set, false);
-	fill_sums(sql, "$RUNNING", set, true);
+	fill_by_event(sql, "$COUNT", set, append_count);
+	fill_by_event(sql, "$RAW", set, append_raw);
+	fill_by_event(sql, "$RUNNING", set, append_running);
+	fill_sums(sql, set);
 	fill_names(sql, "$BALANCES", balance_kind_names, NR_BALANCE_KINDS);
 	fill_names(sql, "$LOSSES", loss_kind_names, NR_LOSS_KINDS);
 	fill_names(sql, "$ORIGINS", thread_origin_names, NR_THREAD_ORIGINS);

@@ -56,7 +56,7 @@ static void remark_on_coverage(struct export *export, const struct recorded_even
 		struct estimate estimate = recorded_event__estimate(event, row->values);
 
 		uncounted += !estimate.counted;
-		estimated += estimate.counted && estimate.coverage < 1;
+		estimated += estimate.counted && estimate.scale != 1;
 	}
 	if (estimated)
 		export__remark(export, "estimated: %s in %zu of %zu rows, each scaled by its coverage",

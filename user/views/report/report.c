@@ -125,9 +125,13 @@ static void print_balance(struct report *report, const struct balance *balance)
 
 static bool is_estimated(struct row_counts counts)
 {
-	for (unsigned int i = 0; i < counts.counters->nr_events; i++)
-		if (recorded_event__estimate(&counts.counters->events[i], counts.values).coverage < 1)
+	for (unsigned int i = 0; i < counts.counters->nr_events; i++) {
+		struct estimate estimate = recorded_event__estimate(&counts.counters->events[i],
+								    counts.values);
+
+		if (!estimate.counted || estimate.scale != 1)
 			return true;
+	}
 	return false;
 }
 
