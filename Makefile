@@ -7,7 +7,7 @@ PERFLEDGER_SEED ?= 1
 FUZZ_SECONDS ?= 600
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all static module clean setup unit test test-all check demo stress fuzz bench
+.PHONY: all static module clean setup unit test test-all test-programs check demo stress fuzz bench
 
 all:
 	$(MAKE) -C user
@@ -37,6 +37,9 @@ test: setup
 
 test-all: setup
 	@scripts/test $(SUITES)
+
+test-programs: setup
+	scripts/vm --programs --memory 4G --timeout 7200 -- selftests/run -v --timeout 3600 $(PROGRAMS)
 
 check:
 	@scripts/setup check

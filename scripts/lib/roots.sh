@@ -48,3 +48,12 @@ root() {
 	# shellcheck disable=SC2086 # one name a word
 	cached "root-$1" make_root "$1" $names
 }
+
+# A root with Debian's compilers, servers and runtimes, for the tests in selftests/programs.
+programs_root() {
+	local names
+
+	names=$(packages guest libraries programs)
+	# shellcheck disable=SC2086 # one name a word
+	cached root-programs make_root amd64 $names
+}
