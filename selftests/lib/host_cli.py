@@ -111,6 +111,10 @@ class RecordingBuilder:
             frame = self.define("frame", frame, place)
         self.send("samples", thread, cgroup, frame, count, count * period)
 
+    def clock(self, ns):
+        """Sets the wall clock, as if it had shown `ns` at the start of the current interval."""
+        self.send("clock", ns - self.now)
+
     def commit(self):
         """Ends an interval of one second, with a total that balances."""
         self.send("balance", TOTAL, *self.total)

@@ -144,6 +144,8 @@ static int add_row(struct script *s, GError **err)
 		writer__add_counts(s->writer, number(s, 1), number(s, 2), values(s, 3, buffer));
 	else if (IS("balance"))
 		writer__add_balance(s->writer, number(s, 1), values(s, 2, buffer));
+	else if (IS("clock"))
+		writer__set_clock_offset(s->writer, number(s, 1));
 	else if (IS("loss"))
 		writer__add_loss(s->writer, number(s, 1), number(s, 2), number(s, 3));
 	else

@@ -43,6 +43,22 @@ uint64_t clock__now(void)
 	return g_get_monotonic_time() * NSEC_PER_USEC - offset_ns;
 }
 
+int64_t clock__wall_offset(void)
+{
+	static int64_t offset;
+	int64_t before, wall, after;
+
+	/* The two clocks cannot be read at once, so allow for the time between the readings. */
+	do {
+		before = clock__now();
+		wall = g_get_real_time() * NSEC_PER_USEC;
+		after = clock__now();
+	} while (after - before > CLOCK_STEP_MIN_NS / 2);
+	if (ABS(wall - before - offset) >= CLOCK_STEP_MIN_NS)
+		offset = wall - before;
+	return offset;
+}
+
 uint64_t clock__to_local(uint64_t host_ns)
 {
 	return host_ns + offset_ns;

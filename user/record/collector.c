@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/cpus.h"
+#include "base/sysfs.h"
 #include "base/units.h"
 #include "base/version.h"
 #include "metrics/selection.h"
@@ -73,6 +74,7 @@ static void describe_run(struct collector *collector)
 	static const char * const maps[] = { "none", "exec", "all" };
 	const struct collect_config *config = collector->config;
 	g_autofree char *target = target__describe(&config->target);
+	g_autofree char *boot_id = sysfs__read("/proc/sys/kernel/random/boot_id");
 	g_autofree char *run_id = g_uuid_string_random();
 	struct outfile *outfile = &collector->recorder.outfile;
 	uint64_t start = collector->recorder.machine.start;
@@ -92,8 +94,9 @@ static void describe_run(struct collector *collector)
 	outfile__meta(outfile, "maps", "%s", maps[config->maps]);
 	outfile__meta(outfile, "interval_ms", "%" PRIu64, config->interval / NSEC_PER_MSEC);
 	outfile__meta(outfile, "start_monotonic_ns", "%" PRIu64, start);
-	outfile__meta(outfile, "start_realtime_ns", "%" PRIu64,
-		      g_get_real_time() * NSEC_PER_USEC - clock__now() + start);
+	outfile__meta(outfile, "start_realtime_ns", "%" PRIu64, start + clock__wall_offset());
+	if (boot_id)
+		outfile__meta(outfile, "boot_id", "%s", boot_id);
 	if (config->metrics)
 		outfile__meta(outfile, META_METRICS, "%s", config->metrics);
 	if (config->command) {

@@ -119,6 +119,8 @@ int recorder__end_interval(struct recorder *recorder, GError **err)
 	counts__end_interval(recorder->counts);
 	db_export__flush(&recorder->db);
 	recorder->interval_start = recorder->machine.time;
+	if (recorder->source->ops->wall_offset)
+		writer__set_clock_offset(outfile->writer, recorder->source->ops->wall_offset());
 	return writer__commit(outfile->writer, start, recorder->machine.time, err);
 }
 

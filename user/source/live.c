@@ -60,6 +60,7 @@ static const struct source_ops live_ops = {
 	.take_file	= live_take_file,
 	.wakeups	= live_wakeups,
 	.now		= live_now,
+	.wall_offset	= clock__wall_offset,
 	.read_samples	= live_read_samples,
 };
 

@@ -35,6 +35,8 @@ struct source_ops {
 	int (*take_file)(struct source *source, uint64_t token);
 	unsigned int (*wakeups)(struct source *source);
 	uint64_t (*now)(struct source *source);
+	/* The wall clock minus that of the events. NULL if the source has no wall clock. */
+	int64_t (*wall_offset)(void);
 	/* Passes the samples up to @until to the handler. */
 	void (*read_samples)(struct source *source, uint64_t until);
 };

@@ -10,6 +10,7 @@
 
 struct stored_interval {
 	struct interval time;
+	int64_t start_offset, end_offset;	/* the wall clock minus @time; 0 if unknown */
 	int64_t last_row[NR_TIMED_TABLES];
 	unsigned int input;
 };

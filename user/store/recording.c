@@ -32,6 +32,28 @@ void recording__close(struct recording *rec)
 	g_free(rec);
 }
 
+/* Format 1 has the wall clock only for the start of the run. */
+static int64_t offset_at_start(const struct input_file *input)
+{
+	uint64_t clock = input_file__meta_number(input, "start_realtime_ns");
+
+	return clock ? clock - input_file__meta_number(input, "start_monotonic_ns") : 0;
+}
+
+static void set_offsets(const struct recording *rec, const struct input_file *input,
+			struct stored_interval *interval, uint64_t end_clock)
+{
+	guint nr = rec->intervals->len;
+
+	interval->end_offset = end_clock ? (int64_t)(end_clock - interval->time.end) :
+					   offset_at_start(input);
+	interval->start_offset = interval->end_offset;
+	if (nr && interval_at(rec, nr - 1)->time.end == interval->time.start)
+		interval->start_offset = interval_at(rec, nr - 1)->end_offset;
+	else if (interval->time.start == input_file__meta_number(input, "start_monotonic_ns"))
+		interval->start_offset = offset_at_start(input) ?: interval->end_offset;
+}
+
 static int add_interval(struct input_file *input, sqlite3_stmt *row, void *arg, GError **err)
 {
 	struct recording *rec = arg;
@@ -52,6 +74,7 @@ static int add_interval(struct input_file *input, sqlite3_stmt *row, void *arg, 
 	}
 	if (!is_valid)
 		return input_file__damaged(input, "its intervals are out of order", err);
+	set_offsets(rec, input, &interval, column_u64(row, COL(intervals, end_realtime_ns)));
 	g_array_append_val(rec->intervals, interval);
 	input->nr_intervals++;
 	return 0;

@@ -32,6 +32,12 @@ const struct counter_set *recording__counters(const struct recording *rec);
 /* The time that reports show as second 0. */
 uint64_t recording__start(const struct recording *rec);
 
+/*
+ * What the wall clock showed at @time, in nanoseconds since the epoch; 0 if that is not recorded.
+ * A step of the clock takes effect at the end of the interval in which it happened.
+ */
+int64_t recording__clock(const struct recording *rec, uint64_t time);
+
 struct recording_state {
 	bool ended_abruptly;		/* some file was never closed */
 	bool still_writing;
@@ -55,6 +61,13 @@ struct interval {
 
 struct span recording__whole(const struct recording *rec);
 struct interval recording__interval(const struct recording *rec, size_t index);
+
+/* An interval's ends, as recording__clock() gives them. */
+struct clock_interval {
+	int64_t start, end;
+};
+
+struct clock_interval recording__interval_clock(const struct recording *rec, size_t index);
 
 /* The intervals that overlap a range, given in nanoseconds from the start. There may be none. */
 struct span recording__span(const struct recording *rec, uint64_t from, uint64_t to);

@@ -77,7 +77,8 @@ struct table {
 	COLUMN(last_count, INT) \
 	COLUMN(last_balance, INT) \
 	COLUMN(last_loss, INT) \
-	COLUMN(last_sample, INT)
+	COLUMN(last_sample, INT) \
+	COLUMN(end_realtime_ns, OPTIONAL, .since = 2)
 
 #define COUNTS_COLUMNS(COLUMN) \
 	COLUMN(interval, INT) \

@@ -19,6 +19,7 @@ struct writer {
 	/* Only the caller uses these. */
 	struct batch *batch;
 	uint64_t nr_intervals, nr_counts, nr_balances, nr_losses, nr_samples;
+	int64_t clock_offset;
 	bool late_rows;
 	GThread *thread;
 
@@ -379,9 +380,15 @@ int writer__check_path(struct writer *writer, GError **err)
 	return output_db__check_path(writer->out, err);
 }
 
+void writer__set_clock_offset(struct writer *writer, int64_t offset)
+{
+	writer->clock_offset = offset;
+}
+
 int writer__commit(struct writer *writer, uint64_t start, uint64_t end, GError **err)
 {
 	add_row(writer, INTERVALS, intervals, .id = ++writer->nr_intervals, .start_ns = start,
+		.end_realtime_ns = writer->clock_offset ? end + writer->clock_offset : 0,
 		.end_ns = end, .last_count = writer->nr_counts, .last_balance = writer->nr_balances,
 		.last_loss = writer->nr_losses, .last_sample = writer->nr_samples);
 	writer->late_rows = false;

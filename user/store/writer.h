@@ -69,6 +69,9 @@ void writer__add_samples(struct writer *writer, const struct sample_row *row);
  */
 int writer__check_path(struct writer *writer, GError **err);
 
+/* The wall clock minus CLOCK_MONOTONIC, for the intervals that end from now on. */
+void writer__set_clock_offset(struct writer *writer, int64_t offset);
+
 /* Ends an interval, queues it to be made durable, and calls writer__check_path(). */
 int writer__commit(struct writer *writer, uint64_t start, uint64_t end, GError **err);
 
