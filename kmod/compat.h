@@ -40,6 +40,14 @@
 #define pl_perf_time_offset(ctx)	((ctx)->timeoffset)
 #endif
 
+#ifdef PL_HAVE_GUP_WITHOUT_VMAS
+#define pl_get_user_page_remote(mm, addr, flags, page) \
+	get_user_pages_remote(mm, addr, 1, flags, page, NULL)
+#else
+#define pl_get_user_page_remote(mm, addr, flags, page) \
+	get_user_pages_remote(mm, addr, 1, flags, page, NULL, NULL)
+#endif
+
 #ifdef PL_HAVE_GENERIC_FAULT_TRACEPOINTS
 #include <trace/events/exceptions.h>
 #elif defined(CONFIG_X86)

@@ -6,6 +6,7 @@
 #include <linux/sizes.h>
 #include <net/sock.h>
 
+#include "argv.h"
 #include "cgroups.h"
 #include "faults.h"
 #include "ledger.h"
@@ -34,6 +35,7 @@ static struct hook {
 } hooks[] = {
 	{ 0, pl_cgroups_attach, pl_cgroups_detach },
 	{ PERFLEDGER_SESSION_THREADS, pl_tasks_attach, pl_tasks_detach },
+	{ PERFLEDGER_SESSION_ARGV, pl_argv_attach, pl_argv_detach },
 	{ PL_SESSION_MAPS, pl_mappings_attach, pl_mappings_detach },
 	{ 0, pl_faults_attach, pl_faults_detach },
 	{ 0, pl_ledger_attach, pl_ledger_detach },

@@ -14,6 +14,7 @@
 #include "page_cache.h"
 #include "record.h"
 #include "session.h"
+#include "tasks.h"
 
 #define MMAP_LOCK_PATIENCE	HZ
 
@@ -239,27 +240,6 @@ struct cursor {
 	struct mapping *mapping;
 };
 
-/* A leader that has exited leaves the address space to its other threads. */
-static struct task_struct *get_thread_with_mm(u32 pid)
-{
-	struct task_struct *task, *thread;
-
-	rcu_read_lock();
-	task = pid_task(find_pid_ns(pid, &init_pid_ns), PIDTYPE_PID);
-	if (task && !READ_ONCE(task->mm)) {
-		for_each_thread(task, thread) {
-			if (READ_ONCE(thread->mm)) {
-				task = thread;
-				break;
-			}
-		}
-	}
-	if (task)
-		get_task_struct(task);
-	rcu_read_unlock();
-	return task;
-}
-
 int pl_mappings_dump_start(struct netlink_callback *cb, u32 pid)
 {
 	struct cursor *cursor = (struct cursor *)cb->ctx;
@@ -270,7 +250,7 @@ int pl_mappings_dump_start(struct netlink_callback *cb, u32 pid)
 	if (!cursor->mapping)
 		return -ENOMEM;
 
-	cursor->task = pid <= PID_MAX_LIMIT ? get_thread_with_mm(pid) : NULL;
+	cursor->task = pid <= PID_MAX_LIMIT ? pl_tasks_get_with_mm(pid) : NULL;
 	if (!cursor->task) {
 		NL_SET_ERR_MSG(cb->extack, "no such process");
 		kfree(cursor->mapping);

@@ -5,6 +5,7 @@
 #include <linux/sizes.h>
 #include <net/genetlink.h>
 
+#include "argv.h"
 #include "cgroups.h"
 #include "counters.h"
 #include "ledger.h"
@@ -17,7 +18,7 @@
 /* Holds the largest record: CPU_COUNTS with PERFLEDGER_MAX_COUNTERS. */
 #define DUMP_SKB_SIZE	SKB_WITH_OVERHEAD(SZ_16K)
 
-#define SESSION_FLAGS	(PERFLEDGER_SESSION_THREADS | PL_SESSION_MAPS | \
+#define SESSION_FLAGS	(PERFLEDGER_SESSION_THREADS | PL_SESSION_MAPS | PERFLEDGER_SESSION_ARGV | \
 			 PERFLEDGER_SESSION_ALL_FILES | PERFLEDGER_SESSION_NO_WAKE)
 
 static struct genl_family family;
@@ -305,7 +306,12 @@ static int read_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 
 static int get_tasks_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 {
-	return dump_result(skb, pl_tasks_dump(dump_hierarchy(cb), skb, cb));
+	const struct pl_session *session = dump_session(cb);
+	int err = pl_tasks_dump(dump_hierarchy(cb), skb, cb);
+
+	if (!err && session && (session->config.flags & PERFLEDGER_SESSION_ARGV))
+		err = pl_argv_dump(skb, cb);
+	return dump_result(skb, err);
 }
 
 static int get_maps_begin(struct netlink_callback *cb)

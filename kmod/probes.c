@@ -23,6 +23,7 @@
 
 #include <linux/fs.h>
 #include <linux/ftrace.h>
+#include <linux/mm.h>
 #include <linux/perf_event.h>
 #include <trace/events/task.h>
 
@@ -72,6 +73,13 @@ static __maybe_unused u32 probe(struct perf_event *event)
 static __maybe_unused u64 probe(struct perf_event_context *ctx)
 {
 	return ctx->time.offset;
+}
+#endif
+
+#ifdef PROBE_GUP_WITHOUT_VMAS
+static __maybe_unused long probe(struct mm_struct *mm, struct page **page)
+{
+	return get_user_pages_remote(mm, 0, 1, 0, page, NULL);
 }
 #endif
 

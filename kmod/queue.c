@@ -26,8 +26,8 @@ bool pl_queue_push(struct pl_queue *queue, const struct nlattr *record, enum pl_
 	unsigned long flags;
 	bool filling;
 
-	/* Mappings are dropped first, because counts cannot be named without the other records. */
-	if (class == PL_CLASS_MMAP)
+	/* These are dropped first, because counts cannot be named without the other records. */
+	if (class == PL_CLASS_MMAP || class == PL_CLASS_ARGV)
 		need += size / 4;
 
 	raw_spin_lock_irqsave(&queue->lock, flags);

@@ -10,6 +10,7 @@ enum pl_record_class {
 	PL_CLASS_TASK,
 	PL_CLASS_MMAP,
 	PL_CLASS_CGROUP,
+	PL_CLASS_ARGV,
 	PL_NR_CLASSES
 };
 

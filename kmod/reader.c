@@ -130,23 +130,26 @@ static int dump_snapshot(struct pl_session *session, struct sk_buff *skb,
 	return 0;
 }
 
-static int dump_status(struct pl_reader *reader, struct sk_buff *skb, struct netlink_callback *cb)
+static int dump_status(struct pl_session *session, struct sk_buff *skb, struct netlink_callback *cb)
 {
+	struct pl_reader *reader = &session->reader;
 	const u64 *lost = reader->stats.lost;
 	struct pl_record rec;
 
 	pl_record_start(&rec, reader->buf, PERFLEDGER_A_STATUS);
 	pl_record_u64(&rec, PERFLEDGER_REC_TIME, reader->time);
 	pl_record_u64(&rec, PERFLEDGER_REC_PRODUCED, reader->stats.queued + lost[PL_CLASS_TASK] +
-		      lost[PL_CLASS_MMAP] + lost[PL_CLASS_CGROUP]);
+		      lost[PL_CLASS_MMAP] + lost[PL_CLASS_CGROUP] + lost[PL_CLASS_ARGV]);
 	pl_record_u64(&rec, PERFLEDGER_REC_LOST_TASK, lost[PL_CLASS_TASK]);
 	pl_record_u64(&rec, PERFLEDGER_REC_LOST_MMAP, lost[PL_CLASS_MMAP]);
 	pl_record_u64(&rec, PERFLEDGER_REC_LOST_CGROUP, lost[PL_CLASS_CGROUP]);
+	if (session->config.flags & PERFLEDGER_SESSION_ARGV)
+		pl_record_u64(&rec, PERFLEDGER_REC_LOST_ARGV, lost[PL_CLASS_ARGV]);
 	return pl_message_put(skb, cb, pl_record_end(&rec));
 }
 
 int pl_reader_dump(struct pl_session *session, struct sk_buff *skb, struct netlink_callback *cb)
 {
 	return dump_queue(session, skb, cb) ?: dump_snapshot(session, skb, cb) ?:
-	       dump_status(&session->reader, skb, cb);
+	       dump_status(session, skb, cb);
 }

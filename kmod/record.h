@@ -11,7 +11,7 @@
 #include <linux/timekeeping.h>
 #include <net/netlink.h>
 
-/* Room for any record, apart from its PATH, NAME and COUNTS payloads. */
+/* Room for any record, apart from its PATH, NAME, ARGV and COUNTS payloads. */
 #define PL_RECORD_SIZE		320
 
 #define PL_DECLARE_RECORD(name, extra)	u8 name[PL_RECORD_SIZE + (extra)] __aligned(NLA_ALIGNTO)
@@ -60,6 +60,21 @@ static __always_inline void pl_record_put(struct pl_record *rec, enum perfledger
 	if (len % NLA_ALIGNTO)
 		memset(payload + round_down(len, NLA_ALIGNTO), 0, NLA_ALIGNTO);
 	memcpy(payload, data, len);
+	rec->tail = payload + NLA_ALIGN(len);
+}
+
+/* For a payload that is written in place, and then ended with pl_record_commit(). */
+static inline u8 *pl_record_payload(const struct pl_record *rec)
+{
+	return rec->tail + NLA_HDRLEN;
+}
+
+static inline void pl_record_commit(struct pl_record *rec, enum perfledger_rec_attr type, size_t len)
+{
+	u8 *payload = pl_record_payload(rec);
+
+	*(struct nlattr *)rec->tail = (struct nlattr){ .nla_len = NLA_HDRLEN + len, .nla_type = type };
+	memset(payload + len, 0, NLA_ALIGNTO);
 	rec->tail = payload + NLA_ALIGN(len);
 }
 

@@ -2,6 +2,7 @@
 /* Records of forks, execs, renames and exits. The probes cannot assume either preemption state. */
 #include <linux/pid.h>
 #include <linux/pid_namespace.h>
+#include <linux/sched/signal.h>
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
 
@@ -94,6 +95,10 @@ void pl_tasks_exited(struct task_struct *task)
 
 	pl_thread_init(&thread, task);
 	record_start(&rec, buf, PERFLEDGER_A_EXIT, pl_now(), &thread);
+	/* The kernel sets this flag for the last thread too, however that one exits. */
+	if (READ_ONCE(task->signal->flags) & SIGNAL_GROUP_EXIT)
+		pl_record_u32(&rec, PERFLEDGER_REC_WAIT_STATUS,
+			      READ_ONCE(task->signal->group_exit_code));
 	broadcast(&rec, NULL);
 }
 
@@ -114,6 +119,27 @@ void pl_tasks_detach(void)
 	pl_probes_unregister(probes);
 }
 
+/* A leader that has exited leaves the address space to its other threads. */
+struct task_struct *pl_tasks_get_with_mm(u32 pid)
+{
+	struct task_struct *task, *thread;
+
+	rcu_read_lock();
+	task = pid_task(find_pid_ns(pid, &init_pid_ns), PIDTYPE_PID);
+	if (task && !READ_ONCE(task->mm)) {
+		for_each_thread(task, thread) {
+			if (READ_ONCE(thread->mm)) {
+				task = thread;
+				break;
+			}
+		}
+	}
+	if (task)
+		get_task_struct(task);
+	rcu_read_unlock();
+	return task;
+}
+
 static int dump_task(u32 hierarchy, struct task_struct *task, struct sk_buff *skb,
 		     struct netlink_callback *cb)
 {
@@ -130,19 +156,19 @@ static int dump_task(u32 hierarchy, struct task_struct *task, struct sk_buff *sk
 
 int pl_tasks_dump(u32 hierarchy, struct sk_buff *skb, struct netlink_callback *cb)
 {
-	int *next = (int *)cb->ctx;
+	struct pl_tasks_cursor *cursor = (struct pl_tasks_cursor *)cb->ctx;
 	struct task_struct *task;
 	struct pid *pid;
 	int err = 0;
 
 	rcu_read_lock();
-	while ((pid = find_ge_pid(*next, &init_pid_ns))) {
+	while (!cursor->next_argv && (pid = find_ge_pid(cursor->next_task, &init_pid_ns))) {
 		task = pid_task(pid, PIDTYPE_PID);
 		if (task && !READ_ONCE(task->exit_state))
 			err = dump_task(hierarchy, task, skb, cb);
 		if (err)
 			break;
-		*next = pid_nr(pid) + 1;
+		cursor->next_task = pid_nr(pid) + 1;
 	}
 	rcu_read_unlock();
 	return err;

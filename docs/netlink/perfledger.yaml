@@ -20,6 +20,7 @@ definitions:
   - { name: hold-seconds, type: const, value: 10 }
   - { name: digest-size, type: const, value: 65536 }
   - { name: recv-size, type: const, value: 32768 }
+  - { name: max-argv, type: const, value: 8192 }
   - { name: min-queue-size, type: const, value: 16384 }
   - { name: max-queue-size, type: const, value: 268435456 }
   - { name: min-table-size, type: const, value: 16 }
@@ -28,7 +29,7 @@ definitions:
     name: session-flags
     type: flags
     name-prefix: perfledger-session-
-    entries: [ threads, exec-maps, data-maps, all-files, no-wake ]
+    entries: [ threads, exec-maps, data-maps, all-files, no-wake, argv ]
   -
     name: hooks
     type: flags
@@ -114,6 +115,7 @@ attribute-sets:
         doc: What this kernel's build leaves no place to hook. Absent if nothing.
         type: u32
         enum: hooks
+      - { name: argv, type: nest, nested-attributes: record, doc: A program's arguments. }
   -
     name: counter
     enum-name: perfledger-counter-attr
@@ -167,6 +169,14 @@ attribute-sets:
       - { name: lost-task, type: u64 }
       - { name: lost-mmap, type: u64 }
       - { name: lost-cgroup, type: u64 }
+      -
+        name: argv
+        doc: As /proc/PID/cmdline. Each argument ends in NUL, unless it is cut.
+        type: binary
+        checks: { max-len: max-argv }
+      - { name: argv-size, type: u32, doc: The length of argv before any cut. }
+      - { name: lost-argv, type: u64 }
+      - { name: wait-status, type: u32, doc: Of a process that is ending. }
 
 operations:
   enum-name: perfledger-cmd
@@ -195,7 +205,7 @@ operations:
         request:
           attributes: [ snapshot ]
         reply:
-          attributes: [ fork, exec, rename, exit, mmap, cgroup-mkdir, cgroup-rename,
+          attributes: [ fork, exec, argv, rename, exit, mmap, cgroup-mkdir, cgroup-rename,
                         cgroup-rmdir, thread-counts, cgroup-counts, cpu-counts, status ]
     -
       name: get-tasks
@@ -203,7 +213,7 @@ operations:
       attribute-set: perfledger
       dump:
         reply:
-          attributes: [ task ]
+          attributes: [ task, argv ]
     -
       name: get-maps
       doc: The present mappings of a process that the session's flags select.

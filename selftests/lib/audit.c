@@ -47,6 +47,8 @@ static void audit_cpu(const struct session *session, const struct records *rows,
 
 static bool is_queued(const struct record *record)
 {
+	if (record->type == PERFLEDGER_A_ARGV)
+		return true;
 	return record->type >= PERFLEDGER_A_FORK && record->type <= PERFLEDGER_A_CGROUP_RMDIR &&
 	       record->type != PERFLEDGER_A_CGROUP;
 }
@@ -54,10 +56,12 @@ static bool is_queued(const struct record *record)
 void audit_read(struct session *session, const struct records *reply, bool is_snapshot)
 {
 	const struct record *status = records__last(reply);
-	int64_t lost = status->lost_task + status->lost_mmap + status->lost_cgroup;
+	int64_t lost = status->lost_task + status->lost_mmap + status->lost_cgroup +
+		       status->lost_argv;
 	int first = 0;
 
 	MUST(status->type == PERFLEDGER_A_STATUS);
+	MUST(HAS(status, LOST_ARGV) == !!(session->flags & PERFLEDGER_SESSION_ARGV));
 	while (is_queued(reply->at[first]))
 		first++;
 	session->received += first;

@@ -6,7 +6,7 @@
 
 #include "must.h"
 
-enum format { U32 = 1, U64, STRING, COMM, ARRAY, BUILD_ID };
+enum format { U32 = 1, U64, STRING, COMM, ARRAY, BUILD_ID, ARGV };
 
 #define FIELD(attr, format, member) \
 	[PERFLEDGER_REC_##attr] = { format, offsetof(struct record, member) }
@@ -55,6 +55,10 @@ static const struct {
 	FIELD(LOST_TASK, U64, lost_task),
 	FIELD(LOST_MMAP, U64, lost_mmap),
 	FIELD(LOST_CGROUP, U64, lost_cgroup),
+	FIELD(ARGV, ARGV, argv),
+	FIELD(ARGV_SIZE, U32, argv_size),
+	FIELD(LOST_ARGV, U64, lost_argv),
+	FIELD(WAIT_STATUS, U32, wait_status),
 };
 
 #define A(attr) (1ULL << PERFLEDGER_REC_##attr)
@@ -73,7 +77,10 @@ static const struct layout {
 	},
 	[PERFLEDGER_A_EXEC] = { .required = A(TIME) | THREAD | A(CGROUP) },
 	[PERFLEDGER_A_RENAME] = { .required = A(TIME) | THREAD },
-	[PERFLEDGER_A_EXIT] = { .required = A(TIME) | THREAD },
+	[PERFLEDGER_A_EXIT] = { .required = A(TIME) | THREAD, .brackets = { A(WAIT_STATUS) } },
+	[PERFLEDGER_A_ARGV] = {
+		.required = A(TIME) | A(PID) | A(EXEC_ID) | A(ARGV) | A(ARGV_SIZE),
+	},
 	[PERFLEDGER_A_MMAP] = {
 		.required = A(TIME) | A(TID) | A(PID) | A(EXEC_ID) | A(CGROUP) | A(ADDR) | A(LEN) |
 			    A(OFFSET) | A(PROT) | A(MAP_FLAGS) | A(BUILD_ID_STATUS),
@@ -96,6 +103,7 @@ static const struct layout {
 	},
 	[PERFLEDGER_A_STATUS] = {
 		.required = A(TIME) | A(PRODUCED) | A(LOST_TASK) | A(LOST_MMAP) | A(LOST_CGROUP),
+		.brackets = { A(LOST_ARGV) },
 	},
 };
 
@@ -134,6 +142,9 @@ static void check_bytes(enum format format, const char *data, int size, int nr_c
 	case ARRAY:
 		MUST(size == nr_counters * (int)sizeof(uint64_t));
 		break;
+	case ARGV:
+		MUST(size <= PERFLEDGER_MAX_ARGV);
+		break;
 	default:
 		MUST(size >= 1 && size <= PERFLEDGER_MAX_BUILD_ID);
 	}
@@ -161,6 +172,8 @@ static void decode_field(struct record *record, const struct nlattr *attr, int n
 	*(void **)member = memcpy(malloc(size), attr__data(attr), size);
 	if (format == BUILD_ID)
 		record->build_id_len = size;
+	if (format == ARGV)
+		record->argv_len = size;
 }
 
 static void check_layout(const struct record *record)

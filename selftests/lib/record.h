@@ -22,7 +22,8 @@ struct record {
 	int64_t build_id_status, build_id_len, size, mtime, file, digest;
 	int64_t cpu_flags, idle_runtime, unattributed_runtime, unattributed_slices, unmeasured;
 	int64_t produced, lost_task, lost_mmap, lost_cgroup;
-	const char *comm, *name, *path;
+	int64_t argv_len, argv_size, lost_argv, wait_status;
+	const char *comm, *name, *path, *argv;
 	const uint8_t *build_id;
 	const int64_t *counts, *idle_counts, *unattributed_counts;
 };

@@ -50,7 +50,9 @@
  *     threads + idle + unattributed == cgroups + idle + unattributed == total
  *
  * PERFLEDGER_CMD_GET_TASKS (dump)
- *   A TASK record for each live thread.
+ *   A TASK record for each live thread. With PERFLEDGER_SESSION_ARGV there follows
+ *   an ARGV record for each process, of what its memory holds now. One that has no
+ *   arguments, or whose address space is locked, is left out.
  *
  * PERFLEDGER_CMD_GET_MAPS (dump): A_PID
  *   An MMAP record for each present mapping of a process that the session's
@@ -86,10 +88,14 @@
  * A_EXEC           TIME thread CGROUP
  *                  The new program, before its MMAP records. The process's other
  *                  threads are gone, and this one has the leader's TID and START_TIME.
+ * A_ARGV           TIME PID EXEC_ID ARGV ARGV_SIZE
+ *                  The new program's arguments, after its EXEC and before it runs.
  * A_RENAME         TIME thread
- * A_EXIT           TIME thread
+ * A_EXIT           TIME thread [WAIT_STATUS]
  *                  The thread left the CPU for the last time. Its last counts are in
  *                  the first snapshot whose STATUS has a later TIME, if not before.
+ *                  WAIT_STATUS is there if its whole process is ending, and so
+ *                  always for the last thread of a process.
  * A_MMAP           TIME TID PID EXEC_ID CGROUP ADDR LEN OFFSET PROT MAP_FLAGS
  *                  BUILD_ID_STATUS [BUILD_ID] [PATH] [DEV_MAJOR DEV_MINOR INODE]
  *                  [SIZE MTIME FILE] [DIGEST]
@@ -103,7 +109,7 @@
  * A_CGROUP_COUNTS  CPU CGROUP RUNTIME COUNTS           (its own, without descendants)
  * A_CPU_COUNTS     CPU CPU_FLAGS RUNTIME COUNTS IDLE_RUNTIME IDLE_COUNTS
  *                  UNATTRIBUTED_RUNTIME UNATTRIBUTED_COUNTS UNATTRIBUTED_SLICES UNMEASURED
- * A_STATUS         TIME PRODUCED LOST_TASK LOST_MMAP LOST_CGROUP
+ * A_STATUS         TIME PRODUCED LOST_TASK LOST_MMAP LOST_CGROUP [LOST_ARGV]
  *                  Totals since OPEN: queued records received + lost == PRODUCED.
  *                  TIME is when the READ began.
  */
@@ -120,6 +126,7 @@
 #define PERFLEDGER_HOLD_SECONDS		10
 #define PERFLEDGER_DIGEST_SIZE		65536
 #define PERFLEDGER_RECV_SIZE		32768
+#define PERFLEDGER_MAX_ARGV		8192
 
 #define PERFLEDGER_MIN_QUEUE_SIZE	16384
 #define PERFLEDGER_MAX_QUEUE_SIZE	268435456
@@ -152,6 +159,7 @@ enum perfledger_session_flags {
 	PERFLEDGER_SESSION_DATA_MAPS	= 1 << 2, /* MMAP for the others */
 	PERFLEDGER_SESSION_ALL_FILES	= 1 << 3, /* hold files that have a build id too */
 	PERFLEDGER_SESSION_NO_WAKE	= 1 << 4, /* send no WAKE: the reader keeps its own time */
+	PERFLEDGER_SESSION_ARGV		= 1 << 5, /* ARGV */
 };
 
 enum perfledger_hooks {
@@ -190,6 +198,8 @@ enum perfledger_attr {
 	PERFLEDGER_A_STATUS,
 
 	PERFLEDGER_A_MISSING_HOOKS,	/* u32, enum perfledger_hooks */
+
+	PERFLEDGER_A_ARGV,		/* nest, a record */
 
 	__PERFLEDGER_A_MAX
 };
@@ -262,6 +272,15 @@ enum perfledger_rec_attr {
 	PERFLEDGER_REC_LOST_TASK,	/* u64, FORK, EXEC, RENAME and EXIT records */
 	PERFLEDGER_REC_LOST_MMAP,	/* u64 */
 	PERFLEDGER_REC_LOST_CGROUP,	/* u64 */
+
+	/*
+	 * binary, as /proc/PID/cmdline: each argument ends in NUL. It is cut after
+	 * PERFLEDGER_MAX_ARGV bytes, or where reading on would have meant I/O.
+	 */
+	PERFLEDGER_REC_ARGV,
+	PERFLEDGER_REC_ARGV_SIZE,	/* u32, the length of ARGV before any cut */
+	PERFLEDGER_REC_LOST_ARGV,	/* u64, with PERFLEDGER_SESSION_ARGV */
+	PERFLEDGER_REC_WAIT_STATUS,	/* u32, of the process, as wait() gives it */
 
 	__PERFLEDGER_REC_MAX
 };
