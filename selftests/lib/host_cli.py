@@ -22,6 +22,9 @@ LOSSES = ["task_records", "mmap_records", "cgroup_records", "unattributed_slices
           "unsampled_ns"]
 FILE, VDSO, KERNEL, JIT = range(4)
 COMPLETE, STRIPPED = range(2)
+CPU, WAITS = range(2)
+STACK_ENDS = ["unknown", "complete", "cut-depth", "cut-size", "cut-unreadable", "no-rules",
+              "bad-rules", "no-binary", "unmapped", "busy", "unverified"]
 SAMPLED = dict(sample_event="cpu-clock", sample_frequency=1000, sample_callers=1)
 
 
@@ -93,13 +96,28 @@ class RecordingBuilder:
     def binary(self, path, build_id=None, kind=FILE, status=COMPLETE, content_id=None):
         return self.define("binary", path, kind, status, build_id, content_id)
 
-    def location(self, binary, name, addr=0x1000, offset=0, source=None, line=0, code_hash=0):
-        """Returns the id of a place `offset` bytes into a function, whose name may be None."""
-        symbol = self.define("symbol", binary, name, None, addr, 0x100, code_hash) if name else 0
-        return self.define("location", binary, addr + offset, addr + offset, symbol,
-                           self.define("source", source) if source else 0, line)
+    def source(self, path):
+        return self.define("source", path) if path else 0
 
-    def samples(self, thread, cgroup, stack, count, period=10**6):
+    def location(self, binary, name, addr=0x1000, offset=0, source=None, line=0, code_hash=0,
+                 inlined=(), declared=(None, 0)):
+        """Returns the id of a place `offset` bytes into a function, whose name may be None.
+
+        `inlined` lists the functions inlined there, outermost first. Each is a tuple of its name,
+        the source and line of the call, and optionally those of its declaration.
+        """
+        symbol = name and self.define("symbol", binary, name, None, addr, 0x100, code_hash,
+                                      self.source(declared[0]), declared[1])
+        call = 0
+        for callee, call_source, call_line, *rest in inlined:
+            own_source, own_line = rest or (None, 0)
+            callee = self.define("symbol", binary, callee, None, 0, 0, 0, self.source(own_source),
+                                 own_line)
+            call = self.define("inlined_call", call, callee, self.source(call_source), call_line)
+        return self.define("location", binary, addr + offset, addr + offset, symbol or 0,
+                           self.source(source), line, call)
+
+    def samples(self, thread, cgroup, stack, count, period=10**6, end="unknown", profile=CPU):
         """The stack lists location ids, or names of functions in /bin/app, outermost first.
 
         The builder must have been given SAMPLED as its meta.
@@ -109,7 +127,8 @@ class RecordingBuilder:
             if not isinstance(place, int):
                 place = self.location(self.binary("/bin/app"), place)
             frame = self.define("frame", frame, place)
-        self.send("samples", thread, cgroup, frame, count, count * period)
+        self.send("samples", thread, cgroup, frame, count, count * period, STACK_ENDS.index(end),
+                  profile)
 
     def clock(self, ns):
         """Sets the wall clock, as if it had shown `ns` at the start of the current interval."""

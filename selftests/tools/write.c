@@ -98,20 +98,25 @@ static int add_sample_row(struct script *s, GError **err)
 	else if (IS("symbol"))
 		writer__add_symbol(s->writer, &(struct symbol_row){
 			number(s, 1), number(s, 2), text(s, 3), text(s, 4), number(s, 5),
-			number(s, 6), number(s, 7)
+			number(s, 6), number(s, 7), number(s, 8), number(s, 9)
+		});
+	else if (IS("inlined_call"))
+		writer__add_inlined_call(s->writer, &(struct inlined_call_row){
+			number(s, 1), number(s, 2), number(s, 3), number(s, 4), number(s, 5)
 		});
 	else if (IS("source"))
 		writer__add_source(s->writer, number(s, 1), text(s, 2));
 	else if (IS("location"))
 		writer__put_location(s->writer, &(struct location_row){
 			number(s, 1), number(s, 2), number(s, 3), true, number(s, 4), number(s, 5),
-			number(s, 6), number(s, 7)
+			number(s, 6), number(s, 7), number(s, 8)
 		});
 	else if (IS("frame"))
 		writer__add_frame(s->writer, number(s, 1), number(s, 2), number(s, 3));
 	else if (IS("samples"))
 		writer__add_samples(s->writer, &(struct sample_row){
-			number(s, 1), number(s, 2), number(s, 3), number(s, 4), number(s, 5)
+			number(s, 1), number(s, 2), number(s, 3), number(s, 4), number(s, 5),
+			number(s, 6), number(s, 7)
 		});
 	else
 		return fail(err, "no command '%s'", s->args[0]);

@@ -89,3 +89,31 @@ const char *const symbols_status_texts[NR_SYMBOLS_STATUSES] = {
 	[SYMBOLS_FOREIGN_VDSO] = "the vDSO of another instruction set",
 	[SYMBOLS_UNMAPPED] = "in no recorded mapping",
 };
+
+const char *const stack_end_names[NR_STACK_ENDS] = {
+	[STACK_UNKNOWN] = "unknown",
+	[STACK_COMPLETE] = "complete",
+	[STACK_CUT_DEPTH] = "cut-depth",
+	[STACK_CUT_SIZE] = "cut-size",
+	[STACK_CUT_UNREADABLE] = "cut-unreadable",
+	[STACK_FAILED_NO_RULES] = "no-rules",
+	[STACK_FAILED_BAD_RULES] = "bad-rules",
+	[STACK_FAILED_NO_BINARY] = "no-binary",
+	[STACK_FAILED_UNMAPPED] = "unmapped",
+	[STACK_FAILED_BUSY] = "busy",
+	[STACK_UNVERIFIED] = "unverified",
+};
+
+const char *const stack_end_texts[NR_STACK_ENDS] = {
+	[STACK_UNKNOWN] = "the recording does not say whether they are complete",
+	[STACK_COMPLETE] = "they reach the start of their thread",
+	[STACK_CUT_DEPTH] = "too many frames; the outermost are left out, so read these stacks from the inside",
+	[STACK_CUT_SIZE] = "deeper than the copied part of the stack; raise SIZE in --call-graph dwarf,SIZE",
+	[STACK_CUT_UNREADABLE] = "the kernel could not copy the stack, as when it is swapped out or being set up",
+	[STACK_FAILED_NO_RULES] = "code with neither unwind tables nor a frame pointer; build it with either",
+	[STACK_FAILED_BAD_RULES] = "unwind data that is damaged or not supported; try --call-graph fp",
+	[STACK_FAILED_NO_BINARY] = "a binary could not be read for its unwind tables; 'perfledger maps' says why",
+	[STACK_FAILED_UNMAPPED] = "a return address in no known code; check for lost mmap records",
+	[STACK_FAILED_BUSY] = "the unwinder fell behind or died; sample less often",
+	[STACK_UNVERIFIED] = "from frame pointers, so callers may be missing; use -g without --call-graph fp",
+};

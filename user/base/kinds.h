@@ -11,6 +11,9 @@
 /* No sample of perf's has room for a longer callchain. */
 #define STACK_DEPTH_MAX	8192
 
+/* The most functions that a recording can show inlined at one instruction. */
+#define INLINE_DEPTH_MAX 256
+
 enum thread_origin {
 	THREAD_FOUND,		/* running at the start, or its birth record was lost */
 	THREAD_FORKED,
@@ -77,6 +80,29 @@ enum symbols_status {
 	NR_SYMBOLS_STATUSES
 };
 
+/* What is known about the outermost frame of a stack. */
+enum stack_end {
+	STACK_UNKNOWN,			/* in format 1, or without -g */
+	STACK_COMPLETE,
+	STACK_CUT_DEPTH,		/* too many frames */
+	STACK_CUT_SIZE,			/* deeper than the copied part of the stack */
+	STACK_CUT_UNREADABLE,		/* the kernel could not copy the stack */
+	STACK_FAILED_NO_RULES,		/* code with neither unwind tables nor a frame pointer */
+	STACK_FAILED_BAD_RULES,		/* unwind data that is damaged or unsupported */
+	STACK_FAILED_NO_BINARY,		/* the file could not be read */
+	STACK_FAILED_UNMAPPED,		/* a return address in no known code */
+	STACK_FAILED_BUSY,		/* the unwinder fell behind or died */
+	STACK_UNVERIFIED,		/* from frame pointers only */
+	NR_STACK_ENDS
+};
+
+/* A recording can hold several profiles, which share their stacks and symbols. */
+enum profile_kind {
+	PROFILE_CPU,			/* samples of an event */
+	PROFILE_WAITS,			/* waits, whose periods are nanoseconds */
+	NR_PROFILE_KINDS
+};
+
 /* The names that users see. */
 extern const char *const thread_origin_names[NR_THREAD_ORIGINS];
 extern const char *const file_status_names[NR_FILE_STATUSES];
@@ -87,5 +113,8 @@ extern const char *const binary_kind_names[NR_BINARY_KINDS];
 extern const char *const symbols_status_names[NR_SYMBOLS_STATUSES];
 /* The cause for a user, with the fix where there is one. */
 extern const char *const symbols_status_texts[NR_SYMBOLS_STATUSES];
+extern const char *const stack_end_names[NR_STACK_ENDS];
+/* The cause for a user, with the fix where there is one. */
+extern const char *const stack_end_texts[NR_STACK_ENDS];
 
 #endif

@@ -16,6 +16,7 @@ struct filter {
 	GArray *pids, *tids;
 	GPtrArray *comms, *cgroups;
 	GPtrArray *symbols, *binaries;	/* only samples can be tested against these */
+	enum profile_kind profile;	/* the one that samples are taken from */
 
 	/* For top. The strings belong to the caller. */
 	const char *exact_comm, *exact_cgroup;

@@ -64,7 +64,8 @@ int samples__select(struct samples *samples, struct span span, GError **err)
 
 struct samples *samples__new(const struct query *query, GError **err)
 {
-	struct profile *profile = profile__load(query->rec, (struct span){}, err);
+	struct profile *profile = profile__load(query->rec, query->filter->profile,
+						(struct span){}, err);
 	struct samples *samples;
 
 	if (!profile)

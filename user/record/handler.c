@@ -88,13 +88,14 @@ static void add_cpu(struct recorder *recorder, const struct cpu_event *cpu)
 static void add_sample(struct recorder *recorder, const struct sample_event *sample,
 		       const struct event_context *context)
 {
+	struct sample_row row = { .cgroup = context->cgroup, .count = 1, .period = sample->period };
 	struct thread *thread = context->thread;
 
 	db_export__cgroup(&recorder->db, context->cgroup);
 	machine__resolve_callchain(&recorder->machine, thread ? thread->process : NULL, sample,
 				   recorder->callchain);
-	profile_builder__add(recorder->profile, thread ? db_export__thread(&recorder->db, thread) : 0,
-			     context->cgroup, recorder->callchain, sample->period);
+	row.thread = thread ? db_export__thread(&recorder->db, thread) : 0;
+	profile_builder__add(recorder->profile, &row, recorder->callchain);
 	recorder->nr_samples++;
 }
 

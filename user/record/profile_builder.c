@@ -210,15 +210,23 @@ static void flush(struct profile_builder *profile)
 	submit(profile, &profile->new_locations);
 }
 
-void profile_builder__add(struct profile_builder *profile, uint64_t thread, uint64_t cgroup,
-			  const struct callchain *callchain, uint64_t period)
+void profile_builder__add(struct profile_builder *profile, const struct sample_row *row,
+			  const struct callchain *callchain)
 {
-	struct sample_row key = { .thread = thread, .cgroup = cgroup }, *sum;
+	uint64_t frame = use_frames(profile, callchain);
+	uint64_t kind = row->profile * NR_STACK_ENDS + row->stack_end;
+	bool is_new;
+	struct sample_row *sum = tuples__get(profile->sums,
+					     TUPLE(row->thread, row->cgroup, frame, kind),
+					     sizeof(*sum), &is_new);
 
-	key.frame = use_frames(profile, callchain);
-	sum = tuples__intern(profile->sums, TUPLE(thread, cgroup, key.frame), &key, sizeof(key));
-	sum->count++;
-	sum->period += period;
+	if (is_new) {
+		*sum = *row;
+		sum->frame = frame;
+	} else {
+		sum->count += row->count;
+		sum->period += row->period;
+	}
 
 	if (g_hash_table_size(profile->rows) + g_hash_table_size(profile->sums) > MAX_REMEMBERED) {
 		flush(profile);

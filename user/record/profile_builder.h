@@ -19,8 +19,9 @@ struct profile_builder *profile_builder__new(struct writer *writer, struct symbo
 /* Locations that have no symbol yet stay pending. */
 void profile_builder__free(struct profile_builder *profile);
 
-void profile_builder__add(struct profile_builder *profile, uint64_t thread, uint64_t cgroup,
-			  const struct callchain *callchain, uint64_t period);
+/* Adds @row's count and period to the sum for @callchain. @row->frame is ignored. */
+void profile_builder__add(struct profile_builder *profile, const struct sample_row *row,
+			  const struct callchain *callchain);
 
 /* Writes the sums, and submits the new locations to the symbolizer. */
 void profile_builder__end_interval(struct profile_builder *profile);

@@ -9,6 +9,13 @@
 
 #define DELETED " (deleted)"
 
+struct inlined_call {
+	const struct inlined_call *caller;
+	const struct profile_symbol *symbol;
+	const char *source;
+	unsigned int line, depth;
+};
+
 /* Maps the ids of the file that is being read to the profile's interned objects. */
 struct loader {
 	struct profile *profile;
@@ -46,6 +53,12 @@ static void *column_key(sqlite3_stmt *row, int column)
 static void *resolve(struct loader *loader, enum table_id table, sqlite3_stmt *row, int column)
 {
 	return g_hash_table_lookup(loader->ids[table], column_key(row, column));
+}
+
+/* Whether the row has an id in @column that @table lacks. */
+static bool dangles(struct loader *loader, enum table_id table, sqlite3_stmt *row, int column)
+{
+	return column_u64(row, column) && !resolve(loader, table, row, column);
 }
 
 static int define(struct loader *loader, enum table_id table, sqlite3_stmt *row, const void *object)
@@ -99,8 +112,11 @@ static int add_symbol(struct input_file *input, sqlite3_stmt *row, void *arg, GE
 		.addr = column_u64(row, COL(symbols, addr)),
 		.size = column_u64(row, COL(symbols, size)),
 		.code_hash = column_u64(row, COL(symbols, code_hash)),
+		.source = resolve(loader, TABLE_SOURCES, row, COL(symbols, source)),
+		.line = column_u64(row, COL(symbols, line)),
 	};
-	const struct tuple *key = TUPLE(WORD(symbol.binary), WORD(symbol.name), symbol.addr);
+	const struct tuple *key = TUPLE(WORD(symbol.binary), WORD(symbol.name), symbol.addr,
+					symbol.addr ? 0 : WORD(symbol.source));
 
 	if (!symbol.binary || !symbol.name)
 		return fail_dangling(input, err);
@@ -111,6 +127,53 @@ static int add_symbol(struct input_file *input, sqlite3_stmt *row, void *arg, GE
 static int add_source(struct input_file *input, sqlite3_stmt *row, void *arg, GError **err)
 {
 	return define(arg, TABLE_SOURCES, row, column_name(arg, row, COL(sources, path)));
+}
+
+static const struct profile_symbol *inlined_symbol(struct loader *loader,
+						   const struct profile_symbol *symbol)
+{
+	struct profile_symbol inlined = *symbol;
+
+	inlined.is_inlined = true;
+	return tuples__intern(loader->profile->symbols, TUPLE(WORD(symbol)), &inlined,
+			      sizeof(inlined));
+}
+
+static int add_inlined_call(struct input_file *input, sqlite3_stmt *row, void *arg, GError **err)
+{
+	struct loader *loader = arg;
+	struct inlined_call call = {
+		.caller = resolve(loader, TABLE_INLINED_CALLS, row, COL(inlined_calls, caller)),
+		.symbol = resolve(loader, TABLE_SYMBOLS, row, COL(inlined_calls, symbol)),
+		.source = resolve(loader, TABLE_SOURCES, row, COL(inlined_calls, source)),
+		.line = column_u64(row, COL(inlined_calls, line)),
+	};
+	const struct tuple *key = TUPLE(WORD(call.caller), WORD(call.symbol), WORD(call.source),
+					call.line);
+
+	call.depth = call.caller ? call.caller->depth + 1 : 1;
+	if (!call.symbol || dangles(loader, TABLE_INLINED_CALLS, row, COL(inlined_calls, caller)) ||
+	    call.depth > INLINE_DEPTH_MAX)
+		return fail_dangling(input, err);
+	call.symbol = inlined_symbol(loader, call.symbol);
+	return define(loader, TABLE_INLINED_CALLS, row,
+		      tuples__intern(loader->profile->calls, key, &call, sizeof(call)));
+}
+
+/* Fills the locations that follow @location in memory, one for each function that it is in. */
+static void expand_inlined(struct profile_location *location, const struct inlined_call *call)
+{
+	struct profile_location *link = location + !!call;
+
+	location->innermost = link;
+	*link = *location;
+	for (; call; call = call->caller, link++) {
+		link[1] = *location;
+		link[1].source = call->source;
+		link[1].line = call->line;
+		link->symbol = call->symbol;
+		link->inlined_into = &link[1];
+	}
 }
 
 static int add_location(struct input_file *input, sqlite3_stmt *row, void *arg, GError **err)
@@ -128,13 +191,23 @@ static int add_location(struct input_file *input, sqlite3_stmt *row, void *arg, 
 		.source = resolve(loader, TABLE_SOURCES, row, COL(locations, source)),
 		.line = column_u64(row, COL(locations, line)),
 	};
+	const struct inlined_call *call = resolve(loader, TABLE_INLINED_CALLS, row,
+						  COL(locations, inlined_call));
 	const struct tuple *key = TUPLE(WORD(location.binary), location.offset,
-					WORD(location.symbol), location.why_unnamed);
+					WORD(location.symbol) ?: location.why_unnamed, WORD(call));
+	struct profile_location *kept;
+	bool is_new;
 
-	if (!location.binary || (column_u64(row, COL(locations, symbol)) && !location.symbol))
+	if (!location.binary || dangles(loader, TABLE_SYMBOLS, row, COL(locations, symbol)) ||
+	    dangles(loader, TABLE_INLINED_CALLS, row, COL(locations, inlined_call)))
 		return fail_dangling(input, err);
-	return define(loader, TABLE_LOCATIONS, row,
-		      tuples__intern(loader->profile->locations, key, &location, sizeof(location)));
+	kept = tuples__get(loader->profile->locations, key,
+			   (call ? call->depth + 2 : 1) * sizeof(*kept), &is_new);
+	if (is_new) {
+		*kept = location;
+		expand_inlined(kept, call);
+	}
+	return define(loader, TABLE_LOCATIONS, row, kept);
 }
 
 static int add_frame(struct input_file *input, sqlite3_stmt *row, void *arg, GError **err)
@@ -160,8 +233,9 @@ static int load_input(struct loader *loader, struct input_file *input, GError **
 	for (int i = 0; i < NR_TABLES; i++)
 		g_hash_table_remove_all(loader->ids[i]);
 	return input_file__scan_all(input, TABLE_BINARIES, add_binary, loader, err) ?:
-	       input_file__scan_all(input, TABLE_SYMBOLS, add_symbol, loader, err) ?:
 	       input_file__scan_all(input, TABLE_SOURCES, add_source, loader, err) ?:
+	       input_file__scan_all(input, TABLE_SYMBOLS, add_symbol, loader, err) ?:
+	       input_file__scan_all(input, TABLE_INLINED_CALLS, add_inlined_call, loader, err) ?:
 	       input_file__scan_all(input, TABLE_LOCATIONS, add_location, loader, err) ?:
 	       input_file__scan_all(input, TABLE_FRAMES, add_frame, loader, err);
 }
@@ -170,24 +244,28 @@ static int add_samples(struct input_file *input, sqlite3_stmt *row, void *arg, G
 {
 	uint64_t thread = column_u64(row, COL(samples, thread));
 	uint64_t cgroup = column_u64(row, COL(samples, cgroup));
+	uint64_t stack_end = column_u64(row, COL(samples, stack_end));
 	const struct profile_frame *frame;
 	struct profile_sample *sample;
 	struct loader *loader = arg;
 	bool is_new;
 
+	if (column_u64(row, COL(samples, profile)) != loader->profile->kind)
+		return 0;
 	if (input != loader->input && load_input(loader, input, err))
 		return -1;
 	frame = resolve(loader, TABLE_FRAMES, row, COL(samples, frame));
-	if (!frame)
+	if (!frame || stack_end >= NR_STACK_ENDS)
 		return fail_dangling(input, err);
 
-	sample = tuples__get(loader->profile->sums, TUPLE(thread, cgroup, WORD(frame)),
+	sample = tuples__get(loader->profile->sums, TUPLE(thread, cgroup, WORD(frame), stack_end),
 			     sizeof(*sample), &is_new);
 	sample->count += column_u64(row, COL(samples, count));
 	sample->period += column_u64(row, COL(samples, period));
 	if (!is_new)
 		return 0;
 	sample->frame = frame;
+	sample->stack_end = stack_end;
 	sample->cgroup = recording__cgroup(loader->rec, cgroup);
 	g_ptr_array_add(loader->profile->samples, sample);
 	return recording__thread(loader->rec, thread, &sample->thread, err);
@@ -198,19 +276,32 @@ bool recording__has_samples(const struct recording *rec)
 	return recording__meta(rec, META_SAMPLE_EVENT);
 }
 
-static struct profile *new_profile(const struct recording *rec)
+static void describe(struct profile *profile, const struct recording *rec)
 {
-	struct profile *profile = g_new0(struct profile, 1);
-
+	if (profile->kind == PROFILE_WAITS) {
+		profile->event = "waits";
+		profile->is_time = true;
+		profile->has_callers = true;
+		return;
+	}
 	profile->event = recording__meta(rec, META_SAMPLE_EVENT);
 	profile->is_time = event_name__is_time(profile->event);
 	profile->frequency = g_ascii_strtoull(recording__meta(rec, META_SAMPLE_FREQUENCY) ?: "",
 					      NULL, 10);
 	profile->has_callers = recording__meta_is(rec, META_SAMPLE_CALLERS, "1");
+}
+
+static struct profile *new_profile(const struct recording *rec, enum profile_kind kind)
+{
+	struct profile *profile = g_new0(struct profile, 1);
+
+	profile->kind = kind;
+	describe(profile, rec);
 	profile->samples = g_ptr_array_new();
 	profile->strings = g_string_chunk_new(16384);
 	profile->binaries = tuples__new();
 	profile->symbols = tuples__new();
+	profile->calls = tuples__new();
 	profile->locations = tuples__new();
 	profile->frames = tuples__new();
 	profile->sums = tuples__new();
@@ -225,16 +316,20 @@ int profile__select(struct profile *profile, struct span span, GError **err)
 				     profile->loader, err);
 }
 
-struct profile *profile__load(struct recording *rec, struct span span, GError **err)
+struct profile *profile__load(struct recording *rec, enum profile_kind kind, struct span span,
+			      GError **err)
 {
 	struct profile *profile;
 	struct loader *loader;
 
-	if (!recording__has_samples(rec))
+	if (kind == PROFILE_WAITS && !recording__meta(rec, META_WAIT_STACKS))
+		return fail_null(err, "%s has no stacks of waits; record them with --waits -g",
+				 recording__name(rec));
+	if (kind == PROFILE_CPU && !recording__has_samples(rec))
 		return fail_null(err, "%s has no samples; record them with -F HZ",
 				 recording__name(rec));
 
-	profile = new_profile(rec);
+	profile = new_profile(rec, kind);
 	loader = g_new(struct loader, 1);
 	*loader = (struct loader){ .profile = profile, .rec = rec };
 	loader->statuses = g_hash_table_new(NULL, NULL);
@@ -259,6 +354,7 @@ void profile__free(struct profile *profile)
 	g_hash_table_unref(profile->sums);
 	g_hash_table_unref(profile->frames);
 	g_hash_table_unref(profile->locations);
+	g_hash_table_unref(profile->calls);
 	g_hash_table_unref(profile->symbols);
 	g_hash_table_unref(profile->binaries);
 	g_string_chunk_free(profile->strings);

@@ -25,9 +25,18 @@ struct profile_symbol {
 	const char *linkage_name;
 	uint64_t addr, size;
 	uint64_t code_hash;		/* independent of its address; 0 if unknown */
+	const char *source;		/* where it is declared, or NULL */
+	unsigned int line;
+	bool is_inlined;		/* it has no address or size */
 };
 
-/* One instruction. For a caller, it is the last byte of the call instruction. */
+/*
+ * One instruction. For a caller, it is the last byte of the call instruction.
+ *
+ * An instruction of inlined code is in several functions at once. The location that a frame
+ * points to has the function that was compiled, with the innermost source line. From @innermost,
+ * @inlined_into leads through one more location for each of the functions, with its own line.
+ */
 struct profile_location {
 	const struct profile_binary *binary;
 	const struct profile_symbol *symbol;	/* or NULL, and then @why_unnamed says why */
@@ -36,6 +45,8 @@ struct profile_location {
 	uint64_t addr;			/* subtract symbol->addr for the offset in the symbol */
 	const char *source;		/* or NULL */
 	unsigned int line;
+	const struct profile_location *innermost;	/* itself, if nothing is inlined here */
+	const struct profile_location *inlined_into;	/* NULL unless @symbol is inlined */
 };
 
 struct profile_frame {
@@ -50,9 +61,11 @@ struct profile_sample {
 	const struct profile_frame *frame;	/* the innermost */
 	uint64_t count;
 	uint64_t period;		/* the sum of the samples' periods */
+	enum stack_end stack_end;
 };
 
 struct profile {
+	enum profile_kind kind;
 	const char *event;
 	bool is_time;			/* periods are nanoseconds */
 	unsigned int frequency;		/* 0 if it had a fixed period */
@@ -62,13 +75,14 @@ struct profile {
 	/* private */
 	struct loader *loader;
 	GStringChunk *strings;
-	GHashTable *binaries, *symbols, *locations, *frames, *sums;
+	GHashTable *binaries, *symbols, *calls, *locations, *frames, *sums;
 };
 
 bool recording__has_samples(const struct recording *rec);
 
-/* Fails if @rec has no samples. */
-struct profile *profile__load(struct recording *rec, struct span span, GError **err);
+/* Fails if @rec has no profile of this kind. */
+struct profile *profile__load(struct recording *rec, enum profile_kind kind, struct span span,
+			      GError **err);
 void profile__free(struct profile *profile);
 
 /* Replaces the samples with those of another span, and keeps the symbols and frames. */

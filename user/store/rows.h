@@ -87,6 +87,8 @@ extern const char *const balance_kind_names[NR_BALANCE_KINDS];
 #define META_SAMPLE_FREQUENCY	"sample_frequency"
 #define META_SAMPLE_PERIOD	"sample_period"
 #define META_SAMPLE_CALLERS	"sample_callers"
+/* A recording has the profile of waits if it has this key. */
+#define META_WAIT_STACKS	"wait_stacks"
 
 struct binary_row {
 	uint64_t id;
@@ -98,11 +100,23 @@ struct binary_row {
 	const uint8_t *content_id;
 };
 
+/* An inlined function has a row of its own, whose @addr, @size and @code_hash are 0. */
 struct symbol_row {
 	uint64_t id, binary;
 	const char *name;
 	const char *linkage_name;	/* NULL unless @name was demangled */
 	uint64_t addr, size, code_hash;
+	uint64_t source;	/* where it is declared */
+	unsigned int line;
+};
+
+/* A call that the compiler replaced with the callee's code. Locations may share these rows. */
+struct inlined_call_row {
+	uint64_t id;
+	uint64_t caller;	/* the inlined call that this one is in, which has a lower id; or 0 */
+	uint64_t symbol;	/* the callee */
+	uint64_t source;	/* where the call is, in the caller */
+	unsigned int line;
 };
 
 struct location_row {
@@ -110,14 +124,18 @@ struct location_row {
 	uint64_t offset;	/* in the file; for code without one, the address in memory */
 	bool resolved;		/* the fields below are valid */
 	uint64_t addr;		/* in the same address space as symbol_row.addr */
-	uint64_t symbol, source;
+	uint64_t symbol;	/* the function that was compiled, never an inlined one */
+	uint64_t source;	/* in the innermost inlined function, if there is one */
 	unsigned int line;
+	uint64_t inlined_call;	/* the innermost */
 };
 
 struct sample_row {
 	uint64_t thread, cgroup, frame;
 	uint64_t count;
 	uint64_t period;	/* the sum of the samples' periods */
+	enum stack_end stack_end;
+	enum profile_kind profile;
 };
 
 #endif

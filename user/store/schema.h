@@ -101,7 +101,9 @@ struct table {
 	COLUMN(cgroup, OPTIONAL) \
 	COLUMN(frame, INT) \
 	COLUMN(count, INT) \
-	COLUMN(period, INT)
+	COLUMN(period, INT) \
+	COLUMN(stack_end, INT, .since = 2, .absent = "0") \
+	COLUMN(profile, INT, .since = 2, .absent = "0")
 
 #define THREADS_COLUMNS(COLUMN) \
 	COLUMN(id, KEY) \
@@ -165,7 +167,9 @@ struct table {
 	COLUMN(linkage_name, TEXT) \
 	COLUMN(addr, INT) \
 	COLUMN(size, INT) \
-	COLUMN(code_hash, OPTIONAL)
+	COLUMN(code_hash, OPTIONAL) \
+	COLUMN(source, OPTIONAL, .since = 2) \
+	COLUMN(line, OPTIONAL, .since = 2)
 
 #define SOURCES_COLUMNS(COLUMN) \
 	COLUMN(id, KEY) \
@@ -178,6 +182,14 @@ struct table {
 	COLUMN(resolved, INT) \
 	COLUMN(addr, INT) \
 	COLUMN(symbol, OPTIONAL) \
+	COLUMN(source, OPTIONAL) \
+	COLUMN(line, OPTIONAL) \
+	COLUMN(inlined_call, OPTIONAL, .since = 2)
+
+#define INLINED_CALLS_COLUMNS(COLUMN) \
+	COLUMN(id, KEY) \
+	COLUMN(caller, OPTIONAL) \
+	COLUMN(symbol, INT) \
 	COLUMN(source, OPTIONAL) \
 	COLUMN(line, OPTIONAL)
 
@@ -204,6 +216,7 @@ struct table {
 	TABLE(SYMBOLS, symbols) \
 	TABLE(SOURCES, sources) \
 	TABLE(LOCATIONS, locations) \
+	TABLE(INLINED_CALLS, inlined_calls, .since = 2) \
 	TABLE(FRAMES, frames)
 
 #define DECLARE_TABLE_ID(ID, table, ...) TABLE_##ID,

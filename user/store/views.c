@@ -87,16 +87,25 @@ static const char views[] =
 	"CREATE VIEW profile AS SELECT " WHEN ",\n"
 	"  s.thread AS thread_id, t.process AS process_id, t.tid, t.pid, t.comm,\n"
 	"  s.cgroup AS cgroup_id, g.path AS cgroup, s.frame AS stack_id, c.*,\n"
-	"  s.count AS samples, s.period\n"
+	"  s.count AS samples, s.period, CASE s.stack_end$ENDS END AS stack_end\n"
 	"FROM samples s JOIN intervals i ON i.id = s.interval\n"
 	"  JOIN frames f ON f.id = s.frame JOIN code c ON c.location_id = f.location\n"
-	"  LEFT JOIN threads t ON t.id = s.thread LEFT JOIN cgroups g ON g.id = s.cgroup;"
+	"  LEFT JOIN threads t ON t.id = s.thread LEFT JOIN cgroups g ON g.id = s.cgroup\n"
+	"WHERE s.profile = 0;"
 
 	"CREATE VIEW stacks AS WITH RECURSIVE walk(stack_id, depth, frame) AS (\n"
 	"  SELECT DISTINCT frame, 0, frame FROM samples UNION ALL\n"
 	"  SELECT stack_id, depth + 1, caller FROM walk JOIN frames ON id = frame WHERE caller < id)\n"
 	"SELECT stack_id, depth, c.* FROM walk JOIN frames f ON f.id = frame\n"
-	"  JOIN code c ON c.location_id = f.location;";
+	"  JOIN code c ON c.location_id = f.location;"
+
+	"CREATE VIEW inlined AS WITH RECURSIVE walk(location_id, depth, call) AS (\n"
+	"  SELECT id, 0, inlined_call FROM locations WHERE inlined_call UNION ALL\n"
+	"  SELECT location_id, depth + 1, caller FROM walk JOIN inlined_calls ON id = call\n"
+	"    WHERE caller < id)\n"
+	"SELECT location_id, depth, s.name AS symbol, f.path AS call_source, c.line AS call_line\n"
+	"FROM walk JOIN inlined_calls c ON c.id = call JOIN symbols s ON s.id = c.symbol\n"
+	"  LEFT JOIN sources f ON f.id = c.source;";
 
 static void fill_names(GString *sql, const char *slot, const char *const *names, int nr)
 {
@@ -207,6 +216,7 @@ char *schema__views_sql(const struct counter_set *set)
 	fill_names(sql, "$LOSSES", loss_kind_names, NR_LOSS_KINDS);
 	fill_names(sql, "$ORIGINS", thread_origin_names, NR_THREAD_ORIGINS);
 	fill_names(sql, "$STATUSES", file_status_names, NR_FILE_STATUSES);
+	fill_names(sql, "$ENDS", stack_end_names, NR_STACK_ENDS);
 	fill_names(sql, "$SYMBOLS", symbols_status_names, NR_SYMBOLS_STATUSES);
 	return g_string_free(sql, FALSE);
 }

@@ -311,7 +311,8 @@ void writer__put_location(struct writer *writer, const struct location_row *row)
 {
 	add_row(writer, LOCATIONS, locations, .id = row->id, .binary = row->binary,
 		.file_offset = row->offset, .resolved = row->resolved, .addr = row->addr,
-		.symbol = row->symbol, .source = row->source, .line = row->line);
+		.symbol = row->symbol, .source = row->source, .line = row->line,
+		.inlined_call = row->inlined_call);
 	end_row(writer);
 }
 
@@ -319,7 +320,15 @@ void writer__add_symbol(struct writer *writer, const struct symbol_row *row)
 {
 	add_row(writer, SYMBOLS, symbols, .id = row->id, .binary = row->binary,
 		.name = text(writer, row->name), .linkage_name = text(writer, row->linkage_name),
-		.addr = row->addr, .size = row->size, .code_hash = row->code_hash);
+		.addr = row->addr, .size = row->size, .code_hash = row->code_hash,
+		.source = row->source, .line = row->line);
+	end_row(writer);
+}
+
+void writer__add_inlined_call(struct writer *writer, const struct inlined_call_row *row)
+{
+	add_row(writer, INLINED_CALLS, inlined_calls, .id = row->id, .caller = row->caller,
+		.symbol = row->symbol, .source = row->source, .line = row->line);
 	end_row(writer);
 }
 
@@ -371,7 +380,8 @@ void writer__add_samples(struct writer *writer, const struct sample_row *row)
 {
 	add_row(writer, SAMPLES, samples, .interval = writer->nr_intervals + 1,
 		.thread = row->thread, .cgroup = row->cgroup, .frame = row->frame,
-		.count = row->count, .period = row->period);
+		.count = row->count, .period = row->period, .stack_end = row->stack_end,
+		.profile = row->profile);
 	end_interval_row(writer, &writer->nr_samples);
 }
 

@@ -50,6 +50,7 @@ void writer__add_mapping(struct writer *writer, const struct mapping_row *row);
 /* Frames form a tree. A frame's caller has a lower id, or is 0 for the outermost. */
 void writer__add_frame(struct writer *writer, uint64_t id, uint64_t caller, uint64_t location);
 void writer__add_symbol(struct writer *writer, const struct symbol_row *row);
+void writer__add_inlined_call(struct writer *writer, const struct inlined_call_row *row);
 void writer__add_source(struct writer *writer, uint64_t id, const char *path);
 
 /*
