@@ -75,13 +75,16 @@ class RecordingBuilder:
         self.send("cgroup", id, parent, path, created, removed)
 
     def counts(self, thread, cgroup, *values):
-        """The values are the time on a CPU, and then a raw count for each counter."""
+        """The values are the time on a CPU, and then a raw count for each counter.
+
+        A counter with the name of a stat is that stat, and None says that it was not counted.
+        """
         self.send("counts", thread, cgroup, *values)
-        self.total = [a + b for a, b in zip(self.total, values)]
+        self.total = [a + (b or 0) for a, b in zip(self.total, values)]
 
     def balance(self, kind, *values):
         self.send("balance", kind, *values)
-        self.total = [a + b for a, b in zip(self.total, values)]
+        self.total = [a + (b or 0) for a, b in zip(self.total, values)]
 
     def loss(self, kind, amount, cpu=-1):
         self.send("loss", LOSSES.index(kind), cpu, amount)

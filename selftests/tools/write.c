@@ -14,7 +14,7 @@
 
 struct script {
 	struct writer *writer;
-	struct counter counters[COUNTERS_MAX + 1];
+	struct counter counters[VALUES_MAX];
 	unsigned int nr_counters;
 	GStringChunk *strings;
 	char **args;
@@ -45,7 +45,8 @@ static const uint8_t *blob(struct script *script, int at, uint8_t *bytes, size_t
 static const uint64_t *values(struct script *script, int at, uint64_t *buffer)
 {
 	for (unsigned int i = 0; i <= script->nr_counters; i++)
-		buffer[i] = number(script, at + i);
+		buffer[i] = number(script, at + i) +
+			    (i && script->counters[i - 1].stat && text(script, at + i));
 	return buffer;
 }
 
@@ -125,7 +126,7 @@ static int add_sample_row(struct script *s, GError **err)
 
 static int add_row(struct script *s, GError **err)
 {
-	uint64_t buffer[COUNTERS_MAX + 1];
+	uint64_t buffer[VALUES_MAX];
 
 	if (IS("meta"))
 		writer__put_meta(s->writer, text(s, 1), text(s, 2));
@@ -171,6 +172,7 @@ static int run(struct script *s, GError **err)
 	s->counters[s->nr_counters++] = (struct counter){
 		.event = text(s, 1), .group = number(s, 2), .is_clock = number(s, 3),
 		.is_enabled_clock = number(s, 4), .cpus = text(s, 5),
+		.stat = task_stat__find(text(s, 1) ?: ""),
 	};
 	return 0;
 }

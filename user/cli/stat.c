@@ -16,16 +16,16 @@ struct stat_run {
 	struct report_options options;
 	struct report *report;
 	const char *saved_metrics;
+	struct counter_set *counters;
 	struct report_metrics *metrics;
 };
 
 static int check_counters(const struct counter *counters, unsigned int nr, void *arg, GError **err)
 {
-	struct counter_set *set = counter_set__new(counters, nr);
 	struct stat_run *run = arg;
 
-	run->metrics = report_metrics__new(&run->options, set, run->saved_metrics, NULL, err);
-	counter_set__free(set);
+	run->counters = counter_set__new(counters, nr);
+	run->metrics = report_metrics__new(&run->options, run->counters, run->saved_metrics, NULL, err);
 	return run->metrics ? report_options__check(&run->options, counters, nr, err) : -1;
 }
 
@@ -53,6 +53,7 @@ static int run_stat(struct stat_run *run, struct collect_config *config, GError 
 	ret = collector__run(config, &status, err);
 	report__finish(run->report, &unprinted);
 	report_metrics__free(run->metrics);
+	counter_set__free(run->counters);
 	if (ret)
 		return failed_run_status(&status, err);
 	if (!unprinted)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
+#include "base/task_stats.h"
 #include "events/names.h"
 
 #define MODIFIERS "ukhIGHDepPSWbRX"
@@ -234,5 +235,5 @@ enum tool_event event_name__tool(const char *name)
 		return TOOL_DURATION_TIME;
 	if (!g_ascii_strcasecmp(name, "cpu_time"))
 		return TOOL_CPU_TIME;
-	return TOOL_NONE;
+	return task_stat__find(name) ? TOOL_STAT : TOOL_NONE;
 }

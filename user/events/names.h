@@ -35,11 +35,12 @@ bool event_name__is_software(const char *name);
 /* Whether @name is a literal without its '#', such as num_cpus. perf accepts those as events. */
 bool event_name__is_literal(const char *name);
 
-/* Times that every row has without a counter. Metrics use them like events. */
+/* What a row has without a counter. Metrics use them like events. */
 enum tool_event {
 	TOOL_NONE,
 	TOOL_DURATION_TIME,
 	TOOL_CPU_TIME,
+	TOOL_STAT,	/* one of base/task_stats.h */
 };
 
 enum tool_event event_name__tool(const char *name);

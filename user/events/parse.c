@@ -281,6 +281,8 @@ static int explain_missing(struct catalog *catalog, const char *name, GError **e
 	struct perf_event_attr unused;
 	g_autofree char *dir = NULL;
 
+	if (event_name__tool(name) == TOOL_STAT)
+		return fail(err, "'%s' is no counter; use it with --sort, or in a --metric", name);
 	if (event_name__tool(name))
 		return fail(err, "'%s' is no counter; ask for it with -M %s", name, name);
 	if (event_name__is_literal(name))

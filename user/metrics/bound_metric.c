@@ -11,6 +11,7 @@
 struct metric_input {
 	enum tool_event tool;
 	struct event_source source;
+	enum task_stat stat;
 };
 
 struct binder {
@@ -54,6 +55,12 @@ static int not_recorded(const struct binder *binder, const char *event, GError *
 			    meant);
 	return fail(err, "it needs '%s', which was not recorded; give the metric to 'record' too",
 		    event);
+}
+
+static int stat_not_recorded(enum task_stat stat, GError **err)
+{
+	return fail(err, "it needs '%s', which was not recorded%s", task_stat__name(stat),
+		    stat_infos[stat].group == STATS_TICKS ? "" : "; record with --waits");
 }
 
 /* Scaling a group's counts to the time on a CPU cancels out of a rate over that time. */
@@ -109,10 +116,15 @@ static int bind_inputs(const struct binder *binder, struct bound_metric *bound, 
 	bound->scratch = g_new(double, events->len);
 	for (guint i = 0; i < events->len; i++) {
 		bound->inputs[i].tool = event_name__tool(events->pdata[i]);
+		bound->inputs[i].stat = task_stat__find(events->pdata[i]);
+		if (bound->inputs[i].stat && !counter_set__shows(binder->counters, bound->inputs[i].stat))
+			return stat_not_recorded(bound->inputs[i].stat, err);
 		if (!bound->inputs[i].tool)
 			bound->inputs[i].source = counter_set__source(binder->counters, indexes[i]);
 	}
 	bound->can_be_estimate = mixes_clocks(bound);
+	for (guint i = 0; i < events->len; i++)
+		bound->can_be_estimate |= task_stat__is(bound->inputs[i].stat, STAT_IS_ESTIMATE);
 	if (mixes_cpus(bound))
 		for (guint i = 0; i < events->len; i++)
 			bound->inputs[i].source.enabled = VALUE_ON_CPU;
@@ -128,6 +140,7 @@ static struct bound_metric *bound_metric__new(const struct binder *binder,
 
 	bound->metric = metric;
 	bound->label = g_strdup(metric->label);
+	bound->counters = binder->counters;
 	bound->formula = formula;
 	if (bind_inputs(binder, bound, err))
 		g_clear_pointer(&bound, bound_metric__free);
@@ -295,13 +308,21 @@ GPtrArray *bound_metrics__new(struct selection *selection, const struct counter_
 static struct reading read_unscaled(struct bound_metric *bound, const uint64_t *values,
 				    uint64_t duration)
 {
-	bool partial = false;
+	bool partial = false, estimated = false;
 	double value;
 
 	for (guint i = 0; i < bound->formula->inputs->len; i++) {
 		const struct metric_input *input = &bound->inputs[i];
 		struct estimate count;
 
+		if (input->stat) {
+			uint64_t amount;
+			bool counted = counter_set__stat(bound->counters, input->stat, values, &amount);
+
+			bound->scratch[i] = counted ? (double)amount : NAN;
+			estimated |= task_stat__is(input->stat, STAT_IS_ESTIMATE);
+			continue;
+		}
 		if (input->tool) {
 			value = input->tool == TOOL_CPU_TIME ? values[VALUE_ON_CPU] : duration;
 			bound->scratch[i] = value / 1e9;
@@ -314,7 +335,8 @@ static struct reading read_unscaled(struct bound_metric *bound, const uint64_t *
 		partial |= !count.counted || count.scale != 1;
 	}
 	value = formula__evaluate(bound->formula, bound->scratch);
-	return (struct reading){ value, partial && bound->can_be_estimate && !isnan(value) };
+	return (struct reading){ value, (partial || estimated) && bound->can_be_estimate &&
+					!isnan(value) };
 }
 
 struct reading bound_metric__read(struct bound_metric *bound, const uint64_t *values,

@@ -13,6 +13,7 @@ struct bound_metric {
 	bool is_spare;		/* a rate that nobody asked for */
 
 	/* private */
+	const struct counter_set *counters;
 	struct formula *formula;
 	struct metric_input *inputs;
 	double *scratch;
@@ -28,7 +29,7 @@ struct reading {
 /*
  * Returns a struct gauge for each choice, then for each built-in metric whose events are there.
  * For a choice that was not named and lacks an event, appends a sentence to @skipped.
- * @selection must outlive the result.
+ * @selection and @counters must outlive the result.
  */
 GPtrArray *bound_metrics__new(struct selection *selection, const struct counter_set *counters,
 			      GPtrArray *skipped, GError **err);

@@ -48,7 +48,8 @@ struct counter_map *counter_map__new(const struct counter *counters, unsigned in
 	map->groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
 	for (guint kind = 0; kind < G_N_ELEMENTS(map->ends); kind++) {
 		for (unsigned int i = 0; i < nr; i++)
-			if (!counters[i].is_clock && reach(&counters[i]) == kind)
+			if (!counters[i].is_clock && !counters[i].stat &&
+			    reach(&counters[i]) == kind)
 				add_counter(map, by_number, &counters[i], i);
 		map->ends[kind] = map->groups->len;
 	}

@@ -94,7 +94,7 @@ static int add_counts(const struct counts_row *counts, void *arg, GError **err)
 	struct aggregate *agg = arg;
 	const struct query *query = &agg->query;
 	const struct cgroup *cgroup = recording__cgroup(query->rec, counts->cgroup);
-	unsigned int nr_values = agg->counters->nr_values;
+	const struct counter_set *set = agg->counters;
 	struct thread thread = {};
 	struct task_key key;
 	struct row *row;
@@ -104,8 +104,7 @@ static int add_counts(const struct counts_row *counts, void *arg, GError **err)
 	    recording__thread(query->rec, counts->thread, &thread, err))
 		return -1;
 	if (!filter__passes_task(query->filter, &thread, cgroup)) {
-		values__add(balance__line(agg->balance, BALANCE_FILTERED), counts->values,
-			    nr_values);
+		counter_set__add(set, balance__line(agg->balance, BALANCE_FILTERED), counts->values);
 		return 0;
 	}
 	if (agg->nr_rows >= ROWS_MAX)
@@ -117,8 +116,8 @@ static int add_counts(const struct counts_row *counts, void *arg, GError **err)
 	row = row_at(agg, index);
 	if (row->key.cgroup != cgroup)
 		row->key.cgroup = NULL;
-	values__add(row->values, counts->values, nr_values);
-	values__add(balance__line(agg->balance, BALANCE_ROWS), counts->values, nr_values);
+	counter_set__add(set, row->values, counts->values);
+	counter_set__add(set, balance__line(agg->balance, BALANCE_ROWS), counts->values);
 	return 0;
 }
 
@@ -171,10 +170,11 @@ static void sum_subtrees(struct aggregate *agg)
 			struct row *row = row_at(agg, i);
 
 			waiting[i] = NO_ROW;
-			values__add(row->values + nr, row->values, nr);
+			counter_set__add(agg->counters, row->values + nr, row->values);
 			if (parent == NO_ROW)
 				break;
-			values__add(row_at(agg, parent)->values + nr, row->values + nr, nr);
+			counter_set__add(agg->counters, row_at(agg, parent)->values + nr,
+					 row->values + nr);
 			waiting[parent]--;
 		}
 	}

@@ -6,7 +6,7 @@ struct balance *balance__new(const struct counter_set *counters)
 	size_t size = sizeof(uint64_t) * NR_BALANCE_LINES * counters->nr_values;
 	struct balance *balance = g_malloc0(sizeof(*balance) + size);
 
-	balance->nr_values = counters->nr_values;
+	balance->counters = counters;
 	return balance;
 }
 
@@ -14,7 +14,7 @@ static int add_counts(const struct counts_row *counts, void *arg, GError **err)
 {
 	struct balance *balance = arg;
 
-	values__add(balance__line(balance, BALANCE_ROWS), counts->values, balance->nr_values);
+	counter_set__add(balance->counters, balance__line(balance, BALANCE_ROWS), counts->values);
 	return 0;
 }
 
@@ -30,7 +30,8 @@ struct balance *balance__read(struct recording *rec, struct span span, GError **
 
 void balance__add(struct balance *sum, const struct balance *more)
 {
-	values__add(sum->values, more->values, NR_BALANCE_LINES * sum->nr_values);
+	for (int line = 0; line < NR_BALANCE_LINES; line++)
+		counter_set__add(sum->counters, balance__line(sum, line), balance__line(more, line));
 }
 
 const char *balance__line_name(int line)
@@ -42,7 +43,7 @@ const char *balance__line_name(int line)
 
 bool balance__line_is_zero(const struct balance *balance, int line)
 {
-	for (unsigned int i = 0; i < balance->nr_values; i++)
+	for (unsigned int i = 0; i < counter_set__nr_counts(balance->counters); i++)
 		if (balance__line(balance, line)[i])
 			return false;
 	return true;
@@ -50,7 +51,7 @@ bool balance__line_is_zero(const struct balance *balance, int line)
 
 bool balance__is_exact(const struct balance *balance)
 {
-	for (unsigned int i = 0; i < balance->nr_values; i++) {
+	for (unsigned int i = 0; i < counter_set__nr_counts(balance->counters); i++) {
 		uint64_t sum = 0;
 
 		for (int line = BALANCE_TOTAL + 1; line < NR_BALANCE_LINES; line++)

@@ -15,17 +15,17 @@ enum {
 };
 
 struct balance {
-	unsigned int nr_values;
+	const struct counter_set *counters;
 	uint64_t values[];
 };
 
-/* Free a balance with g_free(). */
+/* Free a balance with g_free(). @counters must outlive its use. */
 struct balance *balance__new(const struct counter_set *counters);
 /* The balance of a span with no filter, for a view that needs no rows of counts. */
 struct balance *balance__read(struct recording *rec, struct span span, GError **err);
 void balance__add(struct balance *sum, const struct balance *more);
 
-#define balance__line(balance, line) ((balance)->values + (line) * (balance)->nr_values)
+#define balance__line(balance, line) ((balance)->values + (line) * (balance)->counters->nr_values)
 
 const char *balance__line_name(int line);
 bool balance__line_is_zero(const struct balance *balance, int line);

@@ -33,6 +33,18 @@ int order__init(struct order *order, const char *name, bool reverse, unsigned in
 	for (unsigned int i = 0; i < counters->nr_events; i++)
 		g_string_append_printf(known, ", %s", counters->events[i].name);
 
+	for_each_stat(stat) {
+		const struct stat_info *info = &stat_infos[stat];
+
+		if (!counter_set__shows(counters, stat))
+			continue;
+		order->kind = ORDER_STAT;
+		order->stat = stat;
+		if (!g_ascii_strcasecmp(name, info->name) ||
+		    (info->title && !g_ascii_strcasecmp(name, info->title)))
+			return 0;
+		g_string_append_printf(known, ", %s", info->name);
+	}
 	for (guint i = 0; derived && i < derived->len; i++) {
 		order->kind = ORDER_DERIVED;
 		order->derived = derived->pdata[i];
@@ -56,6 +68,7 @@ static double natural_rank(const struct order *order, const struct row_counts *c
 			   const struct row *row)
 {
 	struct estimate estimate;
+	uint64_t value;
 
 	switch (order->kind) {
 	case ORDER_PID:
@@ -65,6 +78,9 @@ static double natural_rank(const struct order *order, const struct row_counts *c
 	case ORDER_EVENT:
 		estimate = recorded_event__estimate(order->event, counts->values);
 		return estimate.counted ? -(double)estimate.count : NAN;
+	case ORDER_STAT:
+		return counter_set__stat(counts->counters, order->stat, counts->values, &value) ?
+		       -(double)value : NAN;
 	case ORDER_DERIVED:
 		return -order->derived->compute(order->derived, counts);
 	default:

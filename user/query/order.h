@@ -7,8 +7,9 @@
 
 struct order {
 	enum { ORDER_TIME, ORDER_PID, ORDER_TID, ORDER_COMM, ORDER_CGROUP, ORDER_EVENT,
-	       ORDER_DERIVED } kind;
+	       ORDER_STAT, ORDER_DERIVED } kind;
 	const struct recorded_event *event;
+	enum task_stat stat;
 	const struct derived *derived;
 	bool reverse;
 };

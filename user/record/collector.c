@@ -157,10 +157,11 @@ static int choose_counters(struct collector *collector, GError **err)
 	collector->counters = counters__new(config->groups, err);
 	if (!collector->counters)
 		return -1;
+	counters__add_stats(collector->counters, config->stat_groups);
 	if (!config->on_counters)
 		return 0;
 	return config->on_counters(counters__columns(collector->counters),
-				   counters__nr(collector->counters), config->arg, err);
+				   counters__nr_columns(collector->counters), config->arg, err);
 }
 
 static int open_recorder(struct collector *collector, GError **err)
@@ -175,7 +176,7 @@ static int open_recorder(struct collector *collector, GError **err)
 		},
 		.outfile = config->outfile,
 		.counters = counters__columns(collector->counters),
-		.nr_counters = counters__nr(collector->counters),
+		.nr_counters = counters__nr_columns(collector->counters),
 		.cgroups_only = config->cgroups_only,
 		.attach_cpu = attach_cpu,
 		.arg = collector,

@@ -29,6 +29,7 @@ struct collect_config {
 	uint64_t interval;
 	uint64_t duration;	/* 0 for no end */
 	bool cgroups_only;
+	unsigned int stat_groups;	/* a bit for each enum stat_group to record */
 	enum maps_mode maps;
 	uint32_t queue_size, table_size;	/* 0 for the module's defaults */
 	struct sampling sampling;

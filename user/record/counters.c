@@ -8,6 +8,7 @@
 #include "events/group_cpus.h"
 #include "events/probe.h"
 #include "record/counters.h"
+#include "store/counters.h"
 
 struct counters {
 	GArray *columns;	/* struct counter; a group's are adjacent, its leader first */
@@ -189,7 +190,17 @@ void counters__free(struct counters *counters)
 	g_free(counters);
 }
 
+void counters__add_stats(struct counters *counters, unsigned int groups)
+{
+	counters__append_stats(counters->columns, groups);
+}
+
 unsigned int counters__nr(const struct counters *counters)
+{
+	return counters->events->len;
+}
+
+unsigned int counters__nr_columns(const struct counters *counters)
 {
 	return counters->columns->len;
 }

@@ -19,7 +19,12 @@ void counters__add_hardware_defaults(GPtrArray *groups);
 struct counters *counters__new(const GPtrArray *groups, GError **err);
 void counters__free(struct counters *counters);
 
+/* Adds columns for the stats of @groups, which has a bit for each enum stat_group. Call it once. */
+void counters__add_stats(struct counters *counters, unsigned int groups);
+
+/* The module has the first counters__nr() columns as its counters. The rest are stats. */
 unsigned int counters__nr(const struct counters *counters);
+unsigned int counters__nr_columns(const struct counters *counters);
 const struct counter *counters__columns(const struct counters *counters);
 
 /* Sentences on what is not counted, or not everywhere. */

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "record/counts.h"
+#include "store/counters.h"
 
 /* An interval with more accounts than fit is written in several pieces. */
 #define ACCOUNTS_BYTES (2 << 20)
@@ -10,12 +11,18 @@
 struct account {
 	struct account *next;	/* in its bucket */
 	uint64_t thread, cgroup;
-	uint64_t values[];	/* time on a CPU, then the counts */
+	uint64_t values[];	/* as store/counters.h describes them */
+};
+
+/* Where the stats of one group are in values. */
+struct stat_range {
+	unsigned int first, nr;
 };
 
 struct counts {
 	struct outfile *outfile;
-	unsigned int nr_counters;
+	struct counter_set *set;
+	struct stat_range stats[NR_STAT_GROUPS];
 	char *accounts;
 	size_t account_size, used;
 	uint64_t *balance[NR_BALANCE_KINDS];
@@ -30,15 +37,22 @@ static struct account **bucket(struct counts *counts, uint64_t thread, uint64_t 
 
 static size_t values_size(const struct counts *counts)
 {
-	return (1 + counts->nr_counters) * sizeof(uint64_t);
+	return counts->set->nr_values * sizeof(uint64_t);
 }
 
-struct counts *counts__new(struct outfile *outfile, unsigned int nr_counters)
+struct counts *counts__new(struct outfile *outfile, const struct counter *counters,
+			   unsigned int nr_counters)
 {
 	struct counts *counts = g_new0(struct counts, 1);
 
 	counts->outfile = outfile;
-	counts->nr_counters = nr_counters;
+	counts->set = counter_set__new(counters, nr_counters);
+	for_each_stat(stat) {
+		struct stat_range *range = &counts->stats[stat_infos[stat].group];
+
+		if (counts->set->stat_values[stat] && !range->nr++)
+			range->first = counts->set->stat_values[stat];
+	}
 	counts->account_size = sizeof(struct account) + values_size(counts);
 	counts->accounts = g_malloc(ACCOUNTS_BYTES);
 	for (int kind = 0; kind < NR_BALANCE_KINDS; kind++)
@@ -51,16 +65,25 @@ void counts__free(struct counts *counts)
 	for (int kind = 0; kind < NR_BALANCE_KINDS; kind++)
 		g_free(counts->balance[kind]);
 	g_free(counts->accounts);
+	counter_set__free(counts->set);
 	g_free(counts);
 }
 
 static void add(const struct counts *counts, uint64_t *values, const struct amounts *amounts)
 {
-	unsigned int nr = counts->nr_counters;
+	unsigned int nr = amounts->counts ? counter_set__nr_counts(counts->set) - 1 : 0;
 
 	values[0] += amounts->runtime;
 	for (unsigned int i = 0; i < nr; i++)
 		values[1 + i] += amounts->counts[i].value;
+
+	for (int group = 0; group < NR_STAT_GROUPS; group++) {
+		const struct stat_range *range = &counts->stats[group];
+
+		for (unsigned int i = 0; amounts->stats[group] && i < range->nr; i++)
+			task_stat__add(counts->set->counters[range->first + i - 1].stat,
+				       &values[range->first + i], amounts->stats[group][i].value);
+	}
 }
 
 static void write_accounts(struct counts *counts)

@@ -8,7 +8,8 @@
 
 struct counts;
 
-struct counts *counts__new(struct outfile *outfile, unsigned int nr_counters);
+struct counts *counts__new(struct outfile *outfile, const struct counter *counters,
+			   unsigned int nr_counters);
 void counts__free(struct counts *counts);
 
 /* @thread is an id, or 0 in a recording of cgroups only. */

@@ -216,7 +216,7 @@ int recorder__open(struct recorder *recorder, const struct recorder_config *conf
 	    machine__init(&recorder->machine, &config->machine, &recorder->db.listener, err))
 		return -1;
 
-	recorder->counts = counts__new(&recorder->outfile, config->nr_counters);
+	recorder->counts = counts__new(&recorder->outfile, config->counters, config->nr_counters);
 	recorder->detached_cpus = g_array_new(FALSE, FALSE, sizeof(int));
 	if (config->machine.samples) {
 		recorder->symbolizer = symbolizer__new(copies__fd(recorder->machine.copies));

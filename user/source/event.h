@@ -15,6 +15,7 @@
 #include <stdint.h>
 
 #include "base/kinds.h"
+#include "base/task_stats.h"
 #include "base/regs.h"
 
 #define COMM_SIZE 16
@@ -96,7 +97,9 @@ struct count {
 
 struct amounts {
 	uint64_t runtime;
-	const struct count *counts;	/* one for each counter */
+	const struct count *counts;	/* one for each counter; NULL if it did not run */
+	/* The stored stats of each group, in the order of enum task_stat; NULL if not counted. */
+	const struct count *stats[NR_STAT_GROUPS];
 };
 
 struct counts_event {

@@ -233,8 +233,10 @@ static void decode_cgroup(const struct record *rec, struct source_event *event)
 	};
 }
 
-#define AMOUNTS(rec, runtime, counts) \
-	((struct amounts){ record__u64(rec, runtime), (const void *)record__data(rec, counts) })
+#define AMOUNTS(rec, time, values) ((struct amounts) {	\
+	.runtime = record__u64(rec, time),			\
+	.counts = (const void *)record__data(rec, values),	\
+})
 
 static void decode_counts(const struct record *rec, struct source_event *event)
 {

@@ -157,6 +157,8 @@ static int give_cell(struct sqlite3_vtab_cursor *base, sqlite3_context *result, 
 	/* A result that is not set is NULL. */
 	if (type == SQL_INT || type == SQL_KEY || (type == SQL_OPTIONAL && cell))
 		sqlite3_result_int64(result, cell);
+	else if (cell && type == SQL_STAT)
+		sqlite3_result_int64(result, cell - 1);
 	else if (cell && type == SQL_BLOB)
 		sqlite3_result_blob(result, rest->bytes + CELL_OFFSET(cell), CELL_LEN(cell),
 				    SQLITE_STATIC);
@@ -192,6 +194,8 @@ struct inserter *inserter__new(sqlite3 *db, const struct counter_set *counters)
 		for (unsigned int j = 0; j < source->width; j++)
 			source->types[j] = j < tables[i].nr_columns ? tables[i].columns[j].type :
 								      SQL_INT;
+		for (unsigned int j = 0; tables[i].has_values && j < counters->nr_stats; j++)
+			source->types[source->width - 1 - j] = SQL_STAT;
 	}
 	return inserter;
 }

@@ -56,6 +56,23 @@ static void add_source(struct recorded_event *event, struct event_source source)
 	event->sources[event->nr_sources++] = source;
 }
 
+void counters__append_stats(GArray *counters, unsigned int groups)
+{
+	for_each_stat(stat) {
+		struct counter counter = { task_stat__name(stat), .group = -1, .stat = stat };
+
+		if (groups & 1U << stat_infos[stat].group && !stat_infos[stat].compute)
+			g_array_append_val(counters, counter);
+	}
+}
+
+static void add_stat(struct counter_set *set, enum task_stat stat, unsigned int value)
+{
+	set->stat_values[stat] = value;
+	set->stat_groups |= 1U << stat_infos[stat].group;
+	set->nr_stats++;
+}
+
 struct counter_set *counter_set__new(const struct counter *counters, unsigned int nr)
 {
 	struct counter_set *set = g_new0(struct counter_set, 1);
@@ -70,7 +87,9 @@ struct counter_set *counter_set__new(const struct counter *counters, unsigned in
 		set->counters[i].cpus = g_strdup(counters[i].cpus);
 	}
 	for (unsigned int i = 0; i < nr; i++)
-		if (!counters[i].is_clock)
+		if (counters[i].stat)
+			add_stat(set, counters[i].stat, i + 1);
+		else if (!counters[i].is_clock)
 			add_source(event_named(set, set->counters[i].event),
 				   counter_set__source(set, i));
 	return set;
@@ -100,7 +119,7 @@ bool counter_set__equal(const struct counter_set *a, const struct counter_set *b
 
 		if (strcmp(x->event, y->event) || x->group != y->group ||
 		    x->is_clock != y->is_clock || x->is_enabled_clock != y->is_enabled_clock ||
-		    g_strcmp0(x->cpus, y->cpus))
+		    g_strcmp0(x->cpus, y->cpus) || x->stat != y->stat)
 			return false;
 	}
 	return true;
@@ -117,6 +136,31 @@ const struct recorded_event *counter_set__find(const struct counter_set *set, co
 			found = &set->events[i];
 	}
 	return found;
+}
+
+static bool compute_stat(const struct counter_set *set, enum task_stat stat, const uint64_t *values,
+			 uint64_t *value)
+{
+	uint64_t stats[NR_TASK_STATS] = {};
+
+	for_each_stat(input)
+		if (stat_infos[input].group == stat_infos[stat].group && !stat_infos[input].compute &&
+		    !counter_set__stat(set, input, values, &stats[input]))
+			return false;
+	return stat_infos[stat].compute(stats, value);
+}
+
+bool counter_set__stat(const struct counter_set *set, enum task_stat stat, const uint64_t *values,
+		       uint64_t *value)
+{
+	unsigned int at = set->stat_values[stat];
+
+	if (stat_infos[stat].compute)
+		return compute_stat(set, stat, values, value);
+	if (!at)
+		return false;
+	*value = values[at] - !!values[at];
+	return values[at] || (!values[VALUE_ON_CPU] && !task_stat__is(stat, STAT_IS_SPARSE));
 }
 
 /* views.c does the same in SQL. */

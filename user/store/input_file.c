@@ -238,6 +238,25 @@ uint64_t input_file__meta_number(const struct input_file *input, const char *key
 	return g_ascii_strtoull(g_hash_table_lookup(input->meta, key) ?: "0", NULL, 10);
 }
 
+static enum task_stat last_stat(const GArray *counters)
+{
+	return counters->len ? g_array_index(counters, struct counter, counters->len - 1).stat :
+			       STAT_NONE;
+}
+
+/* Stats come last, each once, in the order of their enum. */
+static int add_stat(struct input_file *input, sqlite3_stmt *row, GArray *counters, GError **err)
+{
+	struct counter counter = { .event = dup_text(row, COL(counters, event)), .group = -1 };
+	enum task_stat previous = last_stat(counters);
+
+	counter.stat = task_stat__find(counter.event);
+	g_array_append_val(counters, counter);
+	if (counter.stat <= previous || stat_infos[counter.stat].compute)
+		return input_file__damaged(input, "it has a statistic of no known kind", err);
+	return 0;
+}
+
 static int add_counter(struct input_file *input, sqlite3_stmt *row, void *arg, GError **err)
 {
 	GArray *counters = arg;
@@ -246,9 +265,13 @@ static int add_counter(struct input_file *input, sqlite3_stmt *row, void *arg, G
 		.is_clock = sqlite3_column_int(row, COL(counters, is_clock)),
 		.is_enabled_clock = sqlite3_column_int(row, COL(counters, is_enabled_clock)),
 	};
+	bool is_stat = sqlite3_column_int(row, COL(counters, is_stat));
 
-	if (column_u64(row, COL(counters, id)) != counters->len || counters->len == COUNTERS_MAX)
+	if (column_u64(row, COL(counters, id)) != counters->len ||
+	    (!is_stat && (counters->len == COUNTERS_MAX || last_stat(counters))))
 		return input_file__damaged(input, "its counters are misnumbered", err);
+	if (is_stat)
+		return add_stat(input, row, counters, err);
 	counter.event = dup_text(row, COL(counters, event));
 	if (sqlite3_column_type(row, COL(counters, cpus)) != SQLITE_NULL)
 		counter.cpus = dup_text(row, COL(counters, cpus));

@@ -11,17 +11,19 @@
 #include <stdint.h>
 
 #include "base/kinds.h"
+#include "base/task_stats.h"
 
 /* In meta, a sentence a line: what the run could not count, or counted in a misleading way. */
 #define META_WARNINGS "warnings"
 
-/* One column of counts. An event that is in several groups has several. */
+/* One column of counts. An event that is in several groups has several. Stats come last. */
 struct counter {
 	const char *event;
 	int group;		/* from 0; -1 if it is never multiplexed */
 	bool is_clock;		/* added by us to measure its group's running time */
 	bool is_enabled_clock;	/* likewise, for the time that its group was enabled */
 	const char *cpus;	/* those that can count it, as in "0-3,8"; NULL for all */
+	enum task_stat stat;	/* if it is no perf counter; @event is then the stat's name */
 };
 
 /* One thread running one program: exec starts a new row. */

@@ -111,9 +111,18 @@ int recording__scan_timed(struct recording *rec, struct span span, enum table_id
 	return scan_with_progress(scan, table, read_row, err);
 }
 
+static void read_values(const struct counter_set *set, sqlite3_stmt *row, int first,
+			uint64_t *values)
+{
+	for (unsigned int i = 0; i < set->nr_values; i++)
+		values[i] = column_u64(row, first + i);
+	for (unsigned int i = counter_set__nr_counts(set); i < set->nr_values; i++)
+		values[i] += values[i] || sqlite3_column_type(row, first + i) != SQLITE_NULL;
+}
+
 static int read_count(struct input_file *input, sqlite3_stmt *row, void *arg, GError **err)
 {
-	uint64_t values[COUNTERS_MAX + 1];
+	uint64_t values[VALUES_MAX];
 	struct counts_row counts = {
 		.thread = column_u64(row, COL(counts, thread)),
 		.cgroup = column_u64(row, COL(counts, cgroup)),
@@ -121,8 +130,7 @@ static int read_count(struct input_file *input, sqlite3_stmt *row, void *arg, GE
 	};
 	struct scan *scan = arg;
 
-	for (unsigned int i = 0; i < input->counters->nr_values; i++)
-		values[i] = column_u64(row, COL_VALUES(counts) + i);
+	read_values(input->counters, row, COL_VALUES(counts), values);
 	count_row(scan);
 	return scan->count(&counts, scan->arg, err);
 }
@@ -138,13 +146,14 @@ int recording__each_count(struct recording *rec, struct span span,
 
 static int read_balance(struct input_file *input, sqlite3_stmt *row, void *arg, GError **err)
 {
-	unsigned int nr_values = input->counters->nr_values;
 	uint64_t kind = column_u64(row, COL(balances, kind)), *sums = ((struct scan *)arg)->arg;
+	const struct counter_set *set = input->counters;
+	uint64_t values[VALUES_MAX];
 
 	if (kind >= NR_BALANCE_KINDS)
 		return input_file__damaged(input, "a balance is of no known kind", err);
-	for (unsigned int i = 0; i < nr_values; i++)
-		sums[kind * nr_values + i] += column_u64(row, COL_VALUES(balances) + i);
+	read_values(set, row, COL_VALUES(balances), values);
+	counter_set__add(set, sums + kind * set->nr_values, values);
 	return 0;
 }
 

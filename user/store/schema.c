@@ -36,7 +36,11 @@ static void append_values(GString *sql, const struct counter_set *counters, cons
 {
 	g_string_append_printf(sql, ", on_cpu_ns%s", type);
 	for (unsigned int i = 0; i < counters->nr_counters; i++)
-		g_string_append_printf(sql, ", c%u%s", i, type);
+		if (counters->counters[i].stat)
+			g_string_append_printf(sql, ", %s%s",
+					       task_stat__name(counters->counters[i].stat), type);
+		else
+			g_string_append_printf(sql, ", c%u%s", i, type);
 }
 
 char *table__create_sql(const struct table *table, unsigned int format,

@@ -38,6 +38,7 @@ enum sql_type {
 	SQL_KEY,		/* the rowid */
 	SQL_INT,
 	SQL_OPTIONAL,		/* an integer, of which 0 is stored as NULL */
+	SQL_STAT,		/* a stat, as it is held in values */
 	SQL_TEXT,
 	SQL_TEXT_KEY,
 	SQL_BLOB,
@@ -55,7 +56,7 @@ struct table {
 	const struct table_column *columns;
 	unsigned int nr_columns;
 	unsigned int since;	/* the format that added it; 0 if every format has it */
-	bool has_values;	/* the columns on_cpu_ns, c0, c1, ... follow the declared ones */
+	bool has_values;	/* the columns on_cpu_ns, c0, c1, ... and the stats follow */
 };
 
 #define META_COLUMNS(COLUMN) \
@@ -68,7 +69,8 @@ struct table {
 	COLUMN(grp, INT) \
 	COLUMN(is_clock, INT) \
 	COLUMN(is_enabled_clock, INT, .since = 2, .absent = "0") \
-	COLUMN(cpus, TEXT, .since = 2)
+	COLUMN(cpus, TEXT, .since = 2) \
+	COLUMN(is_stat, INT, .since = 2, .absent = "0")
 
 #define INTERVALS_COLUMNS(COLUMN) \
 	COLUMN(id, KEY) \

@@ -48,6 +48,20 @@ static const char views[] =
 	"FROM balances c JOIN intervals i ON i.id = c.interval\n"
 	"  CROSS JOIN counters k WHERE k.id IN ($EVENTS);"
 
+	"CREATE VIEW stats AS SELECT " WHEN ",\n"
+	"  c.thread AS thread_id, t.process AS process_id, t.tid, t.pid, t.comm,\n"
+	"  c.cgroup AS cgroup_id, g.path AS cgroup, c.on_cpu_ns$STATS\n"
+	"FROM counts c JOIN intervals i ON i.id = c.interval\n"
+	"  LEFT JOIN threads t ON t.id = c.thread LEFT JOIN cgroups g ON g.id = c.cgroup;"
+
+	"CREATE VIEW thread_stats AS SELECT thread_id, process_id, tid, pid, comm, cgroup_id, cgroup,\n"
+	"  sum(on_cpu_ns) AS on_cpu_ns$STAT_TOTALS\n"
+	"FROM stats WHERE thread_id GROUP BY thread_id, cgroup_id;"
+
+	"CREATE VIEW cgroup_stats AS SELECT cgroup_id, cgroup,\n"
+	"  sum(on_cpu_ns) AS on_cpu_ns$STAT_TOTALS\n"
+	"FROM stats GROUP BY cgroup_id;"
+
 	"CREATE VIEW lost AS SELECT " WHEN ",\n"
 	"  CASE l.kind$LOSSES END AS kind, nullif(l.cpu, -1) AS cpu, l.amount\n"
 	"FROM losses l JOIN intervals i ON i.id = l.interval;"
@@ -195,9 +209,29 @@ static void fill_sums(GString *sql, const struct counter_set *set)
 {
 	g_autoptr(GString) sums = g_string_new("sum(on_cpu_ns) AS on_cpu_ns");
 
-	for (unsigned int i = 0; i < set->nr_counters; i++)
+	for (unsigned int i = 0; i < set->nr_counters - set->nr_stats; i++)
 		g_string_append_printf(sums, ", sum(c%u) AS c%u", i, i);
 	g_string_replace(sql, "$SUMS", sums->str, 0);
+}
+
+/* A stat that the recording lacks is NULL, so that a query works on any recording. */
+static void fill_stats(GString *sql, const struct counter_set *set)
+{
+	g_autoptr(GString) columns = g_string_new(NULL), totals = g_string_new(NULL);
+
+	for_each_stat(stat) {
+		const char *name = task_stat__name(stat);
+
+		if (stat_infos[stat].compute ||
+		    (task_stat__is(stat, STAT_IS_BUCKET) && !set->stat_values[stat]))
+			continue;
+		g_string_append_printf(columns, ", %s%s", set->stat_values[stat] ? "c." : "NULL AS ",
+				       name);
+		g_string_append_printf(totals, ", %s(%s) AS %s",
+				       task_stat__is(stat, STAT_IS_MAX) ? "max" : "sum", name, name);
+	}
+	g_string_replace(sql, "$STATS", columns->str, 0);
+	g_string_replace(sql, "$STAT_TOTALS", totals->str, 0);
 }
 
 char *schema__views_sql(const struct counter_set *set)
@@ -212,6 +246,7 @@ char *schema__views_sql(const struct counter_set *set)
 	fill_by_event(sql, "$RAW", set, append_raw);
 	fill_by_event(sql, "$RUNNING", set, append_running);
 	fill_sums(sql, set);
+	fill_stats(sql, set);
 	fill_names(sql, "$BALANCES", balance_kind_names, NR_BALANCE_KINDS);
 	fill_names(sql, "$LOSSES", loss_kind_names, NR_LOSS_KINDS);
 	fill_names(sql, "$ORIGINS", thread_origin_names, NR_THREAD_ORIGINS);

@@ -204,11 +204,14 @@ static GThread *start_thread(struct writer *writer, GError **err)
 struct writer *writer__new(const char *path, const struct counter *counters,
 			   unsigned int nr_counters, GError **err)
 {
+	unsigned int nr_perf = nr_counters;
 	struct writer *writer;
 
-	if (nr_counters > COUNTERS_MAX)
+	while (nr_perf && counters[nr_perf - 1].stat)
+		nr_perf--;
+	if (nr_perf > COUNTERS_MAX)
 		return fail_null(err, "%u counters are more than the %d allowed; ask for fewer",
-				 nr_counters, COUNTERS_MAX);
+				 nr_perf, COUNTERS_MAX);
 
 	writer = g_new0(struct writer, 1);
 	g_mutex_init(&writer->lock);
@@ -220,7 +223,7 @@ struct writer *writer__new(const char *path, const struct counter *counters,
 			.event = text(writer, counters[i].event), .grp = counters[i].group,
 			.is_clock = counters[i].is_clock,
 			.is_enabled_clock = counters[i].is_enabled_clock,
-			.cpus = text(writer, counters[i].cpus));
+			.cpus = text(writer, counters[i].cpus), .is_stat = !!counters[i].stat);
 
 	writer->out = output_db__new(path, writer->counters, err);
 	writer->thread = writer->out ? start_thread(writer, err) : NULL;

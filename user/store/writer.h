@@ -54,8 +54,8 @@ void writer__add_inlined_call(struct writer *writer, const struct inlined_call_r
 void writer__add_source(struct writer *writer, uint64_t id, const char *path);
 
 /*
- * These belong to the interval that the next commit ends. @values is the time
- * on a CPU, then one raw count for each counter. @thread is 0 in a recording
+ * These belong to the interval that the next commit ends. @values are as
+ * store/counters.h describes them. @thread is 0 in a recording
  * of cgroups only; @cpu is -1 for a loss that is not tied to one CPU.
  */
 void writer__add_counts(struct writer *writer, uint64_t thread, uint64_t cgroup,

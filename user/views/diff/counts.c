@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The measures that come from counts: each event and each metric. */
+/* The measures that come from counts: each event, stat and metric. */
 #include <math.h>
 #include <string.h>
 
@@ -16,20 +16,21 @@ struct sums {
 };
 
 static void add_values(struct sums *sums, const struct diff_key *key, const uint64_t *values,
-		       unsigned int nr)
+		       const struct counter_set *set)
 {
 	uint64_t *sum = g_hash_table_lookup(sums->by_key, key);
 
 	if (sum)
-		values__add(sum, values, nr);
+		counter_set__add(set, sum, values);
 	else
-		g_hash_table_insert(sums->by_key, (void *)key, g_memdup2(values, nr * sizeof(*values)));
+		g_hash_table_insert(sums->by_key, (void *)key,
+				    g_memdup2(values, set->nr_values * sizeof(*values)));
 }
 
 /* Ids mean nothing in another run, so cgroups that had one path in turn are summed. */
 static int load_values(struct diff *diff, struct run *run, struct sums *sums, GError **err)
 {
-	unsigned int nr = recording__counters(run->query.rec)->nr_values;
+	const struct counter_set *set = recording__counters(run->query.rec);
 	struct aggregate *agg __free_aggregate = aggregate__new(&run->query, err);
 
 	if (!agg)
@@ -38,11 +39,11 @@ static int load_values(struct diff *diff, struct run *run, struct sums *sums, GE
 		const struct row *row = aggregate__row(agg, i);
 
 		add_values(sums, diff__key(diff, row->key.cgroup, row->key.comm, NULL),
-			   aggregate__subtree(agg, row).values, nr);
+			   aggregate__subtree(agg, row).values, set);
 	}
-	run->balance = balance__new(recording__counters(run->query.rec));
+	run->balance = balance__new(set);
 	balance__add(run->balance, aggregate__balance(agg));
-	add_values(sums, NULL, balance__line(run->balance, BALANCE_ROWS), nr);
+	add_values(sums, NULL, balance__line(run->balance, BALANCE_ROWS), set);
 	return 0;
 }
 
@@ -66,10 +67,10 @@ static int load_metrics(struct diff *diff, const struct run *run, struct sums *s
 	return 0;
 }
 
-/* Exactly one of @event and @bound is given. */
+/* Exactly one of @event, @bound and @stat is given. */
 static void fill(struct diff *diff, struct diff_measure *measure, const struct run *run,
 		 const struct sums *sums, const struct recorded_event *event,
-		 struct bound_metric *bound)
+		 struct bound_metric *bound, enum task_stat stat)
 {
 	uint64_t duration = recording__duration(run->query.rec, run->query.span), *values;
 	const struct diff_key *key;
@@ -80,9 +81,14 @@ static void fill(struct diff *diff, struct diff_measure *measure, const struct r
 		struct diff_row *row = diff__row(diff, measure, key);
 		struct estimate count;
 		struct reading reading;
+		uint64_t amount;
 
 		if (bound) {
 			reading = bound_metric__read(bound, values, duration);
+		} else if (stat) {
+			reading.value = counter_set__stat(recording__counters(run->query.rec), stat,
+							  values, &amount) ? (double)amount : NAN;
+			reading.estimate = task_stat__is(stat, STAT_IS_ESTIMATE);
 		} else {
 			count = recorded_event__estimate(event, values);
 			reading.value = count.counted ? (double)count.count : NAN;
@@ -108,7 +114,36 @@ static void add_event(struct diff *diff, const struct sums *sums, const struct r
 	measure = diff__add_measure(diff, MEASURE_COUNTER, event->name);
 	measure->is_time = event->is_time;
 	for_each_run(run, &diff->runs)
-		fill(diff, measure, run, &sums[run->index], run__event(run, event->name), NULL);
+		fill(diff, measure, run, &sums[run->index], run__event(run, event->name), NULL,
+		     STAT_NONE);
+}
+
+/* Unless -e names it, a stat is compared only if it is exact and a table of report would show it. */
+static void add_stat(struct diff *diff, const struct sums *sums, enum task_stat stat)
+{
+	const struct stat_info *info = &stat_infos[stat];
+	const struct run *lacking = NULL;
+	struct diff_measure *measure;
+	bool any = false;
+
+	if (!diff__wants(diff, info->name) ||
+	    (!diff->opts->measures->len && (!info->title || info->flags & STAT_IS_SPARE)))
+		return;
+	for_each_run(run, &diff->runs) {
+		if (counter_set__shows(recording__counters(run->query.rec), stat))
+			any = true;
+		else
+			lacking = run;
+	}
+	if (any && lacking)
+		add_sentence(diff->notes, "%s are not compared: %s does not have them",
+			     stat_group_keys[info->group], recording__name(lacking->query.rec));
+	if (lacking)
+		return;
+	measure = diff__add_measure(diff, MEASURE_COUNTER, info->name);
+	measure->is_time = info->flags & STAT_IS_TIME;
+	for_each_run(run, &diff->runs)
+		fill(diff, measure, run, &sums[run->index], NULL, NULL, stat);
 }
 
 static struct bound_metric *find_metric(const struct sums *sums, const char *label)
@@ -151,7 +186,7 @@ static void add_metric(struct diff *diff, const struct sums *sums, const struct 
 	measure->unit = *bound->metric->unit ? diff__intern(diff, bound->metric->unit) : NULL;
 	for_each_run(run, &diff->runs)
 		fill(diff, measure, run, &sums[run->index], NULL,
-		     find_metric(&sums[run->index], bound->label));
+		     find_metric(&sums[run->index], bound->label), STAT_NONE);
 }
 
 static void add_measures(struct diff *diff, const struct sums *sums)
@@ -169,6 +204,8 @@ static void add_measures(struct diff *diff, const struct sums *sums)
 				add_event(diff, sums, event);
 		}
 	}
+	for_each_stat(stat)
+		add_stat(diff, sums, stat);
 	g_hash_table_remove_all(seen);
 	for_each_run(run, &diff->runs) {
 		const GPtrArray *metrics = sums[run->index].metrics;

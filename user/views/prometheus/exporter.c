@@ -89,7 +89,7 @@ static int add_row(const struct counts_row *row, void *arg, GError **err)
 	struct exporter *exporter = scan->exporter;
 	struct series *series = series_of(exporter, recording__cgroup(scan->rec, row->cgroup));
 
-	values__add(series->values, row->values, exporter->set->nr_values);
+	counter_set__add(exporter->set, series->values, row->values);
 	return 0;
 }
 
@@ -123,7 +123,7 @@ static int add_interval(struct exporter *exporter, struct recording *rec, size_t
 	for (size_t kind = 0; kind < NR_BALANCE_KINDS; kind++) {
 		struct series *series = exporter->balance->pdata[kind];
 
-		values__add(series->values, sums + kind * set->nr_values, set->nr_values);
+		counter_set__add(set, series->values, sums + kind * set->nr_values);
 		series__close_interval(series, set);
 	}
 	exporter->elapsed += recording__duration(rec, span);

@@ -12,6 +12,7 @@ struct series *series__new(char *labels, const struct counter_set *set)
 	series->labels = labels;
 	series->events = g_new0(struct event_total, set->nr_events);
 	series->values = g_new0(uint64_t, set->nr_values);
+	series->totals = g_new0(uint64_t, set->nr_values);
 	return series;
 }
 
@@ -24,6 +25,7 @@ void series__free(void *data)
 	g_free(series->labels);
 	g_free(series->events);
 	g_free(series->values);
+	g_free(series->totals);
 	g_free(series);
 }
 
@@ -33,6 +35,7 @@ void series__close_interval(struct series *series, const struct counter_set *set
 	uint64_t *values = series->values, on_cpu = values[VALUE_ON_CPU];
 
 	series->on_cpu += on_cpu;
+	counter_set__add(set, series->totals, values);
 	for (unsigned int i = 0; i < set->nr_events; i++) {
 		struct event_total *total = &series->events[i];
 		struct estimate estimate;
@@ -90,6 +93,35 @@ static void print_coverage(GString *out, const char *prefix, const GPtrArray *al
 	}
 }
 
+static void print_stat(GString *out, const char *prefix, const GPtrArray *all,
+		       const struct counter_set *set, enum task_stat stat)
+{
+	const struct stat_info *info = &stat_infos[stat];
+	bool has_heading = false;
+	uint64_t value;
+
+	for (guint i = 0; i < all->len; i++) {
+		const struct series *series = all->pdata[i];
+
+		if (!series->totals[set->stat_values[stat]] ||
+		    !counter_set__stat(set, stat, series->totals, &value))
+			continue;
+		if (!has_heading)
+			print_heading(out, prefix, info->series, info->help);
+		has_heading = true;
+		g_string_append_printf(out, "%s%s{%s} ", prefix, info->series, series->labels);
+		if (info->flags & STAT_IS_TIME)
+			print_seconds(out, value);
+		else
+			g_string_append_printf(out, "%" PRIu64 "\n", value);
+	}
+}
+
+static bool is_exported(const struct counter_set *set, enum task_stat stat)
+{
+	return stat_infos[stat].series && counter_set__shows(set, stat);
+}
+
 void series__print(GString *out, const char *prefix, const GPtrArray *all,
 		   const struct counter_set *set)
 {
@@ -109,6 +141,10 @@ void series__print(GString *out, const char *prefix, const GPtrArray *all,
 		      "The part of the time on a CPU in which a hardware event was counted.");
 	for (unsigned int event = 0; event < set->nr_events; event++)
 		print_coverage(out, prefix, all, set, event);
+
+	for_each_stat(stat)
+		if (is_exported(set, stat))
+			print_stat(out, prefix, all, set, stat);
 }
 
 unsigned int series__nr_lines(const struct counter_set *set)
@@ -117,5 +153,7 @@ unsigned int series__nr_lines(const struct counter_set *set)
 
 	for (unsigned int i = 0; i < set->nr_events; i++)
 		lines += 1 + set->events[i].multiplexed;
+	for_each_stat(stat)
+		lines += is_exported(set, stat);
 	return lines;
 }

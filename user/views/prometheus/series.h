@@ -17,6 +17,7 @@ struct series {
 	uint64_t on_cpu;
 	struct event_total *events;
 	uint64_t *values;	/* of the present interval */
+	uint64_t *totals;	/* the values of all the earlier ones */
 
 	uint64_t cgroup;	/* the latest with this path */
 	uint64_t ended;		/* when that was removed or renamed */

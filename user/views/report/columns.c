@@ -12,7 +12,7 @@ enum field_kind {
 	FIELD_ID, FIELD_TID, FIELD_PID, FIELD_COMM,
 	FIELD_CGROUP, FIELD_CGROUP_LABEL, FIELD_CGROUP_ID, FIELD_PARENT_ID, FIELD_REMOVED,
 	FIELD_ON_CPU, FIELD_COUNT, FIELD_RAW, FIELD_COVERAGE, FIELD_COVERAGE_IF_PARTIAL,
-	FIELD_DERIVED, FIELD_MARKS, FIELD_MARKED,
+	FIELD_STAT, FIELD_DERIVED, FIELD_MARKS, FIELD_MARKED,
 };
 
 struct field {
@@ -21,6 +21,7 @@ struct field {
 	const struct recorded_event *event;
 	const struct derived *derived;
 	enum mark mark;
+	enum task_stat stat;
 };
 
 struct columns {
@@ -91,6 +92,30 @@ static void add_table_amount(struct columns *columns, struct field field, const 
 		add(columns, field, "own", type);
 }
 
+static void add_table_stats(struct columns *columns)
+{
+	const char *sort = columns->opts->sort ?: "";
+
+	for_each_stat(stat) {
+		const struct stat_info *info = &stat_infos[stat];
+		bool is_time = info->flags & STAT_IS_TIME;
+		bool sorted = task_stat__find(sort) == stat ||
+			      (info->title && !g_ascii_strcasecmp(sort, info->title));
+		g_autofree char *title = NULL;
+
+		if (!counter_set__shows(columns->counters, stat) || !(info->title || sorted))
+			continue;
+		title = g_strdup_printf("%.*s%s%s",
+					(int)strlen(info->title ?: info->name) -
+					(is_time && !info->title ? 3 : 0), info->title ?: info->name,
+					is_time ? "(ms)" : "", info->flags & STAT_IS_ESTIMATE ? "~" : "");
+		add(columns, FIELD(FIELD_STAT, true, .stat = stat), title,
+		    is_time ? COLUMN_MSEC : COLUMN_COUNT,
+		    (info->flags & STAT_IS_SPARSE ? COLUMN_IF_USED : 0) |
+		    (info->flags & STAT_IS_SPARE && !sorted ? COLUMN_SPARE : 0));
+	}
+}
+
 /* Names come last, so that a long one does not push the amounts off the screen. */
 static void add_table_columns(struct columns *columns)
 {
@@ -108,6 +133,7 @@ static void add_table_columns(struct columns *columns)
 	     event < counters->events + counters->nr_events; event++)
 		add_table_amount(columns, FIELD(FIELD_COUNT, .event = event), event->name,
 				 event->is_time);
+	add_table_stats(columns);
 	add_derived(columns, true, NULL, 0);
 
 	if (keys & (BY_THREAD | BY_PROCESS))
@@ -147,6 +173,18 @@ static void add_amounts(struct columns *columns, bool subtree)
 	add_derived(columns, subtree, subtree ? "subtree_metrics" : "metrics", bare);
 }
 
+static void add_stats(struct columns *columns, bool subtree)
+{
+	for_each_stat(stat) {
+		g_autofree char *object = g_strconcat(subtree ? "subtree_" : "",
+						      stat_group_keys[stat_infos[stat].group], NULL);
+
+		if (counter_set__shows(columns->counters, stat))
+			add(columns, FIELD(FIELD_STAT, subtree, .stat = stat), stat_infos[stat].name,
+			    COLUMN_COUNT, 0, NULL, g_intern_string(object));
+	}
+}
+
 static void add_data_columns(struct columns *columns)
 {
 	unsigned int keys = columns->keys;
@@ -173,6 +211,9 @@ static void add_data_columns(struct columns *columns)
 	add_amounts(columns, false);
 	if (keys == BY_CGROUP)
 		add_amounts(columns, true);
+	add_stats(columns, false);
+	if (keys == BY_CGROUP)
+		add_stats(columns, true);
 }
 
 struct columns *columns__new(struct listing *listing, const struct counter_set *counters,
@@ -253,6 +294,19 @@ static void print_event_field(struct listing *listing, const struct field *field
 		listing__absent(listing);
 }
 
+static void print_stat(const struct columns *columns, enum task_stat stat, const uint64_t *values)
+{
+	struct listing *listing = columns->listing;
+	uint64_t value;
+
+	if (counter_set__stat(columns->counters, stat, values, &value))
+		listing__uint(listing, value);
+	else if (listing__format(listing) == FORMAT_TABLE && task_stat__is(stat, STAT_IS_SPARSE))
+		listing__absent(listing);
+	else
+		listing__null(listing, NULL);
+}
+
 static void print_marks(struct columns *columns, const struct derived *derived,
 			const struct row_counts *counts)
 {
@@ -297,6 +351,10 @@ void columns__explain(const struct columns *columns)
 	for (int mark = 0; mark < NR_MARKS; mark++)
 		if (columns->marked[mark])
 			listing__remark(columns->listing, "%c %s", marks[mark].sign, marks[mark].legend);
+	if (listing__format(columns->listing) == FORMAT_TABLE &&
+	    counter_set__shows(columns->counters, STAT_USER))
+		listing__remark(columns->listing,
+				"user~ and sys~ are the kernel's estimates, from timer ticks");
 
 	for (guint i = 0; all && i < all->len; i++) {
 		const struct derived *derived = all->pdata[i];
@@ -338,6 +396,8 @@ static void print_field(struct columns *columns, const struct field *field,
 		return listing__uint(listing, counts->values[VALUE_ON_CPU]);
 	case FIELD_COUNT ... FIELD_COVERAGE_IF_PARTIAL:
 		return print_event_field(listing, field, counts->values);
+	case FIELD_STAT:
+		return print_stat(columns, field->stat, counts->values);
 	case FIELD_DERIVED:
 		return listing__real(listing, field->derived->compute(field->derived, counts));
 	case FIELD_MARKS:
@@ -377,6 +437,9 @@ void columns__print_balance(struct columns *columns, const char *label, const ui
 			listing__uint(listing, values[VALUE_ON_CPU]);
 		else if (field->kind == FIELD_COUNT && field->subtree)
 			print_event_field(listing, &FIELD(FIELD_RAW, .event = field->event), values);
+		else if (field->kind == FIELD_STAT &&
+			 values[columns->counters->stat_values[field->stat]])
+			print_stat(columns, field->stat, values);
 		else
 			listing__absent(listing);
 	}

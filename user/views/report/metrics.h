@@ -9,7 +9,7 @@
 struct report_metrics;
 
 /*
- * Sets @opts->derived, which is valid until the result is freed. @saved is the recording's
+ * Sets @opts->derived, which is valid until the result or @counters is freed. @saved is the recording's
  * META_METRICS. It and @options may be NULL. What is left out is said on stderr.
  */
 struct report_metrics *report_metrics__new(struct report_options *opts,

@@ -110,6 +110,9 @@ static void list_sorts(struct contents *contents, const struct report_options *o
 		offer_sort(contents, opts, counters, "time");
 	for (unsigned int i = 0; i < counters->nr_events; i++)
 		offer_sort(contents, opts, counters, counters->events[i].name);
+	for_each_stat(stat)
+		if (stat_infos[stat].title)
+			offer_sort(contents, opts, counters, stat_infos[stat].title);
 	for (guint i = 0; opts->derived && i < opts->derived->len; i++)
 		offer_sort(contents, opts, counters, ((struct derived *)opts->derived->pdata[i])->name);
 	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
@@ -119,6 +122,11 @@ static void list_sorts(struct contents *contents, const struct report_options *o
 static const char *choose_sort(const struct contents *contents, const struct counter_set *counters,
 			       const char *wanted)
 {
+	enum task_stat stat = task_stat__find(wanted ?: "");
+
+	if (counter_set__shows(counters, stat))
+		return stat_infos[stat].title ? g_intern_string(stat_infos[stat].title) :
+						stat_infos[stat].name;
 	for (guint i = 0; wanted && i < contents->sorts->len; i++)
 		if (!g_ascii_strcasecmp(wanted, contents->sorts->pdata[i]))
 			return contents->sorts->pdata[i];
