@@ -3,7 +3,8 @@
 obj-m := perfledger.o
 perfledger-y := $(addprefix kmod/, main.o netlink.o lifetime.o session.o message.o reader.o \
 	queue.o tracepoints.o tasks.o argv.o cgroups.o ledger.o table.o counters.o \
-	mmap_hook.o mappings.o files.o page_cache.o build_id.o)
+	mmap_hook.o mappings.o files.o page_cache.o build_id.o \
+	waits.o waiters.o wakers.o wait_causes.o wait_snapshot.o)
 perfledger-$(CONFIG_X86) += kmod/faults.o
 
 ccflags-y := -I$(src)/include/uapi -I$(obj)

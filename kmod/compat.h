@@ -48,6 +48,19 @@
 	get_user_pages_remote(mm, addr, 1, flags, page, NULL, NULL)
 #endif
 
+#ifdef PL_HAVE_HRTIMER_NOW_BY_VALUE
+#define pl_hrtimer_now_t	ktime_t
+#else
+#define pl_hrtimer_now_t	ktime_t *
+#endif
+
+/* Older kernels have no on_cpu without SMP. */
+#ifdef CONFIG_SMP
+#define pl_task_on_cpu(task)	READ_ONCE((task)->on_cpu)
+#else
+#define pl_task_on_cpu(task)	((task) == current)
+#endif
+
 #ifdef PL_HAVE_GENERIC_FAULT_TRACEPOINTS
 #include <trace/events/exceptions.h>
 #elif defined(CONFIG_X86)

@@ -19,6 +19,7 @@
 #include "table.h"
 #include "tasks.h"
 #include "tracepoints.h"
+#include "waits.h"
 
 /* A table that may grow gets this many spare accounts whenever it has fewer left. */
 #define GROWTH_STEP 64
@@ -32,6 +33,7 @@ struct pl_ledger {
 	struct pl_table *live;
 	u32 hierarchy;
 	bool threads;
+	bool every_switch;		/* it charges even within one cgroup */
 
 	u64 settled;			/* own.clock at the last settle() */
 	struct pl_table *retired;	/* the reader's */
@@ -77,7 +79,7 @@ static bool should_grow(const struct pl_table *table)
 
 static size_t spare_size(const struct pl_session *session)
 {
-	return kmalloc_size_roundup(pl_account_size(session->config.nr_counters));
+	return kmalloc_size_roundup(pl_account_size(session->config.nr_values));
 }
 
 static bool add_spare(struct pl_ledger *ledger, size_t size)
@@ -156,6 +158,19 @@ static __always_inline void latch(struct pl_ledger *ledger, const struct task_st
 static void latch_current(struct pl_ledger *ledger, u64 exec_id)
 {
 	latch(ledger, current, exec_id, pl_cgroups_id(current, ledger->hierarchy));
+	if (ledger->session->waits)
+		pl_waits_relatch(ledger->session->waits, ledger);
+}
+
+/* For a probe that runs after on_switch(): the slice that has just begun. */
+struct pl_slice pl_ledger_slice(const struct pl_ledger *ledger)
+{
+	struct pl_account *account = ledger->account;
+
+	return (struct pl_slice){
+		.account = account == ledger->live->unattributed ? NULL : account,
+		.start = ledger->own.clock,
+	};
 }
 
 /* Under the run-queue lock: no allocation and no wake-up. */
@@ -170,7 +185,7 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev, struct
 		ledger->own.switches++;
 		if (cgroup != ledger->cgroup)
 			ledger->own.cgroup_switches++;
-		else if (!ledger->threads && prev->pid && next->pid)
+		else if (!ledger->every_switch && prev->pid && next->pid)
 			continue;
 		charge(ledger);
 		latch(ledger, next, next->self_exec_id, cgroup);
@@ -231,6 +246,8 @@ static void retire(void *info)
 	if (!ledger->counters)
 		ledger->live->flags |= PERFLEDGER_CPU_DETACHED;
 	swap(ledger->live, ledger->retired);
+	if (session->waits)
+		pl_waits_retire(session->waits, smp_processor_id());
 	latch_current(ledger, current->self_exec_id);
 }
 
@@ -252,6 +269,8 @@ void pl_ledgers_snapshot(struct pl_session *session)
 		if (!cpumask_test_cpu(cpu, &running_cpus)) {
 			ledger->live->flags |= PERFLEDGER_CPU_OFFLINE;
 			swap(ledger->live, ledger->retired);
+			if (session->waits)
+				pl_waits_retire(session->waits, cpu);
 		}
 	}
 	on_each_cpu_mask(&running_cpus, retire, session, true);
@@ -322,10 +341,14 @@ static int create_tables(struct pl_session *session, unsigned int cpu)
 	int node = cpu_to_node(cpu);
 
 	if (!ledger->live)
-		ledger->live = pl_table_create(config->table_size, config->nr_counters, node);
+		ledger->live = pl_table_create(config->table_size, config->nr_counters,
+					       config->nr_values, node);
 	if (ledger->live && !ledger->retired)
-		ledger->retired = pl_table_create(config->table_size, config->nr_counters, node);
-	return ledger->retired ? 0 : -ENOMEM;
+		ledger->retired = pl_table_create(config->table_size, config->nr_counters,
+						  config->nr_values, node);
+	if (!ledger->retired)
+		return -ENOMEM;
+	return session->waits ? pl_waits_prepare_cpu(session->waits, cpu) : 0;
 }
 
 static void start(void *info)
@@ -348,6 +371,8 @@ static void stop(void *info)
 
 	settle(ledger);
 	hlist_del_init(&ledger->node);
+	if (session->waits)
+		pl_waits_stop(session->waits);
 }
 
 static void put_counters(struct pl_ledger *ledger)
@@ -438,6 +463,7 @@ int pl_ledgers_create(struct pl_session *session)
 		ledger->session = session;
 		ledger->hierarchy = session->config.hierarchy;
 		ledger->threads = session->config.flags & PERFLEDGER_SESSION_THREADS;
+		ledger->every_switch = ledger->threads || session->waits;
 		init_irq_work(&ledger->grow_work, grow);
 	}
 

@@ -5,8 +5,14 @@
 #include <linux/netlink.h>
 #include <linux/types.h>
 
+struct pl_ledger;
 struct pl_session;
 struct pl_table;
+
+struct pl_slice {
+	struct pl_account *account;	/* NULL if the table had no room */
+	u64 start;			/* local_clock() */
+};
 
 int pl_ledger_init(void);
 void pl_ledger_exit(void);
@@ -15,6 +21,7 @@ void pl_ledger_detach(void);
 
 void pl_ledger_relatch(u64 exec_id);
 void pl_ledger_kick(unsigned int cpu);
+struct pl_slice pl_ledger_slice(const struct pl_ledger *ledger);
 
 int pl_ledgers_create(struct pl_session *session);
 void pl_ledgers_destroy(struct pl_session *session);

@@ -16,6 +16,8 @@
 #include "session.h"
 #include "table.h"
 #include "tasks.h"
+#include "waits.h"
+#include "wakers.h"
 
 /* With two tables for each CPU and the files, a session starts with about 1 MiB per CPU. */
 #define QUEUE_BYTES_PER_CPU	SZ_512K
@@ -39,6 +41,9 @@ static struct hook {
 	{ PL_SESSION_MAPS, pl_mappings_attach, pl_mappings_detach },
 	{ 0, pl_faults_attach, pl_faults_detach },
 	{ 0, pl_ledger_attach, pl_ledger_detach },
+	{ PERFLEDGER_SESSION_WAITS, pl_wakers_attach, pl_wakers_detach },
+	/* After the ledger, so that its probe of a switch runs after the ledger's. */
+	{ PERFLEDGER_SESSION_WAITS, pl_waits_attach, pl_waits_detach },
 };
 
 static bool hook_wanted(const struct hook *hook, u32 flags)
@@ -81,9 +86,14 @@ static void config_complete(struct pl_config *config)
 		config->queue_size = clamp_t(u64, (u64)num_online_cpus() * QUEUE_BYTES_PER_CPU,
 					     QUEUE_BYTES_MIN, QUEUE_BYTES_MAX);
 	config->queue_size = rounddown_pow_of_two(config->queue_size);
+	config->nr_values = config->nr_counters;
+	if (config->flags & PERFLEDGER_SESSION_WAITS) {
+		config->waits_index = config->nr_values;
+		config->nr_values += PERFLEDGER_WAITS_LEN;
+	}
 	config->tables_grow = !config->table_size;
 	if (config->tables_grow)
-		config->table_size = max_t(u32, TABLE_BYTES / pl_account_size(config->nr_counters),
+		config->table_size = max_t(u32, TABLE_BYTES / pl_account_size(config->nr_values),
 					   TABLE_ACCOUNTS_MIN);
 	config->hierarchy = pl_cgroups_hierarchy();
 }
@@ -91,7 +101,7 @@ static void config_complete(struct pl_config *config)
 static int reserve_memory(struct pl_session *session, struct netlink_ext_ack *extack)
 {
 	const struct pl_config *config = &session->config;
-	size_t table = config->table_size * pl_account_size(config->nr_counters);
+	size_t table = config->table_size * pl_account_size(config->nr_values);
 
 	if (pl_session_reserve(session, config->queue_size + 2 * table * num_present_cpus()))
 		return 0;
@@ -102,6 +112,7 @@ static int reserve_memory(struct pl_session *session, struct netlink_ext_ack *ex
 static void session_free(struct pl_session *session)
 {
 	pl_session_cancel_wake(session);
+	pl_waits_destroy(session->waits);
 	pl_reader_destroy(&session->reader);
 	pl_files_destroy(&session->files);
 	pl_queue_destroy(&session->queue);
@@ -128,7 +139,8 @@ static struct pl_session *session_alloc(const struct genl_info *info, struct soc
 	if (pl_files_init(&session->files, pl_workqueue, holds_files) ||
 	    reserve_memory(session, info->extack) ||
 	    pl_queue_init(&session->queue, session->config.queue_size) ||
-	    pl_reader_init(&session->reader, config->nr_counters)) {
+	    pl_reader_init(&session->reader, &session->config) ||
+	    pl_waits_create(session)) {
 		session_free(session);
 		return NULL;
 	}
@@ -138,6 +150,7 @@ static struct pl_session *session_alloc(const struct genl_info *info, struct soc
 static void session_unlist(struct pl_session *session)
 {
 	list_del_rcu(&session->list);
+	pl_waits_unlist(session->waits);
 	pl_mappings_update();
 	/* Before the hooks go: see pl_mappings_report(). */
 	synchronize_rcu();
@@ -171,6 +184,7 @@ static int session_start(struct pl_session *session, struct netlink_ext_ack *ext
 	session->missed_before = pl_mmap_hook_missed();
 	list_add_tail_rcu(&session->list, &pl_sessions);
 	pl_mappings_update();
+	pl_waits_list(session->waits);
 
 	err = pl_ledgers_create(session);
 	if (err) {

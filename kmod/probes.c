@@ -83,6 +83,15 @@ static __maybe_unused long probe(struct mm_struct *mm, struct page **page)
 }
 #endif
 
+#ifdef PROBE_HRTIMER_NOW_BY_VALUE
+#include <trace/events/timer.h>
+
+static __maybe_unused void probe(void (*fn)(void *, struct hrtimer *, ktime_t))
+{
+	check_trace_callback_type_hrtimer_expire_entry(fn);
+}
+#endif
+
 #ifdef PROBE_GENERIC_FAULT_TRACEPOINTS
 #include <trace/events/exceptions.h>
 #endif

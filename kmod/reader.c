@@ -9,11 +9,13 @@
 #include "record.h"
 #include "session.h"
 #include "table.h"
+#include "waits.h"
 
-int pl_reader_init(struct pl_reader *reader, unsigned int nr_counters)
+int pl_reader_init(struct pl_reader *reader, const struct pl_config *config)
 {
 	/* CPU_COUNTS has three arrays. */
-	reader->buf = kmalloc(PL_RECORD_SIZE + 3 * nr_counters * sizeof(u64), GFP_KERNEL_ACCOUNT);
+	reader->buf = kmalloc(PL_RECORD_SIZE + 3 * config->nr_values * sizeof(u64),
+			      GFP_KERNEL_ACCOUNT);
 	return reader->buf ? 0 : -ENOMEM;
 }
 
@@ -32,6 +34,8 @@ void pl_reader_start(struct pl_session *session, bool snapshot)
 	reader->cpu = snapshot ? 0 : nr_cpu_ids;
 	reader->pass = 0;
 	reader->last = NULL;
+	if (session->waits)
+		pl_waits_read_start(session->waits, snapshot, reader->time);
 	if (snapshot)
 		pl_ledgers_snapshot(session);
 
@@ -68,6 +72,7 @@ static void put_amounts(struct pl_record *rec, const struct pl_table *table,
 static const struct nlattr *describe_account(struct pl_reader *reader, const struct pl_table *table,
 					     const struct pl_account *account)
 {
+	struct pl_session *session = container_of(reader, struct pl_session, reader);
 	struct pl_record rec;
 
 	pl_record_start(&rec, reader->buf,
@@ -77,6 +82,8 @@ static const struct nlattr *describe_account(struct pl_reader *reader, const str
 		pl_record_thread(&rec, &account->thread);
 	pl_record_u64(&rec, PERFLEDGER_REC_CGROUP, account->cgroup);
 	put_amounts(&rec, table, account, PERFLEDGER_REC_RUNTIME, PERFLEDGER_REC_COUNTS);
+	if (session->waits)
+		pl_waits_describe_account(session->waits, &rec, account);
 	return pl_record_end(&rec);
 }
 
@@ -145,11 +152,13 @@ static int dump_status(struct pl_session *session, struct sk_buff *skb, struct n
 	pl_record_u64(&rec, PERFLEDGER_REC_LOST_CGROUP, lost[PL_CLASS_CGROUP]);
 	if (session->config.flags & PERFLEDGER_SESSION_ARGV)
 		pl_record_u64(&rec, PERFLEDGER_REC_LOST_ARGV, lost[PL_CLASS_ARGV]);
+	if (session->waits)
+		pl_waits_describe_losses(session->waits, &rec);
 	return pl_message_put(skb, cb, pl_record_end(&rec));
 }
 
 int pl_reader_dump(struct pl_session *session, struct sk_buff *skb, struct netlink_callback *cb)
 {
 	return dump_queue(session, skb, cb) ?: dump_snapshot(session, skb, cb) ?:
-	       dump_status(session, skb, cb);
+	       pl_waits_dump(session->waits, skb, cb) ?: dump_status(session, skb, cb);
 }

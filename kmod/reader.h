@@ -7,6 +7,7 @@
 #include "queue.h"
 
 struct pl_account;
+struct pl_config;
 struct pl_session;
 
 /* How far the present READ has come. Netlink runs one dump at a time on a socket. */
@@ -20,7 +21,7 @@ struct pl_reader {
 	void *buf;
 };
 
-int pl_reader_init(struct pl_reader *reader, unsigned int nr_counters);
+int pl_reader_init(struct pl_reader *reader, const struct pl_config *config);
 void pl_reader_destroy(struct pl_reader *reader);
 void pl_reader_start(struct pl_session *session, bool snapshot);
 int pl_reader_dump(struct pl_session *session, struct sk_buff *skb, struct netlink_callback *cb);

@@ -15,6 +15,8 @@
 struct pl_config {
 	u32 flags;
 	u32 nr_counters;
+	u32 nr_values;		/* in an account: the counters, then what the flags add */
+	u32 waits_index;	/* of enum perfledger_wait among those */
 	u32 queue_size;		/* 0 for the default */
 	u32 table_size;		/* likewise */
 	bool tables_grow;	/* the client gave no table size */
@@ -39,6 +41,7 @@ struct pl_session {
 
 	struct pl_ledger __percpu *ledgers;
 	struct list_head hotplug;	/* in the list of sessions that have ledgers */
+	struct pl_waits *waits;		/* NULL without PERFLEDGER_SESSION_WAITS */
 	struct pl_queue queue;
 	struct pl_files files;
 	struct pl_reader reader;

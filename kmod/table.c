@@ -12,14 +12,15 @@
 
 static struct pl_account *account_at(const struct pl_table *table, unsigned int index)
 {
-	return table->accounts + index * pl_account_size(table->nr_counters);
+	return table->accounts + index * pl_account_size(table->nr_values);
 }
 
-struct pl_table *pl_table_create(unsigned int size, unsigned int nr_counters, int node)
+struct pl_table *pl_table_create(unsigned int size, unsigned int nr_counters,
+				 unsigned int nr_values, int node)
 {
 	unsigned int hash_bits = max(ilog2(size), MIN_HASH_BITS);
 	size_t bucket_bytes = sizeof(struct pl_account *) << hash_bits;
-	size_t account_bytes = (size + FIXED_ACCOUNTS) * pl_account_size(nr_counters);
+	size_t account_bytes = (size + FIXED_ACCOUNTS) * pl_account_size(nr_values);
 	struct pl_table *table;
 
 	/* Not kvmalloc(), which would round it up to a power of two. */
@@ -32,6 +33,7 @@ struct pl_table *pl_table_create(unsigned int size, unsigned int nr_counters, in
 	table->hash_bits = hash_bits;
 	table->size = size;
 	table->nr_counters = nr_counters;
+	table->nr_values = nr_values;
 	table->end = &table->first;
 	table->total = account_at(table, size);
 	table->idle = account_at(table, size + 1);
@@ -48,7 +50,7 @@ void pl_table_destroy(struct pl_table *table)
 
 void pl_table_clear(struct pl_table *table)
 {
-	size_t size = pl_account_size(table->nr_counters);
+	size_t size = pl_account_size(table->nr_values);
 	struct pl_account *account, *after;
 	unsigned int i = 0;
 

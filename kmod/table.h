@@ -15,7 +15,7 @@ struct pl_account {
 	u64 cgroup;
 	struct pl_thread thread;
 	u64 runtime;
-	u64 counts[];
+	u64 counts[];			/* the counters, then what the session's flags add */
 };
 
 /*
@@ -29,6 +29,7 @@ struct pl_table {
 	unsigned int used, size;
 	unsigned int nr_extra;		/* accounts beyond @size, used or spare */
 	unsigned int nr_counters;
+	unsigned int nr_values;		/* the length of an account's counts */
 	void *accounts;
 	struct pl_account *first, **end;
 	struct pl_account *spares;
@@ -39,9 +40,9 @@ struct pl_table {
 	u32 flags;			/* enum perfledger_cpu_flags */
 };
 
-static inline size_t pl_account_size(unsigned int nr_counters)
+static inline size_t pl_account_size(unsigned int nr_values)
 {
-	return sizeof(struct pl_account) + nr_counters * sizeof(u64);
+	return sizeof(struct pl_account) + nr_values * sizeof(u64);
 }
 
 static inline unsigned int pl_table_room(const struct pl_table *table)
@@ -66,7 +67,8 @@ static __always_inline struct pl_account *pl_table_find(const struct pl_table *t
 	return account;
 }
 
-struct pl_table *pl_table_create(unsigned int size, unsigned int nr_counters, int node);
+struct pl_table *pl_table_create(unsigned int size, unsigned int nr_counters,
+				 unsigned int nr_values, int node);
 void pl_table_destroy(struct pl_table *table);
 void pl_table_clear(struct pl_table *table);
 struct pl_account *pl_table_add(struct pl_table *table, const struct pl_thread *thread, u64 cgroup);

@@ -19,6 +19,9 @@ definitions:
   - { name: max-held-files, type: const, value: 1024 }
   - { name: hold-seconds, type: const, value: 10 }
   - { name: digest-size, type: const, value: 65536 }
+  - { name: max-waiters, type: const, value: 262144 }
+  - { name: wait-buckets, type: const, value: 24 }
+  - { name: waits-len, type: const, value: 33 }
   - { name: recv-size, type: const, value: 32768 }
   - { name: max-argv, type: const, value: 8192 }
   - { name: min-queue-size, type: const, value: 16384 }
@@ -29,7 +32,8 @@ definitions:
     name: session-flags
     type: flags
     name-prefix: perfledger-session-
-    entries: [ threads, exec-maps, data-maps, all-files, no-wake, argv ]
+    entries: [ threads, exec-maps, data-maps, all-files, no-wake, argv,
+               { name: waits, value: 7 } ]
   -
     name: hooks
     type: flags
@@ -50,6 +54,16 @@ definitions:
     type: flags
     name-prefix: perfledger-cpu-
     entries: [ offline, detached, counter-off, counter-reset ]
+  -
+    name: wait
+    doc: Indexes into the waits of a record. The histogram has wait-buckets counts.
+    type: enum
+    entries: [ runnable, sleeping, io, uninterruptible, stopped, unknown, lifetime, count,
+               longest, histogram ]
+  -
+    name: cause
+    type: enum
+    entries: [ preempted, queued, thread, timer, irq, softirq ]
 
 attribute-sets:
   -
@@ -116,6 +130,16 @@ attribute-sets:
         type: u32
         enum: hooks
       - { name: argv, type: nest, nested-attributes: record, doc: A program's arguments. }
+      -
+        name: open-wait
+        doc: The part of one thread's present wait that lies before the snapshot.
+        type: nest
+        nested-attributes: record
+      -
+        name: wait-cause
+        doc: The waits of one thread that had one cause, and ended since the last snapshot.
+        type: nest
+        nested-attributes: record
   -
     name: counter
     enum-name: perfledger-counter-attr
@@ -177,6 +201,17 @@ attribute-sets:
       - { name: argv-size, type: u32, doc: The length of argv before any cut. }
       - { name: lost-argv, type: u64 }
       - { name: wait-status, type: u32, doc: Of a process that is ending. }
+      - { name: waits, type: binary, sub-type: u64, doc: Indexed by the wait enum. }
+      - { name: cause, type: u32, enum: cause }
+      - { name: wait-state, type: u32, enum: wait }
+      - { name: nr-waits, type: u64 }
+      - { name: duration, type: u64, doc: The whole length of those waits. }
+      - { name: by-tid, type: u32 }
+      - { name: by-pid, type: u32 }
+      - { name: by-name, type: string, doc: Of the thread or the interrupt. }
+      - { name: by-cgroup, type: u64, doc: Absent for an interrupt and for the idle task. }
+      - { name: lost-waits, type: u64, doc: How often a thread found no room for its state. }
+      - { name: lost-causes, type: u64, doc: Waits that are in no wait-cause. }
 
 operations:
   enum-name: perfledger-cmd
@@ -206,7 +241,8 @@ operations:
           attributes: [ snapshot ]
         reply:
           attributes: [ fork, exec, argv, rename, exit, mmap, cgroup-mkdir, cgroup-rename,
-                        cgroup-rmdir, thread-counts, cgroup-counts, cpu-counts, status ]
+                        cgroup-rmdir, thread-counts, cgroup-counts, cpu-counts, open-wait,
+                        wait-cause, status ]
     -
       name: get-tasks
       doc: Every live thread. Needs no session.

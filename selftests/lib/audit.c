@@ -45,6 +45,44 @@ static void audit_cpu(const struct session *session, const struct records *rows,
 	MUST(cpu->unmeasured <= cpu->runtime);
 }
 
+/* The second balance, of one record. */
+static void audit_lifetime(const struct record *row)
+{
+	int64_t sum = row->runtime, count = 0;
+
+	for (int i = 0; i < PERFLEDGER_WAITS_LEN; i++)
+		MUST_BE(row->waits[i] >= 0, "wait %d wrapped around: %ld", i, row->waits[i]);
+	for (int i = 0; i <= PERFLEDGER_WAIT_UNKNOWN; i++)
+		sum += row->waits[i];
+	MUST_BE(sum == row->waits[PERFLEDGER_WAIT_LIFETIME], "tid %ld has %ld of a lifetime of %ld",
+		row->tid, sum, row->waits[PERFLEDGER_WAIT_LIFETIME]);
+	for (int i = 0; i < PERFLEDGER_WAIT_BUCKETS; i++)
+		count += row->waits[PERFLEDGER_WAIT_HISTOGRAM + i];
+	MUST(count == row->waits[PERFLEDGER_WAIT_COUNT]);
+}
+
+static void audit_waits(const struct session *session, const struct records *reply)
+{
+	bool has_waits = session->flags & PERFLEDGER_SESSION_WAITS;
+	int carrier = session->flags & PERFLEDGER_SESSION_THREADS ? PERFLEDGER_A_THREAD_COUNTS :
+								    PERFLEDGER_A_CGROUP_COUNTS;
+	const struct record *status = records__last(reply);
+	int64_t delays = 0;
+
+	MUST(HAS(status, LOST_WAITS) == has_waits);
+	for_each_record(row, reply) {
+		MUST(HAS(row, WAITS) ==
+		     (row->type == PERFLEDGER_A_OPEN_WAIT || (has_waits && row->type == carrier)));
+		if (HAS(row, WAITS)) {
+			audit_lifetime(row);
+			delays += row->waits[PERFLEDGER_WAIT_COUNT];
+		}
+		if (row->type == PERFLEDGER_A_WAIT_CAUSE && row->cause <= PERFLEDGER_CAUSE_QUEUED)
+			delays -= row->nr_waits;
+	}
+	MUST_BE(delays >= 0 && delays <= status->lost_causes, "%ld waits have no cause", delays);
+}
+
 static bool is_queued(const struct record *record)
 {
 	if (record->type == PERFLEDGER_A_ARGV)
@@ -75,5 +113,10 @@ void audit_read(struct session *session, const struct records *reply, bool is_sn
 		audit_cpu(session, &(struct records){ &reply->at[first], i - first }, reply->at[i]);
 		first = i + 1;
 	}
+	while (session->flags & PERFLEDGER_SESSION_WAITS &&
+	       (reply->at[first]->type == PERFLEDGER_A_OPEN_WAIT ||
+		reply->at[first]->type == PERFLEDGER_A_WAIT_CAUSE))
+		first++;
 	MUST(reply->at[first] == status);
+	audit_waits(session, reply);
 }

@@ -6,7 +6,7 @@
 
 #include "must.h"
 
-enum format { U32 = 1, U64, STRING, COMM, ARRAY, BUILD_ID, ARGV };
+enum format { U32 = 1, U64, STRING, COMM, ARRAY, WAIT_ARRAY, BUILD_ID, ARGV };
 
 #define FIELD(attr, format, member) \
 	[PERFLEDGER_REC_##attr] = { format, offsetof(struct record, member) }
@@ -59,6 +59,17 @@ static const struct {
 	FIELD(ARGV_SIZE, U32, argv_size),
 	FIELD(LOST_ARGV, U64, lost_argv),
 	FIELD(WAIT_STATUS, U32, wait_status),
+	FIELD(WAITS, WAIT_ARRAY, waits),
+	FIELD(CAUSE, U32, cause),
+	FIELD(WAIT_STATE, U32, wait_state),
+	FIELD(NR_WAITS, U64, nr_waits),
+	FIELD(DURATION, U64, duration),
+	FIELD(BY_TID, U32, by_tid),
+	FIELD(BY_PID, U32, by_pid),
+	FIELD(BY_NAME, COMM, by_name),
+	FIELD(BY_CGROUP, U64, by_cgroup),
+	FIELD(LOST_WAITS, U64, lost_waits),
+	FIELD(LOST_CAUSES, U64, lost_causes),
 };
 
 #define A(attr) (1ULL << PERFLEDGER_REC_##attr)
@@ -94,8 +105,16 @@ static const struct layout {
 	[PERFLEDGER_A_CGROUP_MKDIR] = { .required = NAMED_CGROUP },
 	[PERFLEDGER_A_CGROUP_RENAME] = { .required = NAMED_CGROUP },
 	[PERFLEDGER_A_CGROUP_RMDIR] = { .required = NAMED_CGROUP },
-	[PERFLEDGER_A_THREAD_COUNTS] = { .required = AMOUNTS | THREAD | A(CGROUP) },
-	[PERFLEDGER_A_CGROUP_COUNTS] = { .required = AMOUNTS | A(CGROUP) },
+	[PERFLEDGER_A_THREAD_COUNTS] = {
+		.required = AMOUNTS | THREAD | A(CGROUP),
+		.brackets = { A(WAITS) },
+	},
+	[PERFLEDGER_A_CGROUP_COUNTS] = { .required = AMOUNTS | A(CGROUP), .brackets = { A(WAITS) } },
+	[PERFLEDGER_A_OPEN_WAIT] = { .required = A(CPU) | A(CGROUP) | A(WAITS), .brackets = { THREAD } },
+	[PERFLEDGER_A_WAIT_CAUSE] = {
+		.required = A(CPU) | A(CGROUP) | A(CAUSE) | A(WAIT_STATE) | A(NR_WAITS) | A(DURATION),
+		.brackets = { THREAD, A(BY_TID) | A(BY_PID), A(BY_NAME), A(BY_CGROUP) },
+	},
 	[PERFLEDGER_A_CPU_COUNTS] = {
 		.required = AMOUNTS | A(CPU_FLAGS) | A(IDLE_RUNTIME) | A(IDLE_COUNTS) |
 			    A(UNATTRIBUTED_RUNTIME) | A(UNATTRIBUTED_COUNTS) |
@@ -103,7 +122,7 @@ static const struct layout {
 	},
 	[PERFLEDGER_A_STATUS] = {
 		.required = A(TIME) | A(PRODUCED) | A(LOST_TASK) | A(LOST_MMAP) | A(LOST_CGROUP),
-		.brackets = { A(LOST_ARGV) },
+		.brackets = { A(LOST_ARGV), A(LOST_WAITS) | A(LOST_CAUSES) },
 	},
 };
 
@@ -144,6 +163,9 @@ static void check_bytes(enum format format, const char *data, int size, int nr_c
 		break;
 	case ARGV:
 		MUST(size <= PERFLEDGER_MAX_ARGV);
+		break;
+	case WAIT_ARRAY:
+		MUST(size == PERFLEDGER_WAITS_LEN * (int)sizeof(uint64_t));
 		break;
 	default:
 		MUST(size >= 1 && size <= PERFLEDGER_MAX_BUILD_ID);

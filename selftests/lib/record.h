@@ -24,6 +24,10 @@ struct record {
 	int64_t produced, lost_task, lost_mmap, lost_cgroup;
 	int64_t argv_len, argv_size, lost_argv, wait_status;
 	const char *comm, *name, *path, *argv;
+	int64_t cause, wait_state, nr_waits, duration, by_tid, by_pid, by_cgroup;
+	int64_t lost_waits, lost_causes;
+	const char *by_name;
+	const int64_t *waits;
 	const uint8_t *build_id;
 	const int64_t *counts, *idle_counts, *unattributed_counts;
 };

@@ -133,12 +133,13 @@ static int try_call(const struct session *session, struct request *request)
 /* Another session is open, so the hooks are attached already and every step can be tried. */
 TEST_F(failing, second_open)
 {
-	struct session *witness = session__start(OPTIONS(.flags = THREADS));
+	struct session *witness = session__start(OPTIONS(.flags = THREADS | WITH_WAITS));
 	struct request *request = request__typical(PERFLEDGER_CMD_OPEN);
 	int step = 0, refusals = 0, error;
 	bool failed;
 
 	request__u32(request, PERFLEDGER_A_QUEUE_SIZE, PERFLEDGER_MIN_QUEUE_SIZE);
+	request__u32(request, PERFLEDGER_A_FLAGS, WITH_WAITS);
 	request__u32(request, PERFLEDGER_A_TABLE_SIZE, PERFLEDGER_MIN_TABLE_SIZE);
 	do {
 		struct session *session = session__connect();
@@ -170,6 +171,28 @@ TEST_F(failing, growth)
 	EXPECT_LE(10, records__cpu(session__snapshot(session), 0)->unattributed_slices);
 	close(session->fd);
 	must_count(session__start(OPTIONS(.flags = THREADS)));
+}
+
+/* Each new thread takes a spare waiter, so the next snapshot wants more of them. */
+TEST_F(failing, growth_of_waits)
+{
+	struct session *session = session__start(OPTIONS(.flags = THREADS | WITH_WAITS));
+	struct request *request = request__new(PERFLEDGER_CMD_READ);
+	pid_t sleeper = 0;
+
+	for (int i = 0; i < 300; i++)
+		sleeper = CHILD(pause());
+	request__put(request, PERFLEDGER_A_SNAPSHOT, "", 0);
+	/* A failed step leaves the need, so the first few steps each fail a part of the growth. */
+	for (int step = 1; step <= 8; step++) {
+		EXPECT_TRUE(FAILS_AT(step, try_call(session, request)) || step > 3);
+		first_error(session);
+	}
+	/* The records of those reads were dropped, so this one cannot be audited. */
+	ASSERT_EQ(0, session__call(session, request));
+	EXPECT_EQ(0, records__last(session->records)->lost_waits);
+	EXPECT_LT(0, COUNT(session->records, OPEN_WAIT, .tid = sleeper) +
+		     COUNT(session->records, THREAD_COUNTS, .tid = sleeper));
 }
 
 TEST_F(failing, other_commands)
@@ -204,7 +227,7 @@ TEST_F(failing, first_open)
 	bool failed;
 
 	seed_random(0);
-	request__u32(request, PERFLEDGER_A_FLAGS, THREADS | EXEC_MAPS);
+	request__u32(request, PERFLEDGER_A_FLAGS, THREADS | EXEC_MAPS | WITH_WAITS);
 	request__u32(request, PERFLEDGER_A_QUEUE_SIZE, PERFLEDGER_MIN_QUEUE_SIZE);
 	do {
 		struct session *session = session__connect();

@@ -49,6 +49,9 @@
  *
  *     threads + idle + unattributed == cgroups + idle + unattributed == total
  *
+ *   With PERFLEDGER_SESSION_WAITS, a snapshot's OPEN_WAIT and WAIT_CAUSE records
+ *   come before its STATUS. See "Waits" below.
+ *
  * PERFLEDGER_CMD_GET_TASKS (dump)
  *   A TASK record for each live thread. With PERFLEDGER_SESSION_ARGV there follows
  *   an ARGV record for each process, of what its memory holds now. One that has no
@@ -109,9 +112,32 @@
  * A_CGROUP_COUNTS  CPU CGROUP RUNTIME COUNTS           (its own, without descendants)
  * A_CPU_COUNTS     CPU CPU_FLAGS RUNTIME COUNTS IDLE_RUNTIME IDLE_COUNTS
  *                  UNATTRIBUTED_RUNTIME UNATTRIBUTED_COUNTS UNATTRIBUTED_SLICES UNMEASURED
+ * A_OPEN_WAIT      CPU [thread] CGROUP WAITS           (CPU is where it last was)
+ * A_WAIT_CAUSE     CPU [thread] CGROUP CAUSE WAIT_STATE NR_WAITS DURATION
+ *                  [BY_TID BY_PID] [BY_NAME] [BY_CGROUP]
  * A_STATUS         TIME PRODUCED LOST_TASK LOST_MMAP LOST_CGROUP [LOST_ARGV]
+ *                  [LOST_WAITS LOST_CAUSES]
  *                  Totals since OPEN: queued records received + lost == PRODUCED.
  *                  TIME is when the READ began.
+ *
+ * Waits
+ * -----
+ *
+ * With PERFLEDGER_SESSION_WAITS, each THREAD_COUNTS (without THREADS, each
+ * CGROUP_COUNTS) also has WAITS: the waits that ended when the thread came onto
+ * that CPU. A snapshot cuts the waits that are still open, and gives the part
+ * before the cut in an OPEN_WAIT. So every thread that is not on a CPU has one.
+ * In each of these records, with a RUNTIME of 0 for OPEN_WAIT,
+ *
+ *     RUNTIME + RUNNABLE + SLEEPING + IO + UNINTERRUPTIBLE + STOPPED + UNKNOWN == LIFETIME
+ *
+ * A WAIT_CAUSE sums the waits of one thread that had one cause and have ended.
+ * Its DURATION is their whole length, but nothing from before the first snapshot.
+ * Both kinds of record name their thread only with THREADS.
+ *
+ * STATUS also has LOST_WAITS and LOST_CAUSES, which are not part of PRODUCED. The
+ * module follows at most PERFLEDGER_MAX_WAITERS threads. With A_TABLE_SIZE, it has
+ * room for those that exist at OPEN and that many more.
  */
 #ifndef _UAPI_LINUX_PERFLEDGER_H
 #define _UAPI_LINUX_PERFLEDGER_H
@@ -125,6 +151,8 @@
 #define PERFLEDGER_MAX_HELD_FILES	1024
 #define PERFLEDGER_HOLD_SECONDS		10
 #define PERFLEDGER_DIGEST_SIZE		65536
+#define PERFLEDGER_MAX_WAITERS		262144
+#define PERFLEDGER_WAIT_BUCKETS		24
 #define PERFLEDGER_RECV_SIZE		32768
 #define PERFLEDGER_MAX_ARGV		8192
 
@@ -160,6 +188,7 @@ enum perfledger_session_flags {
 	PERFLEDGER_SESSION_ALL_FILES	= 1 << 3, /* hold files that have a build id too */
 	PERFLEDGER_SESSION_NO_WAKE	= 1 << 4, /* send no WAKE: the reader keeps its own time */
 	PERFLEDGER_SESSION_ARGV		= 1 << 5, /* ARGV */
+	PERFLEDGER_SESSION_WAITS	= 1 << 7, /* WAITS, OPEN_WAIT, WAIT_CAUSE */
 };
 
 enum perfledger_hooks {
@@ -200,6 +229,8 @@ enum perfledger_attr {
 	PERFLEDGER_A_MISSING_HOOKS,	/* u32, enum perfledger_hooks */
 
 	PERFLEDGER_A_ARGV,		/* nest, a record */
+	PERFLEDGER_A_OPEN_WAIT,		/* nest, a record */
+	PERFLEDGER_A_WAIT_CAUSE,	/* nest, a record */
 
 	__PERFLEDGER_A_MAX
 };
@@ -282,6 +313,18 @@ enum perfledger_rec_attr {
 	PERFLEDGER_REC_LOST_ARGV,	/* u64, with PERFLEDGER_SESSION_ARGV */
 	PERFLEDGER_REC_WAIT_STATUS,	/* u32, of the process, as wait() gives it */
 
+	PERFLEDGER_REC_WAITS,		/* u64 array, by enum perfledger_wait */
+	PERFLEDGER_REC_CAUSE,		/* u32, enum perfledger_cause */
+	PERFLEDGER_REC_WAIT_STATE,	/* u32, one of the first five of enum perfledger_wait */
+	PERFLEDGER_REC_NR_WAITS,	/* u64 */
+	PERFLEDGER_REC_DURATION,	/* u64 */
+	PERFLEDGER_REC_BY_TID,		/* u32 */
+	PERFLEDGER_REC_BY_PID,		/* u32 */
+	PERFLEDGER_REC_BY_NAME,		/* string, at most 16 bytes with its NUL */
+	PERFLEDGER_REC_BY_CGROUP,	/* u64 */
+	PERFLEDGER_REC_LOST_WAITS,	/* u64, how often a thread found no room */
+	PERFLEDGER_REC_LOST_CAUSES,	/* u64, waits that are in WAITS but in no WAIT_CAUSE */
+
 	__PERFLEDGER_REC_MAX
 };
 
@@ -309,6 +352,37 @@ enum perfledger_cpu_flags {
 	PERFLEDGER_CPU_DETACHED		= 1 << 1, /* online, and waiting for ATTACH */
 	PERFLEDGER_CPU_COUNTER_OFF	= 1 << 2, /* a counter was seen disabled */
 	PERFLEDGER_CPU_COUNTER_RESET	= 1 << 3, /* a counter ran backward */
+};
+
+/* Nanoseconds of the scheduler's clock, unless they are said to be counts. */
+enum perfledger_wait {
+	PERFLEDGER_WAIT_RUNNABLE,	/* waiting for a CPU, or throttled */
+	PERFLEDGER_WAIT_SLEEPING,	/* interruptible, or an idle kernel thread */
+	PERFLEDGER_WAIT_IO,		/* any sleep that the kernel counts as iowait */
+	PERFLEDGER_WAIT_UNINTERRUPTIBLE,
+	PERFLEDGER_WAIT_STOPPED,	/* by a signal, a tracer or a freezer */
+	PERFLEDGER_WAIT_UNKNOWN,	/* a table was full, or a CPU was coming or going */
+	PERFLEDGER_WAIT_LIFETIME,	/* the part of the thread's life that the record covers */
+	PERFLEDGER_WAIT_COUNT,		/* the number of waits for a CPU that ended */
+	PERFLEDGER_WAIT_LONGEST,	/* of the waits for a CPU, open ones included */
+	/*
+	 * PERFLEDGER_WAIT_BUCKETS counts that add up to COUNT. Bucket N has the waits of less
+	 * than 1024 << N that no earlier bucket has. The last bucket has no upper limit.
+	 */
+	PERFLEDGER_WAIT_HISTOGRAM,
+};
+
+#define PERFLEDGER_WAITS_LEN (PERFLEDGER_WAIT_HISTOGRAM + PERFLEDGER_WAIT_BUCKETS)
+
+enum perfledger_cause {
+	/* Of waits for a CPU. BY_CGROUP is absent if the other task was the idle task. */
+	PERFLEDGER_CAUSE_PREEMPTED,	/* BY_CGROUP took the CPU from the thread */
+	PERFLEDGER_CAUSE_QUEUED,	/* after a wake-up, it got the CPU from BY_CGROUP */
+	/* Of the other waits: what ended them. */
+	PERFLEDGER_CAUSE_THREAD,	/* BY_CGROUP and, with THREADS, BY_TID BY_PID BY_NAME */
+	PERFLEDGER_CAUSE_TIMER,
+	PERFLEDGER_CAUSE_IRQ,		/* BY_NAME is the handler's, if it is a device's */
+	PERFLEDGER_CAUSE_SOFTIRQ,	/* BY_NAME is as in /proc/softirqs */
 };
 
 #endif /* _UAPI_LINUX_PERFLEDGER_H */
