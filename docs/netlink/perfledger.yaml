@@ -32,8 +32,7 @@ definitions:
     name: session-flags
     type: flags
     name-prefix: perfledger-session-
-    entries: [ threads, exec-maps, data-maps, all-files, no-wake, argv,
-               { name: waits, value: 7 } ]
+    entries: [ threads, exec-maps, data-maps, all-files, no-wake, argv, waits ]
   -
     name: hooks
     type: flags

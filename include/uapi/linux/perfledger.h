@@ -188,7 +188,7 @@ enum perfledger_session_flags {
 	PERFLEDGER_SESSION_ALL_FILES	= 1 << 3, /* hold files that have a build id too */
 	PERFLEDGER_SESSION_NO_WAKE	= 1 << 4, /* send no WAKE: the reader keeps its own time */
 	PERFLEDGER_SESSION_ARGV		= 1 << 5, /* ARGV */
-	PERFLEDGER_SESSION_WAITS	= 1 << 7, /* WAITS, OPEN_WAIT, WAIT_CAUSE */
+	PERFLEDGER_SESSION_WAITS	= 1 << 6, /* WAITS, OPEN_WAIT, WAIT_CAUSE */
 };
 
 enum perfledger_hooks {
