@@ -64,7 +64,7 @@ class Exports(RecordingCase):
             if event["name"] == "process_name":
                 names[event["pid"]] = event["args"]["name"]
             elif event["ph"] == "C":
-                tracks[names[event["pid"]], event["name"]].append((time, event["args"]["value"]))
+                tracks[names[event["pid"]], event["name"]].append((time, event["args"][""]))
             elif event["ph"] == "X":
                 tracks[names[event["pid"]]].append((time, event["dur"] / 1e6, event["name"]))
         return tracks
@@ -119,7 +119,7 @@ class Exports(RecordingCase):
         self.assertEqual(self.trace("--by", "thread")[f"{SHOWN} (tid 11 in /a)", "page-faults/s"],
                          [(0, 0), (1, 70), (2, 0)])
         tracks = self.trace("--by", "comm", "--limit", "1")
-        self.assertEqual({key[0] for key in tracks if key != "perfledger"}, {"db"})
+        self.assertEqual({key[0] for key in tracks if isinstance(key, tuple)}, {"db"})
         self.assertRegex(tracks["perfledger"][0][2], "comms left out: 1")
 
     def test_each_format_says_what_is_missing(self):

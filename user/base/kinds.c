@@ -35,6 +35,7 @@ const char *const loss_kind_names[NR_LOSS_KINDS] = {
 	[LOSS_SAMPLES] = "samples",
 	[LOSS_SAMPLE_THROTTLES] = "sample_throttles",
 	[LOSS_UNSAMPLED_NS] = "unsampled_ns",
+	[LOSS_ARGV_RECORDS] = "argv_records",
 };
 
 const char *const loss_kind_cures[NR_LOSS_KINDS] = {
@@ -50,6 +51,7 @@ const char *const loss_kind_cures[NR_LOSS_KINDS] = {
 	[LOSS_SAMPLES] = "raise --sample-buffer, or sample less often",
 	[LOSS_SAMPLE_THROTTLES] = "sample less often, or raise kernel.perf_event_max_sample_rate",
 	[LOSS_UNSAMPLED_NS] = "count fewer hardware events, or pin the sampled one with :D",
+	[LOSS_ARGV_RECORDS] = "raise --queue-size, or use --no-argv",
 };
 
 const char *const binary_kind_names[NR_BINARY_KINDS] = {

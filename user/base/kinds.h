@@ -51,6 +51,7 @@ enum loss_kind {
 	LOSS_SAMPLES,			/* per CPU: no room in its ring */
 	LOSS_SAMPLE_THROTTLES,		/* per CPU: times the kernel paused sampling */
 	LOSS_UNSAMPLED_NS,		/* per CPU: time that the sampled event was off the PMU */
+	LOSS_ARGV_RECORDS,
 	NR_LOSS_KINDS
 };
 

@@ -47,6 +47,8 @@ void collect_options__init(struct collect_options *collect, struct options *opts
 			  "stop after this long");
 	options__flag(opts, 0, "cgroups-only", &config->cgroups_only,
 		      "no threads or mappings, and fewer reads of the counters");
+	options__flag(opts, 0, "no-argv", &config->no_argv,
+		      "keep no program's arguments; they can hold passwords and other secrets");
 	options__size(opts, 0, "queue-size", "BYTES", &collect->queue_size,
 		      "the module's room for records (default 512K for each CPU)");
 	options__uint(opts, 0, "table-size", "N", &config->table_size, PERFLEDGER_MIN_TABLE_SIZE,

@@ -27,6 +27,7 @@ static void declare(struct options *opts, struct export_options *export)
 	options__limit(opts, &report->listing,
 		       "the busiest rows to have tracks (default: " G_STRINGIFY(TRACE_ROWS) ")");
 	options__flag(opts, 0, "strict", &report->strict, "fail if anything was lost or unmeasured");
+	options__no_argv(opts, report);
 	options__time_range(opts, &report->filter);
 	options__thread_filter(opts, &report->filter);
 	options__cgroup_filter(opts, &report->filter);

@@ -44,6 +44,7 @@ static int drop_file(const struct options *opts, struct collect_config *config, 
 	config->outfile.path = NULL;
 	config->outfile.rotate_bytes = UNNAMED_BYTES;
 	config->maps = MAPS_NONE;
+	config->no_argv = true;
 	config->cgroups_only = scope == SCOPE_ALL || scope == SCOPE_CGROUP;
 	return 0;
 }

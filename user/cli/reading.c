@@ -69,7 +69,7 @@ void options__code_filter(struct options *opts, struct filter *filter)
 
 void options__report(struct options *opts, struct report_options *report)
 {
-	options__keys(opts, TASK_KEYS | CODE_KEYS, &report->by,
+	options__keys(opts, TASK_KEYS | CODE_KEYS | BY_TREE, &report->by,
 		      "what a row is; keys combine, as in comm,symbol (default: cgroup for -a and -G, else process)");
 	options__string(opts, 's', "sort", "KEY", &report->sort,
 			"an event, a metric, time (the default), pid, tid, comm or cgroup; of samples also total, symbol or binary");
@@ -80,6 +80,12 @@ void options__report(struct options *opts, struct report_options *report)
 	options__uint(opts, 0, "callers", "LEVELS", &report->callers, 1, MAX_CALLER_DEPTH,
 		      "the tree of callers under each row of samples");
 	options__code_filter(opts, &report->filter);
+}
+
+void options__no_argv(struct options *opts, struct report_options *report)
+{
+	options__flag(opts, 0, "no-argv", &report->no_argv,
+		      "leave out programs' arguments; they can hold passwords and other secrets");
 }
 
 char **options__parse_paths(struct options *opts, const char *help, int argc, char **argv,
@@ -107,6 +113,8 @@ struct recording *options__parse_recording(struct options *opts, const struct fi
 
 	if (rec && filter__find_literals(filter, rec, err))
 		g_clear_pointer(&rec, recording__close);
+	if (rec && options__given(opts, "no-argv"))
+		recording__hide_arguments(rec);
 	if (rec)
 		recording__on_progress(rec, progress__show, "reading");
 	return rec;

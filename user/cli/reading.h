@@ -20,6 +20,7 @@ void options__time_range(struct options *opts, struct filter *filter);
 
 /* The options that report shares with stat. None clashes with an option for recording. */
 void options__report(struct options *opts, struct report_options *report);
+void options__no_argv(struct options *opts, struct report_options *report);
 
 /* Parses a verb's options. Returns its operands and perf's -i, in an array for g_free(). */
 char **options__parse_paths(struct options *opts, const char *help, int argc, char **argv,

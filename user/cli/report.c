@@ -21,6 +21,7 @@ int cmd_report(int argc, char **argv, GError **err)
 	options__report(opts, &report);
 	options__offer_html(opts);
 	options__flag(opts, 0, "intervals", &report.intervals, "each interval, instead of totals");
+	options__no_argv(opts, &report);
 	options__time_range(opts, &report.filter);
 	options__thread_filter(opts, &report.filter);
 	options__cgroup_filter(opts, &report.filter);

@@ -187,10 +187,7 @@ static void process_exit(struct machine *machine, const struct source_event *eve
 	struct thread *thread = threads__exit(machine->threads, event);
 	struct process *process = thread->process;
 
-	/*
-	 * As at exec, unless samples may be waiting for a dump. Checking only at the leader's exit
-	 * keeps this from being quadratic in the number of threads.
-	 */
+	/* As at exec, unless samples may be waiting for a dump. */
 	if (process->maps && thread == process->leader && !machine->unmapped_pids->len &&
 	    !process__is_live(process))
 		g_clear_pointer(&process->maps, maps__put);
@@ -301,6 +298,9 @@ void machine__process_event(struct machine *machine, const struct source_event *
 	case EVENT_EXIT:
 		process_exit(machine, event, context);
 		break;
+	case EVENT_ARGV:
+		threads__set_argv(machine->threads, event);
+		break;
 	case EVENT_MMAP:
 		process_mmap(machine, event, context);
 		break;
@@ -386,6 +386,7 @@ int machine__resync(struct machine *machine, struct source *source, GError **err
 		if (source__dump(source, DUMP_TASKS, 0, err))
 			return -1;
 		threads__sweep(machine->threads, time);
+		threads__link_found(machine->threads);
 		if (follows_by_descent(machine))
 			follow_missed_descendants(machine);
 	}

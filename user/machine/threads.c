@@ -104,6 +104,7 @@ static struct process *process__new(struct threads *threads, const struct thread
 	struct process *process = g_new0(struct process, 1);
 
 	process->pid = info->pid;
+	process->wait_status = -1;
 	process->exec_id = info->key.exec_id;
 	process->leader = thread__new(threads, process, process->pid, info->comm);
 	g_hash_table_add(threads->processes, process);
@@ -144,6 +145,8 @@ static struct thread *add_thread(struct threads *threads, struct thread **link,
 	thread->in_process.data = thread;
 	g_queue_push_tail_link(&process->threads, &thread->in_process);
 	*link = thread;
+	process->nr_live++;
+	process->end = 0;
 	if (leads) {
 		memcpy(thread->comm, info->comm, COMM_SIZE);
 		changed(threads, thread);
@@ -181,6 +184,10 @@ static void end(struct threads *threads, struct thread *thread, uint64_t time)
 	thread->end = time;
 	thread->in_ended.data = thread;
 	g_queue_push_tail_link(&threads->ended, &thread->in_ended);
+	if (!--thread->process->nr_live) {
+		thread->process->end = time;
+		changed(threads, thread->process->leader);
+	}
 }
 
 struct thread *threads__task(struct threads *threads, const struct source_event *event)
@@ -214,6 +221,8 @@ struct thread *threads__fork(struct threads *threads, const struct source_event 
 	if (info->key.tid == info->pid)
 		*parent = threads__find_process(threads, event->task.parent_pid, info->key.exec_id);
 	thread = findnew(threads, info, event->time, true);
+	if (*parent && (*parent)->argv && !thread->process->argv)
+		thread->process->argv = g_rc_box_acquire((*parent)->argv);
 	set_origin(threads, thread, THREAD_FORKED, *parent);
 	return thread;
 }
@@ -256,9 +265,63 @@ struct thread *threads__exit(struct threads *threads, const struct source_event 
 	struct thread *thread = findnew(threads, &event->task.thread, event->time, false);
 
 	set_comm(thread, event);
+	if (event->task.has_status) {
+		thread->process->wait_status = event->task.wait_status;
+		changed(threads, thread->process->leader);
+	}
 	end(threads, thread, event->time);
 	changed(threads, thread);
 	return thread;
+}
+
+void threads__set_argv(struct threads *threads, const struct source_event *event)
+{
+	const struct argv_event *from = &event->argv;
+	struct process *process = threads__find_process(threads, from->pid, from->exec_id);
+	struct argv *argv;
+
+	/* A dump has what the program has made of its arguments since its exec. */
+	if (!process || (process->argv && event->synthesized))
+		return;
+
+	argv = g_rc_box_alloc(sizeof(*argv) + from->len);
+	*argv = (struct argv){ .len = from->len, .nr_cut = from->size - MIN(from->size, from->len) };
+	if (from->len)
+		memcpy(argv->bytes, from->bytes, from->len);
+	g_clear_pointer(&process->argv, g_rc_box_release);
+	process->argv = argv;
+	changed(threads, process->leader);
+}
+
+void threads__link_found(struct threads *threads)
+{
+	g_autoptr(GPtrArray) live = threads__live_processes(threads);
+	g_autoptr(GHashTable) older = g_hash_table_new(NULL, NULL);
+
+	for (guint i = 0; i < live->len; i++) {
+		struct process *process = live->pdata[i];
+		struct process *parent = g_hash_table_lookup(older,
+							     GUINT_TO_POINTER(process->parent_pid));
+
+		if (parent && !process->parent_is_known && !process->leader->parent_id) {
+			process->parent_exec_id = parent->exec_id;
+			process->parent_is_known = true;
+			changed(threads, process->leader);
+		}
+		g_hash_table_insert(older, GUINT_TO_POINTER(process->pid), process);
+	}
+}
+
+struct process *threads__found_parent(struct threads *threads, const struct process *process)
+{
+	struct process *parent;
+
+	if (!process->parent_is_known)
+		return NULL;
+	parent = threads__find_process(threads, process->parent_pid, process->parent_exec_id);
+	/* A younger one has only reused the pid. */
+	return parent && parent->leader->key.start_time <= process->leader->key.start_time ?
+	       parent : NULL;
 }
 
 void threads__sweep(struct threads *threads, uint64_t time)
@@ -307,6 +370,7 @@ static void remove_thread(struct threads *threads, struct thread *thread)
 	thread__free(threads, process->leader);
 	maps__put(process->maps);
 	dso__put(process->jit);
+	g_clear_pointer(&process->argv, g_rc_box_release);
 	g_free(process);
 }
 
@@ -326,14 +390,6 @@ static gint by_age(gconstpointer a, gconstpointer b)
 	uint64_t y = (*(struct process * const *)b)->leader->key.start_time;
 
 	return (x > y) - (x < y);
-}
-
-bool process__is_live(const struct process *process)
-{
-	for (const GList *link = process->threads.head; link; link = link->next)
-		if (!((struct thread *)link->data)->end)
-			return true;
-	return false;
 }
 
 GPtrArray *threads__live_processes(struct threads *threads)

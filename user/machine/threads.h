@@ -33,6 +33,16 @@ struct thread {
 	GList in_process, in_ended;
 };
 
+/* A program's arguments. Processes that were forked from it share them, as a GRcBox. */
+struct argv {
+	/* For the listener; they start as zero. */
+	uint64_t db_process;
+	unsigned int db_part;
+
+	uint32_t len, nr_cut;	/* the bytes below, and those that were left out after them */
+	char bytes[];		/* each argument ends in NUL, unless it is cut */
+};
+
 /* One address space: exec starts a new process. */
 struct process {
 	uint64_t exec_id;
@@ -40,18 +50,31 @@ struct process {
 	uint32_t parent_pid;	/* known only from a dump */
 	struct thread *leader;	/* lives as long as the process, and its id stands for the process */
 	bool followed;
+	struct argv *argv;	/* NULL if they are unknown */
+	uint64_t end;		/* of its last thread; 0 while any is live */
+	int wait_status;	/* -1 unless it is known to have exited or been killed */
+
+	/* From a dump, the rest of its parent's key, if parent_is_known. */
+	uint64_t parent_exec_id;
+	bool parent_is_known;
 
 	/* These are kept only while sampling. */
 	struct maps *maps;
 	bool has_maps;		/* it has got its mappings from an exec, a fork or a dump */
 	struct dso *jit;	/* its anonymous code, once a sample has needed it */
 
+	bool db_has_row;	/* for the listener */
+
 	/* private */
 	GQueue threads;
+	unsigned int nr_live;
 };
 
 /* Whether any of its threads has yet to end. */
-bool process__is_live(const struct process *process);
+static inline bool process__is_live(const struct process *process)
+{
+	return process->nr_live;
+}
 
 struct threads;
 
@@ -77,6 +100,15 @@ struct thread *threads__fork(struct threads *threads, const struct source_event 
 struct thread *threads__exec(struct threads *threads, const struct source_event *event,
 			     struct process **parent);
 struct thread *threads__exit(struct threads *threads, const struct source_event *event);
+
+/* For an EVENT_ARGV. */
+void threads__set_argv(struct threads *threads, const struct source_event *event);
+
+/* After a dump of the tasks, finds the parents of the processes whose births were not seen. */
+void threads__link_found(struct threads *threads);
+
+/* The parent that threads__link_found() gave @process, or NULL if that has gone since. */
+struct process *threads__found_parent(struct threads *threads, const struct process *process);
 
 /* For an EVENT_COMM of @thread. */
 void threads__rename(struct threads *threads, struct thread *thread, const struct source_event *event);

@@ -10,7 +10,7 @@
 #define ROWS_MAX	(1U << 30)
 #define NO_ROW		UINT32_MAX
 
-/* A row's place in a tree of cgroups. */
+/* A row's place in a tree. */
 struct tree_node {
 	uint32_t parent, depth;
 };
@@ -25,6 +25,7 @@ struct aggregate {
 	size_t row_size;
 	uint32_t nr_rows, capacity;
 	struct tree_node *tree;	/* for each row, if they are a tree */
+	struct process_tree *processes;	/* by tree */
 
 	/* A hash table of row numbers plus one. Open addressing takes a fifth of a GHashTable. */
 	uint32_t *slots;
@@ -41,7 +42,7 @@ static struct row *row_at(const struct aggregate *agg, uint32_t index)
 
 static bool is_tree(const struct aggregate *agg)
 {
-	return agg->query.keys == BY_CGROUP;
+	return keys__are_tree(agg->query.keys);
 }
 
 /* The slot that has the row with @key, or else the empty one where that row belongs. */
@@ -100,7 +101,7 @@ static int add_counts(const struct counts_row *counts, void *arg, GError **err)
 	struct row *row;
 	uint32_t index;
 
-	if ((!is_tree(agg) || filter__has_threads(query->filter)) &&
+	if ((query->keys != BY_CGROUP || filter__has_threads(query->filter)) &&
 	    recording__thread(query->rec, counts->thread, &thread, err))
 		return -1;
 	if (!filter__passes_task(query->filter, &thread, cgroup)) {
@@ -111,6 +112,13 @@ static int add_counts(const struct counts_row *counts, void *arg, GError **err)
 		return fail(err, "there are more than %u rows; narrow them with --time", ROWS_MAX);
 	if (query__task_key(query, &thread, cgroup, &key, err))
 		return -1;
+	if (agg->processes) {
+		const struct process_node *node = process_tree__add(agg->processes, key.id, err);
+
+		if (!node)
+			return -1;
+		key.id = node->first;
+	}
 
 	index = find_row(agg, &key);
 	row = row_at(agg, index);
@@ -141,13 +149,39 @@ static void add_new_cgroups(struct aggregate *agg, struct span span)
 	}
 }
 
+/* Adds the row's parent if that has no row yet. */
+static uint32_t find_parent(struct aggregate *agg, const struct row *row)
+{
+	const struct process_node *process;
+	const struct cgroup *cgroup;
+
+	if (agg->processes) {
+		process = aggregate__process(agg, row)->parent;
+		return process ? find_row(agg, &(struct task_key){ .id = process->first }) : NO_ROW;
+	}
+	cgroup = row->key.cgroup->parent;
+	return cgroup ? find_row(agg, &(struct task_key){ .cgroup = cgroup }) : NO_ROW;
+}
+
+/* Until now a process has gone by its first program, since its last was not known. */
+static void name_processes(struct aggregate *agg)
+{
+	for (uint32_t i = 0; i < agg->nr_rows; i++) {
+		const struct process_node *node = aggregate__process(agg, row_at(agg, i));
+		struct task_key *key = &row_at(agg, i)->key;
+
+		key->id = node->last;
+		key->pid = node->pid ?: key->pid;
+		key->comm = node->comm ?: key->comm;
+	}
+}
+
 static void add_ancestors(struct aggregate *agg)
 {
 	GArray *tree = g_array_new(FALSE, FALSE, sizeof(struct tree_node));
 
 	for (uint32_t i = 0; i < agg->nr_rows; i++) {
-		struct task_key parent = { .cgroup = row_at(agg, i)->key.cgroup->parent };
-		struct tree_node node = { .parent = parent.cgroup ? find_row(agg, &parent) : NO_ROW };
+		struct tree_node node = { .parent = find_parent(agg, row_at(agg, i)) };
 
 		g_array_append_val(tree, node);
 	}
@@ -193,6 +227,7 @@ struct aggregate *aggregate__new(const struct query *query, GError **err)
 	agg->counters = recording__counters(rec);
 	agg->duration = recording__duration(rec, query->span);
 	agg->balance = balance__new(agg->counters);
+	agg->processes = query->keys == BY_TREE ? process_tree__new(rec) : NULL;
 	agg->row_size = sizeof(struct row) +
 			(is_tree(agg) ? 2 : 1) * agg->counters->nr_values * sizeof(uint64_t);
 
@@ -201,11 +236,14 @@ struct aggregate *aggregate__new(const struct query *query, GError **err)
 		aggregate__free(agg);
 		return NULL;
 	}
-	if (is_tree(agg)) {
+	if (query->keys == BY_CGROUP)
 		add_new_cgroups(agg, query->span);
+	if (is_tree(agg)) {
 		add_ancestors(agg);
 		sum_subtrees(agg);
 	}
+	if (agg->processes)
+		name_processes(agg);
 	g_clear_pointer(&agg->slots, g_free);
 	return agg;
 }
@@ -214,6 +252,7 @@ void aggregate__free(struct aggregate *agg)
 {
 	if (!agg)
 		return;
+	g_clear_pointer(&agg->processes, process_tree__free);
 	g_free(agg->order);
 	g_free(agg->slots);
 	g_free(agg->tree);
@@ -245,6 +284,11 @@ const struct balance *aggregate__balance(const struct aggregate *agg)
 unsigned int aggregate__depth(const struct aggregate *agg, const struct row *row)
 {
 	return is_tree(agg) ? agg->tree[((const char *)row - agg->rows) / agg->row_size].depth : 0;
+}
+
+const struct process_node *aggregate__process(const struct aggregate *agg, const struct row *row)
+{
+	return process_tree__find(agg->processes, row->key.id);
 }
 
 struct row_counts aggregate__own(const struct aggregate *agg, const struct row *row)

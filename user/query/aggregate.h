@@ -4,14 +4,15 @@
 #define PL_QUERY_AGGREGATE_H
 
 #include "query/balance.h"
+#include "query/process_tree.h"
 #include "query/query.h"
 
 /*
  * There can be millions of rows. By process or comm alone, the key's cgroup is NULL if the row ran
  * in several.
  *
- * By cgroup alone, the rows are a tree: each has its ancestors as rows too, and its own values are
- * followed by its subtree's. With any other set of keys, the rows do not overlap.
+ * If keys__are_tree(), each row has its ancestors as rows too, and its own values are followed by
+ * its subtree's. With any other set of keys, the rows do not overlap.
  */
 struct row {
 	struct task_key key;
@@ -36,6 +37,9 @@ const struct balance *aggregate__balance(const struct aggregate *agg);
 
 /* The row's level in a tree that has been sorted; 0 if the rows are no tree. */
 unsigned int aggregate__depth(const struct aggregate *agg, const struct row *row);
+
+/* By tree, the row's process. The id in the row's key is that of its last program. */
+const struct process_node *aggregate__process(const struct aggregate *agg, const struct row *row);
 
 /* All that a metric of a row is computed from. */
 struct row_counts {

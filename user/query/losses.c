@@ -19,6 +19,7 @@ static const char *const what_was_lost[NR_LOSS_KINDS] = {
 	[LOSS_SAMPLES] = "samples, of any task, that did not fit their buffer",
 	[LOSS_SAMPLE_THROTTLES] = "times that the kernel paused sampling, as too frequent",
 	[LOSS_UNSAMPLED_NS] = "time without samples, while other events had the PMU",
+	[LOSS_ARGV_RECORDS] = "records of programs' arguments",
 };
 
 struct loss_scan {

@@ -10,11 +10,11 @@ static const struct {
 	const char *name;
 	unsigned int keys;	/* of which the rows need one */
 } fixed[] = {
-	[ORDER_TIME] = { "time", TASK_KEYS },
-	[ORDER_PID] = { "pid", BY_THREAD | BY_PROCESS },
+	[ORDER_TIME] = { "time", TASK_KEYS | BY_TREE },
+	[ORDER_PID] = { "pid", BY_THREAD | BY_PROCESS | BY_TREE },
 	[ORDER_TID] = { "tid", BY_THREAD },
-	[ORDER_COMM] = { "comm", BY_THREAD | BY_PROCESS | BY_COMM },
-	[ORDER_CGROUP] = { "cgroup", TASK_KEYS },
+	[ORDER_COMM] = { "comm", BY_THREAD | BY_PROCESS | BY_COMM | BY_TREE },
+	[ORDER_CGROUP] = { "cgroup", TASK_KEYS | BY_TREE },
 };
 
 int order__init(struct order *order, const char *name, bool reverse, unsigned int keys,

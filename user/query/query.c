@@ -16,6 +16,7 @@ static const struct {
 	{ "symbol", "symbols" },
 	{ "symoff", "instructions" },
 	{ "line", "lines" },
+	{ "tree", "processes in a tree" },
 };
 
 static const char *join_names(unsigned int keys, const char *separator)
@@ -70,6 +71,8 @@ int keys__parse(const char *list, unsigned int allowed, unsigned int *keys, GErr
 			return fail(err, "'%s' is not one of %s", *name, keys__choices(allowed));
 		*keys |= key;
 	}
+	if (*keys & BY_TREE && *keys != BY_TREE)
+		return fail(err, "tree combines with no other key; use process instead");
 	return *keys ? 0 : fail(err, "'%s' is not one of %s", list, keys__choices(allowed));
 }
 
@@ -116,13 +119,13 @@ int query__task_key(const struct query *query, const struct thread *thread,
 	struct thread leader;
 
 	*key = (struct task_key){ .cgroup = cgroup };
-	if (query->keys & (BY_THREAD | BY_PROCESS | BY_COMM))
+	if (query->keys & (BY_THREAD | BY_PROCESS | BY_COMM | BY_TREE))
 		key->comm = thread->comm;
 	if (query->keys & BY_THREAD) {
 		key->id = thread->id;
 		key->tid = thread->tid;
 		key->pid = thread->pid;
-	} else if (query->keys & BY_PROCESS) {
+	} else if (query->keys & (BY_PROCESS | BY_TREE)) {
 		key->id = thread->process;
 		key->pid = thread->pid;
 		if (query->keys & BY_COMM || thread->process == thread->id)

@@ -25,6 +25,7 @@ enum key {
 	BY_SYMBOL	= 1 << 5,
 	BY_SYMOFF	= 1 << 6,
 	BY_LINE		= 1 << 7,
+	BY_TREE		= 1 << 8,	/* processes below their parents; it combines with no other */
 };
 
 #define BY_DEFAULT	0
@@ -47,6 +48,12 @@ const char *keys__plural(unsigned int keys);
 static inline enum key keys__last(unsigned int keys)
 {
 	return 1U << g_bit_nth_msf(keys, -1);
+}
+
+/* Whether the rows are a tree, in which each has its own counts and its subtree's. */
+static inline bool keys__are_tree(unsigned int keys)
+{
+	return keys == BY_CGROUP || keys == BY_TREE;
 }
 
 /* By cgroup for a recording of all CPUs, of a cgroup or of cgroups only; otherwise by process. */

@@ -100,7 +100,8 @@ static void describe_run(struct collector *collector)
 	if (config->metrics)
 		outfile__meta(outfile, META_METRICS, "%s", config->metrics);
 	if (config->command) {
-		g_autofree char *command = g_strjoinv(" ", config->command);
+		g_autofree char *command = config->no_argv ? g_strdup(config->command[0]) :
+							     g_strjoinv(" ", config->command);
 
 		outfile__meta(outfile, "command", "%s", command);
 	}
@@ -183,9 +184,15 @@ static int open_recorder(struct collector *collector, GError **err)
 	}, &collector->live.source, err);
 }
 
+static bool records_argv(const struct collect_config *config)
+{
+	return !config->cgroups_only && !config->no_argv;
+}
+
 static uint32_t session_flags(const struct collect_config *config)
 {
 	return (config->cgroups_only ? 0 : PERFLEDGER_SESSION_THREADS) |
+	       (records_argv(config) ? PERFLEDGER_SESSION_ARGV : 0) |
 	       (config->maps != MAPS_NONE ? PERFLEDGER_SESSION_EXEC_MAPS : 0) |
 	       (sampling__is_on(&config->sampling) ? PERFLEDGER_SESSION_ALL_FILES : 0) |
 	       (config->maps == MAPS_ALL ? PERFLEDGER_SESSION_DATA_MAPS : 0);

@@ -30,6 +30,7 @@ struct collect_config {
 	uint64_t duration;	/* 0 for no end */
 	bool cgroups_only;
 	unsigned int stat_groups;	/* a bit for each enum stat_group to record */
+	bool no_argv;
 	enum maps_mode maps;
 	uint32_t queue_size, table_size;	/* 0 for the module's defaults */
 	struct sampling sampling;

@@ -23,11 +23,72 @@ static inline void use_thread(struct db_export *db, struct thread *thread)
 	mark_dirty(db, thread);
 }
 
+/* In each part, the first process to need some arguments stores them, and the others refer to it. */
+static uint64_t argv_owner(const struct db_export *db, const struct process *process)
+{
+	struct argv *argv = process->argv;
+
+	if (!argv)
+		return 0;
+	if (argv->db_part != db->outfile->part) {
+		argv->db_part = db->outfile->part;
+		argv->db_process = process->leader->id;
+	}
+	return argv->db_process;
+}
+
+static struct process *found_parent(const struct db_export *db, const struct process *process)
+{
+	struct process *parent = threads__found_parent(db->machine->threads, process);
+
+	return parent && parent->followed ? parent : NULL;
+}
+
+/* A tree needs the ancestors of a process that was found running, even if they never run. */
+static void use_process(struct db_export *db, struct process *process)
+{
+	for (; process && process->leader->db_part != db->outfile->part;
+	     process = found_parent(db, process)) {
+		use_thread(db, process->leader);
+		argv_owner(db, process);
+	}
+}
+
 uint64_t db_export__thread(struct db_export *db, struct thread *thread)
 {
-	use_thread(db, thread->process->leader);
+	if (thread->process->leader->db_part != db->outfile->part)
+		use_process(db, thread->process);
 	use_thread(db, thread);
 	return thread->id;
+}
+
+static void write_program(struct db_export *db, struct process *process)
+{
+	const struct thread *leader = process->leader;
+	struct process *parent = found_parent(db, process);
+	struct program_row row = {
+		.process = leader->id,
+		.found_parent = parent ? parent->leader->id : 0,
+		.end = process->end,
+		.wait_status = process->wait_status,
+		.argv_of = argv_owner(db, process),
+	};
+
+	/* This is every child between its fork and its exec. A row would say nothing new of it. */
+	if (leader->origin == THREAD_FORKED && row.argv_of == leader->parent_id &&
+	    row.wait_status < 0 && process->end && process->end == leader->end &&
+	    !process->db_has_row)
+		return;
+
+	if (row.argv_of == leader->id) {
+		row.argv_of = 0;
+		row.argv = process->argv->bytes;
+		row.argv_len = process->argv->len;
+		row.argv_cut = process->argv->nr_cut;
+	}
+	process->db_has_row = true;
+	writer__put_program(db->outfile->writer, &row);
+	use_process(db, parent);
 }
 
 static void write_thread(struct db_export *db, struct thread *thread)
@@ -47,6 +108,8 @@ static void write_thread(struct db_export *db, struct thread *thread)
 		.first_comm = thread->renamed ? thread->first_comm : NULL,
 		.renamed = thread->renamed,
 	});
+	if (thread == thread->process->leader)
+		write_program(db, thread->process);
 }
 
 void db_export__flush(struct db_export *db)

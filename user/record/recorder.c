@@ -89,7 +89,10 @@ static int dump_machine(struct recorder *recorder, GError **err)
 
 	if (recorder->config.cgroups_only || target->scope == SCOPE_COMMAND)
 		return 0;
-	return source__dump(recorder->source, DUMP_TASKS, 0, err) ?: dump_maps(recorder, err);
+	if (source__dump(recorder->source, DUMP_TASKS, 0, err))
+		return -1;
+	threads__link_found(recorder->machine.threads);
+	return dump_maps(recorder, err);
 }
 
 int recorder__start(struct recorder *recorder, GError **err)

@@ -26,6 +26,7 @@ enum event_type {		/* the member of the union */
 	EVENT_EXEC,		/* task */
 	EVENT_COMM,		/* task */
 	EVENT_EXIT,		/* task */
+	EVENT_ARGV,		/* argv */
 	EVENT_MMAP,		/* mmap */
 	EVENT_KERNEL_MAP,	/* kernel_map */
 	EVENT_KSYMBOL,		/* none: a BPF program or a trampoline came or went */
@@ -59,6 +60,15 @@ struct task_event {
 	struct thread_info thread;
 	uint64_t cgroup;	/* not for EVENT_COMM and EVENT_EXIT */
 	uint32_t parent_pid;	/* for EVENT_TASK and EVENT_FORK */
+	uint32_t wait_status;	/* for an EVENT_EXIT with @has_status */
+	bool has_status;	/* the whole process is ending */
+};
+
+struct argv_event {
+	uint32_t pid;
+	uint64_t exec_id;
+	const char *bytes;	/* each argument ends in NUL, unless it is cut */
+	uint32_t len, size;	/* after and before any cut */
 };
 
 struct mmap_event {
@@ -155,6 +165,7 @@ struct source_event {
 	uint64_t time;		/* CLOCK_MONOTONIC; 0 for counts, losses and the kernel's code */
 	union {
 		struct task_event task;
+		struct argv_event argv;
 		struct mmap_event mmap;
 		struct kernel_map_event kernel_map;
 		struct cgroup_event cgroup;

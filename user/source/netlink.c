@@ -5,7 +5,9 @@
 #include "source/netlink.h"
 
 /* A number's shape is the length of its attribute, so that one comparison validates it. */
-enum shape { UNKNOWN, COMM, STRING, COUNTS, BUILD_ID, U32 = NLA_HDRLEN + 4, U64 = NLA_HDRLEN + 8 };
+enum shape {
+	UNKNOWN, COMM, STRING, COUNTS, BUILD_ID, BYTES, U32 = NLA_HDRLEN + 4, U64 = NLA_HDRLEN + 8
+};
 
 #define SHAPE(name, shape) \
 	[PERFLEDGER_REC_##name] = shape
@@ -26,6 +28,8 @@ static const uint8_t shapes[PERFLEDGER_REC_MAX + 1] = {
 	SHAPE(UNATTRIBUTED_SLICES, U64), SHAPE(UNMEASURED, U64),
 
 	SHAPE(PRODUCED, U64), SHAPE(LOST_TASK, U64), SHAPE(LOST_MMAP, U64), SHAPE(LOST_CGROUP, U64),
+
+	SHAPE(ARGV, BYTES), SHAPE(ARGV_SIZE, U32), SHAPE(LOST_ARGV, U64), SHAPE(WAIT_STATUS, U32),
 };
 
 #define HAS(name)	(UINT64_C(1) << PERFLEDGER_REC_##name)
@@ -39,6 +43,8 @@ static const uint64_t required[PERFLEDGER_A_MAX + 1] = {
 	[PERFLEDGER_A_TASK]		= HAS(TIME) | HAS_THREAD | HAS(CGROUP) | HAS(PARENT_PID),
 	[PERFLEDGER_A_FORK]		= HAS(TIME) | HAS_THREAD | HAS(CGROUP) | HAS(PARENT_PID),
 	[PERFLEDGER_A_EXEC]		= HAS(TIME) | HAS_THREAD | HAS(CGROUP),
+	[PERFLEDGER_A_ARGV]		= HAS(TIME) | HAS(PID) | HAS(EXEC_ID) | HAS(ARGV) |
+					  HAS(ARGV_SIZE),
 	[PERFLEDGER_A_RENAME]		= HAS(TIME) | HAS_THREAD,
 	[PERFLEDGER_A_EXIT]		= HAS(TIME) | HAS_THREAD,
 	[PERFLEDGER_A_MMAP]		= HAS(TIME) | HAS(TID) | HAS(PID) | HAS(EXEC_ID) |
@@ -66,6 +72,8 @@ static bool fits(const struct nlattr *attr, enum shape shape, unsigned int nr_co
 		return attr->nla_len == shape;
 	if (shape == COUNTS)
 		return len == nr_counters * sizeof(uint64_t);
+	if (shape == BYTES)
+		return true;
 	if (shape == BUILD_ID)
 		return len && len <= PERFLEDGER_MAX_BUILD_ID;
 	return len && (shape != COMM || len <= COMM_SIZE) && !attr__data(attr)[len - 1];
@@ -195,7 +203,20 @@ static void decode_task(const struct record *rec, struct source_event *event)
 {
 	event->task.cgroup = record__u64(rec, CGROUP);
 	event->task.parent_pid = record__u32(rec, PARENT_PID);
+	event->task.wait_status = record__u32(rec, WAIT_STATUS);
+	event->task.has_status = record__has(rec, WAIT_STATUS);
 	decode_thread(rec, &event->task.thread);
+}
+
+static void decode_argv(const struct record *rec, struct source_event *event)
+{
+	event->argv = (struct argv_event) {
+		.pid = record__u32(rec, PID),
+		.exec_id = record__u64(rec, EXEC_ID),
+		.bytes = record__data(rec, ARGV),
+		.len = record__len(rec, ARGV),
+		.size = record__u32(rec, ARGV_SIZE),
+	};
 }
 
 static void decode_mmap(const struct record *rec, struct source_event *event)
@@ -266,6 +287,7 @@ static void decode_status(const struct record *rec, struct source_event *event)
 		.lost[LOSS_TASK_RECORDS] = record__u64(rec, LOST_TASK),
 		.lost[LOSS_MMAP_RECORDS] = record__u64(rec, LOST_MMAP),
 		.lost[LOSS_CGROUP_RECORDS] = record__u64(rec, LOST_CGROUP),
+		.lost[LOSS_ARGV_RECORDS] = record__u64(rec, LOST_ARGV),
 	};
 }
 
@@ -279,6 +301,7 @@ static const struct decoder {
 	[PERFLEDGER_A_EXEC]		= { EVENT_EXEC,		 decode_task },
 	[PERFLEDGER_A_RENAME]		= { EVENT_COMM,		 decode_task },
 	[PERFLEDGER_A_EXIT]		= { EVENT_EXIT,		 decode_task },
+	[PERFLEDGER_A_ARGV]		= { EVENT_ARGV,		 decode_argv },
 	[PERFLEDGER_A_MMAP]		= { EVENT_MMAP,		 decode_mmap },
 	[PERFLEDGER_A_CGROUP]		= { EVENT_CGROUP,	 decode_cgroup },
 	[PERFLEDGER_A_CGROUP_MKDIR]	= { EVENT_CGROUP_MKDIR,	 decode_cgroup },

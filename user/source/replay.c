@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "source/replay.h"
 
-enum format { NUMBER, TEXT, COMM, COUNTS, CALLCHAIN, BUILD_ID };
+enum format { NUMBER, TEXT, COMM, COUNTS, CALLCHAIN, BUILD_ID, WAIT_STATUS, ARGV };
 
 struct field {
 	const char *name;
@@ -26,6 +26,13 @@ struct field {
 /* NOLINTBEGIN(bugprone-sizeof-expression): some members are pointers */
 static const struct field time_field = NUM("time", time);
 static const struct field task_fields[] = { THREAD(task), NUM("parent", task.parent_pid), {} };
+static const struct field exit_fields[] = {
+	THREAD(task), FIELD("status", WAIT_STATUS, task.wait_status), {}
+};
+static const struct field argv_fields[] = {
+	NUM("pid", argv.pid), NUM("exec", argv.exec_id), FIELD("args", ARGV, argv.bytes),
+	NUM("size", argv.size), {}
+};
 static const struct field mmap_fields[] = {
 	NUM("tid", mmap.tid), NUM("pid", mmap.pid), NUM("exec", mmap.exec_id),
 	NUM("cgroup", mmap.cgroup), NUM("addr", mmap.addr), NUM("len", mmap.len),
@@ -53,6 +60,7 @@ static const struct field sample_fields[] = {
 static const struct field status_fields[] = {
 	NUM("lost_task", status.lost[LOSS_TASK_RECORDS]),
 	NUM("lost_mmap", status.lost[LOSS_MMAP_RECORDS]),
+	NUM("lost_argv", status.lost[LOSS_ARGV_RECORDS]),
 	NUM("lost_cgroup", status.lost[LOSS_CGROUP_RECORDS]), {}
 };
 /* NOLINTEND(bugprone-sizeof-expression) */
@@ -67,7 +75,9 @@ static const struct line_type {
 	{ "fork",		task_fields,	EVENT_FORK,		false },
 	{ "exec",		task_fields,	EVENT_EXEC,		false },
 	{ "comm",		task_fields,	EVENT_COMM,		false },
-	{ "exit",		task_fields,	EVENT_EXIT,		false },
+	{ "exit",		exit_fields,	EVENT_EXIT,		false },
+	{ "cmdline",		argv_fields,	EVENT_ARGV,		true },
+	{ "argv",		argv_fields,	EVENT_ARGV,		false },
 	{ "map",		mmap_fields,	EVENT_MMAP,		true },
 	{ "mmap",		mmap_fields,	EVENT_MMAP,		false },
 	{ "cgroup",		cgroup_fields,	EVENT_CGROUP,		true },
@@ -133,6 +143,18 @@ static bool parse_build_id(struct replay *replay, const char *text, struct mmap_
 	return !text[2 * len] && len <= PERFLEDGER_MAX_BUILD_ID;
 }
 
+static bool parse_argv(struct replay *replay, const char *text, struct argv_event *argv)
+{
+	GBytes *bytes = g_uri_unescape_bytes(text, -1, NULL, NULL);
+	size_t len;
+
+	if (!bytes)
+		return false;
+	argv->bytes = keep(replay, g_bytes_unref_to_data(bytes, &len));
+	argv->len = len;
+	return true;
+}
+
 static bool set_field(struct replay *replay, struct source_event *event, const struct field *field,
 		      const char *text)
 {
@@ -141,6 +163,11 @@ static bool set_field(struct replay *replay, struct source_event *event, const s
 	uint32_t nr;
 
 	switch (field->format) {
+	case ARGV:
+		return parse_argv(replay, text, &event->argv);
+	case WAIT_STATUS:
+		event->task.has_status = true;
+		G_GNUC_FALLTHROUGH;
 	case NUMBER:
 		if (!parse_number(text, &value))
 			return false;
@@ -248,6 +275,8 @@ static int replay_dump(struct source *source, enum source_dump what, uint32_t pi
 
 		if (event->type == EVENT_STATUS)
 			break;
+		if (event->synthesized && event->type == EVENT_ARGV && what == DUMP_TASKS)
+			source__deliver(source, event);
 		if (event->synthesized && event->type == types[what] &&
 		    (what != DUMP_MAPS || event->mmap.pid == pid))
 			source__deliver(source, event);

@@ -12,8 +12,9 @@
  *   status time=30
  *
  * A pid defaults to the tid. A read delivers the lines up to and including the next "status",
- * except that samples are merged by time wherever they stand, and that "task", "cgroup" and "map"
- * lines answer the dumps that are requested before that read. No file can be taken.
+ * except that samples are merged by time wherever they stand, and that "task", "cmdline", "cgroup"
+ * and "map" lines answer the dumps that are requested before that read. No file can be taken.
+ * Arguments are escaped as in a URL: args=ls%00-l%00.
  */
 #ifndef PL_SOURCE_REPLAY_H
 #define PL_SOURCE_REPLAY_H

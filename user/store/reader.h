@@ -31,6 +31,7 @@ struct recording {
 	unsigned int generation;	/* cached threads of an older one are stale */
 	unsigned int current_input;	/* being scanned, so searched first for a thread */
 	GHashTable *files;
+	bool hides_arguments;
 
 	void (*on_progress)(uint64_t done, uint64_t total, void *arg);
 	void *progress_arg;

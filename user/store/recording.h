@@ -27,6 +27,9 @@ const char *recording__name(const struct recording *rec);
 const char *recording__meta(const struct recording *rec, const char *key);
 bool recording__meta_is(const struct recording *rec, const char *key, const char *value);
 
+/* From now on, no program has arguments, and neither has the "command" in meta. */
+void recording__hide_arguments(struct recording *rec);
+
 const struct counter_set *recording__counters(const struct recording *rec);
 
 /* The time that reports show as second 0. */

@@ -41,6 +41,17 @@ struct thread_row {
 	uint64_t renamed;
 };
 
+/* What belongs to a whole process. A forked one may have no row: it then has its parent's argv. */
+struct program_row {
+	uint64_t process;
+	uint64_t found_parent;	/* its parent when it was found running, if its birth was not seen */
+	uint64_t end;		/* of its last thread */
+	int wait_status;	/* as from wait(), or -1 */
+	uint64_t argv_of;	/* the process whose row has its arguments, if not this one */
+	const char *argv;	/* each argument ends in NUL, unless it is cut; NULL if unknown */
+	uint32_t argv_len, argv_cut;	/* bytes that are there, and that were left out */
+};
+
 struct cgroup_row {
 	uint64_t id;		/* the kernel's */
 	uint64_t parent;

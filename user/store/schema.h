@@ -38,7 +38,7 @@ enum sql_type {
 	SQL_KEY,		/* the rowid */
 	SQL_INT,
 	SQL_OPTIONAL,		/* an integer, of which 0 is stored as NULL */
-	SQL_STAT,		/* a stat, as it is held in values */
+	SQL_STAT,		/* an integer that is held plus one, as stats are, with 0 for NULL */
 	SQL_TEXT,
 	SQL_TEXT_KEY,
 	SQL_BLOB,
@@ -119,6 +119,15 @@ struct table {
 	COLUMN(end_ns, OPTIONAL) \
 	COLUMN(first_comm, TEXT) \
 	COLUMN(renamed_ns, OPTIONAL)
+
+#define PROGRAMS_COLUMNS(COLUMN) \
+	COLUMN(process, KEY) \
+	COLUMN(found_parent, OPTIONAL) \
+	COLUMN(end_ns, OPTIONAL) \
+	COLUMN(wait_status, STAT) \
+	COLUMN(argv_of, OPTIONAL) \
+	COLUMN(argv, TEXT) \
+	COLUMN(argv_cut, INT)
 
 #define RENAMES_COLUMNS(COLUMN) \
 	COLUMN(thread, OPTIONAL) \
@@ -210,6 +219,7 @@ struct table {
 	TABLE(LOSSES, losses) \
 	TABLE(SAMPLES, samples) \
 	TABLE(THREADS, threads) \
+	TABLE(PROGRAMS, programs, .since = 2) \
 	TABLE(RENAMES, renames) \
 	TABLE(CGROUPS, cgroups) \
 	TABLE(FILES, files) \

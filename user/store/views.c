@@ -71,6 +71,17 @@ static const char views[] =
 	"  " SECONDS("threads.start_ns") " AS start_s, " SECONDS("end_ns") " AS end_s\n"
 	"FROM threads;"
 
+	"CREATE VIEW processes AS SELECT t.id AS process_id,\n"
+	"  coalesce(t.parent, p.found_parent) AS parent_id, t.pid, t.comm,\n"
+	"  CASE t.origin$ORIGINS END AS origin, a.argv, a.argv_cut,\n"
+	"  " SECONDS("t.start_ns") " AS start_s,\n"
+	"  " SECONDS("iif(p.process, p.end_ns, t.end_ns)") " AS end_s,\n"
+	"  iif(p.wait_status & 127, NULL, p.wait_status >> 8) AS exit_code,\n"
+	"  nullif(p.wait_status & 127, 0) AS signal\n"
+	"FROM threads t LEFT JOIN programs p ON p.process = t.id\n"
+	"  LEFT JOIN programs a ON a.process = coalesce(p.argv_of, p.process, t.parent)\n"
+	"WHERE t.id = t.process;"
+
 	"CREATE VIEW name_changes AS SELECT t.id AS thread_id, t.tid, t.pid,\n"
 	"  " SECONDS("r.time_ns") " AS time_s, r.old_comm,\n"
 	"  lead(r.old_comm, 1, t.comm) OVER (PARTITION BY t.id ORDER BY r.time_ns) AS new_comm\n"

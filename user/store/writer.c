@@ -2,6 +2,7 @@
 #include <signal.h>
 
 #include "base/error.h"
+#include "store/argv.h"
 #include "store/output_db.h"
 #include "store/writer.h"
 
@@ -18,6 +19,7 @@ struct writer {
 
 	/* Only the caller uses these. */
 	struct batch *batch;
+	GString *json;
 	uint64_t nr_intervals, nr_counts, nr_balances, nr_losses, nr_samples;
 	int64_t clock_offset;
 	bool late_rows;
@@ -178,6 +180,7 @@ static void free_writer(struct writer *writer)
 {
 	g_clear_pointer(&writer->out, output_db__free);
 	g_clear_error(&writer->error);
+	g_string_free(writer->json, TRUE);
 	batch__free(writer->batch);
 	batch__free(writer->spare);
 	counter_set__free(writer->counters);
@@ -218,6 +221,7 @@ struct writer *writer__new(const char *path, const struct counter *counters,
 	g_cond_init(&writer->changed);
 	writer->counters = counter_set__new(counters, nr_counters);
 	writer->batch = batch__new();
+	writer->json = g_string_new(NULL);
 	for (unsigned int i = 0; i < nr_counters; i++)
 		add_row(writer, COUNTERS, counters, .id = i,
 			.event = text(writer, counters[i].event), .grp = counters[i].group,
@@ -265,6 +269,20 @@ void writer__put_thread(struct writer *writer, const struct thread_row *row)
 		.comm = text(writer, row->comm), .origin = row->origin, .start_ns = row->start,
 		.end_ns = row->end, .first_comm = text(writer, row->first_comm),
 		.renamed_ns = row->renamed);
+	end_row(writer);
+}
+
+void writer__put_program(struct writer *writer, const struct program_row *row)
+{
+	GString *json = writer->json;
+
+	if (row->argv)
+		argv__to_json(json, row->argv, row->argv_len);
+	add_row(writer, PROGRAMS, programs, .process = row->process,
+		.found_parent = row->found_parent, .end_ns = row->end,
+		.wait_status = row->wait_status + 1, .argv_of = row->argv_of,
+		.argv = batch__blob(writer->batch, row->argv ? json->str : NULL, json->len),
+		.argv_cut = row->argv_cut);
 	end_row(writer);
 }
 

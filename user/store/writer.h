@@ -38,6 +38,7 @@ void writer__on_commit(struct writer *writer,
 /* The put functions replace an earlier row with the same key. */
 void writer__put_meta(struct writer *writer, const char *key, const char *value);
 void writer__put_thread(struct writer *writer, const struct thread_row *row);
+void writer__put_program(struct writer *writer, const struct program_row *row);
 void writer__put_cgroup(struct writer *writer, const struct cgroup_row *row);
 void writer__put_file(struct writer *writer, const struct file_row *row);
 void writer__put_binary(struct writer *writer, const struct binary_row *row);

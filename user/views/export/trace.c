@@ -3,13 +3,11 @@
  * The JSON of trace events. Each row is a process with a counter for each track. A counter can
  * have no gap, so slices below it say when it was estimated or had no value.
  */
-#include <inttypes.h>
 #include <math.h>
 
-#include "base/text.h"
 #include "query/order.h"
 #include "query/tracks.h"
-#include "views/export/export.h"
+#include "views/export/trace.h"
 
 /* Pids and tids are reused, so the trace numbers its processes itself. */
 #define CAVEATS_PID	1
@@ -17,46 +15,22 @@
 
 struct trace {
 	struct export *export;
-	FILE *out;
+	struct trace_json json;
 	GArray *tracks;
 	size_t nr_rows;
 	double *latest;		/* for each row and track */
 };
 
-static void print_text(FILE *out, const char *text)
+static void print_slice(const struct trace *trace, size_t pid, const char *name,
+			struct interval time)
 {
-	g_autofree char *safe = text__printable(text);
-	struct json_object *json = json_object_new_string(safe);
-
-	fputs(json_object_to_json_string_ext(json, JSON_C_TO_STRING_NOSLASHESCAPE), out);
-	json_object_put(json);
+	trace_json__open_slice(&trace->json, pid, pid, name, time);
+	fputc('}', trace->json.out);
 }
 
-static void print_time(FILE *out, const char *key, uint64_t ns)
+static void print_name(const struct trace *trace, size_t pid, const char *what, const char *name)
 {
-	fprintf(out, ",\"%s\":%" PRIu64 ".%03u", key, ns / 1000, (unsigned int)(ns % 1000));
-}
-
-static void open_event(FILE *out, char phase, size_t pid, const char *name)
-{
-	fprintf(out, ",\n{\"ph\":\"%c\",\"pid\":%zu,\"tid\":%zu,\"name\":", phase, pid, pid);
-	print_text(out, name);
-}
-
-static void print_name(FILE *out, size_t pid, const char *what, const char *name)
-{
-	open_event(out, 'M', pid, what);
-	fputs(",\"args\":{\"name\":", out);
-	print_text(out, name);
-	fputs("}}", out);
-}
-
-static void print_slice(FILE *out, size_t pid, const char *name, struct interval time)
-{
-	open_event(out, 'X', pid, name);
-	print_time(out, "ts", time.start);
-	print_time(out, "dur", time.end - time.start);
-	fputc('}', out);
+	trace_json__name(&trace->json, pid, pid, what, name);
 }
 
 static char *name_of(const struct task_key *key, unsigned int keys)
@@ -81,8 +55,8 @@ static void print_processes(const struct trace *trace)
 		g_autofree char *name = name_of(&aggregate__row(trace->export->rows, i)->key,
 						trace->export->query.keys);
 
-		print_name(trace->out, ROW_PID(i), "process_name", name);
-		print_name(trace->out, ROW_PID(i), "thread_name", "caveats");
+		print_name(trace, ROW_PID(i), "process_name", name);
+		print_name(trace, ROW_PID(i), "thread_name", "caveats");
 	}
 }
 
@@ -93,9 +67,8 @@ static void set_counter(struct trace *trace, size_t row, guint track, uint64_t t
 	if (*latest == value)
 		return;
 	*latest = value;
-	open_event(trace->out, 'C', ROW_PID(row), track_at(trace->tracks, track)->name);
-	print_time(trace->out, "ts", time);
-	fprintf(trace->out, ",\"args\":{\"value\":%.12g}}", value);
+	trace_json__counter(&trace->json, ROW_PID(row), track_at(trace->tracks, track)->name, time,
+			    value);
 }
 
 static void zero_counters(struct trace *trace, uint64_t time)
@@ -126,9 +99,9 @@ static void print_row(struct trace *trace, size_t row, const struct track_value 
 			list_name(estimated, "estimated: ", name);
 	}
 	if (estimated->len)
-		print_slice(trace->out, ROW_PID(row), estimated->str, time);
+		print_slice(trace, ROW_PID(row), estimated->str, time);
 	if (missing->len)
-		print_slice(trace->out, ROW_PID(row), missing->str, time);
+		print_slice(trace, ROW_PID(row), missing->str, time);
 }
 
 static int print_interval(struct trace *trace, size_t index, GError **err)
@@ -147,7 +120,7 @@ static int print_interval(struct trace *trace, size_t index, GError **err)
 	for (size_t row = 0; row < trace->nr_rows; row++)
 		print_row(trace, row, values + row * trace->tracks->len, time);
 	for (guint i = 0; caveats.in_span && i < caveats.lines->len; i++)
-		print_slice(trace->out, CAVEATS_PID, caveats.lines->pdata[i], time);
+		print_slice(trace, CAVEATS_PID, caveats.lines->pdata[i], time);
 
 	if (span.end == export->query.span.end ||
 	    recording__interval(query.rec, span.end).start != time.end)
@@ -155,20 +128,26 @@ static int print_interval(struct trace *trace, size_t index, GError **err)
 	return 0;
 }
 
-static void print_caveats(const struct export *export)
+static struct interval time_of(const struct query *query)
 {
-	struct span span = export->query.span;
-	const struct recording *rec = export->query.rec;
-	struct interval time = { recording__start(rec), recording__start(rec) };
+	struct span span = query->span;
 
-	if (span.first < span.end)
-		time = (struct interval){ recording__interval(rec, span.first).start,
-					  recording__interval(rec, span.end - 1).end };
-	print_name(export->out, CAVEATS_PID, "thread_name", "caveats");
+	if (span.first == span.end)
+		return (struct interval){ recording__start(query->rec), recording__start(query->rec) };
+	return (struct interval){ recording__interval(query->rec, span.first).start,
+				  recording__interval(query->rec, span.end - 1).end };
+}
+
+static void print_caveats(const struct trace *trace)
+{
+	const struct export *export = trace->export;
+	struct interval time = trace->json.time;
+
+	print_name(trace, CAVEATS_PID, "thread_name", "caveats");
 	if (!export->caveats.lines->len)
-		print_slice(export->out, CAVEATS_PID, "lost: nothing", time);
+		print_slice(trace, CAVEATS_PID, "lost: nothing", time);
 	for (guint i = 0; i < export->caveats.lines->len; i++)
-		print_slice(export->out, CAVEATS_PID, export->caveats.lines->pdata[i], time);
+		print_slice(trace, CAVEATS_PID, export->caveats.lines->pdata[i], time);
 }
 
 int export__trace(struct export *export, GError **err)
@@ -180,7 +159,9 @@ int export__trace(struct export *export, GError **err)
 				       opts->listing.limit ?: TRACE_ROWS);
 	size_t nr_rows = aggregate__nr_rows(export->rows);
 	g_autofree double *latest = g_new0(double, nr_rows * tracks->len);
-	struct trace trace = { export, export->out, tracks, nr_rows, latest };
+	struct trace trace = {
+		export, { export->out, time_of(&export->query) }, tracks, nr_rows, latest
+	};
 
 	for (size_t i = 0; i < nr_rows * tracks->len; i++)
 		latest[i] = NAN;
@@ -188,14 +169,16 @@ int export__trace(struct export *export, GError **err)
 		export__remark(export, "%s left out: %zu; --limit all keeps them",
 			       keys__plural(export->query.keys), left_out);
 
-	fprintf(trace.out, "{\"traceEvents\":[\n{\"ph\":\"M\",\"pid\":%d,\"name\":\"process_name\",%s",
+	fprintf(export->out, "{\"traceEvents\":[\n{\"ph\":\"M\",\"pid\":%d,\"name\":\"process_name\",%s",
 		CAVEATS_PID, "\"args\":{\"name\":\"perfledger\"}}");
 	print_processes(&trace);
-	print_caveats(export);
+	if (trace__print_lives(export, &trace.json, ROW_PID(nr_rows), err))
+		return -1;
+	print_caveats(&trace);
 	recording__expect_counts(export->query.rec, export->query.span);
-	for (size_t i = export->query.span.first; i < export->query.span.end && !ferror(trace.out); i++)
+	for (size_t i = export->query.span.first; i < export->query.span.end && !ferror(export->out); i++)
 		if (print_interval(&trace, i, err))
 			return -1;
-	fputs("\n]}\n", trace.out);
+	fputs("\n]}\n", export->out);
 	return 0;
 }

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "views/report/columns.h"
+#include "views/report/program_columns.h"
 
 /* A table draws no branches deeper than this; the cgroups there show their whole path. */
 #define TREE_DEPTH_MAX 32
@@ -12,7 +13,7 @@ enum field_kind {
 	FIELD_ID, FIELD_TID, FIELD_PID, FIELD_COMM,
 	FIELD_CGROUP, FIELD_CGROUP_LABEL, FIELD_CGROUP_ID, FIELD_PARENT_ID, FIELD_REMOVED,
 	FIELD_ON_CPU, FIELD_COUNT, FIELD_RAW, FIELD_COVERAGE, FIELD_COVERAGE_IF_PARTIAL,
-	FIELD_STAT, FIELD_DERIVED, FIELD_MARKS, FIELD_MARKED,
+	FIELD_STAT, FIELD_DERIVED, FIELD_MARKS, FIELD_MARKED, FIELD_PROGRAM,
 };
 
 struct field {
@@ -22,6 +23,7 @@ struct field {
 	const struct derived *derived;
 	enum mark mark;
 	enum task_stat stat;
+	enum program_field program;
 };
 
 struct columns {
@@ -31,6 +33,8 @@ struct columns {
 	const struct report_options *opts;
 	GArray *fields;
 	unsigned int depth;	/* in a tree, of the row being printed */
+	struct program program;	/* of the row being printed, if it is one process */
+	const struct recording *rec;
 	bool marked[NR_MARKS];	/* whether the table has shown this mark */
 };
 
@@ -52,6 +56,12 @@ static void add_field(struct columns *columns, struct field field, const struct 
 
 #define add(columns, field, ...) add_field(columns, field, &(struct column){ .name = __VA_ARGS__ })
 #define FIELD(...) ((struct field){ .kind = __VA_ARGS__ })
+
+static void add_program(struct columns *columns, enum program_field first, enum program_field last)
+{
+	for (enum program_field i = first; keys__name_program(columns->keys) && i <= last; i++)
+		add_field(columns, FIELD(FIELD_PROGRAM, .program = i), &program_columns[i]);
+}
 
 static void add_derived(struct columns *columns, bool subtree, const char *object, int flags)
 {
@@ -88,7 +98,7 @@ static void add_table_amount(struct columns *columns, struct field field, const 
 		add(columns, FIELD(FIELD_COVERAGE_IF_PARTIAL, true, field.event), "covered",
 		    COLUMN_PERCENT, COLUMN_IF_USED);
 	field.subtree = false;
-	if (columns->keys == BY_CGROUP)
+	if (keys__are_tree(columns->keys))
 		add(columns, field, "own", type);
 }
 
@@ -135,13 +145,15 @@ static void add_table_columns(struct columns *columns)
 				 event->is_time);
 	add_table_stats(columns);
 	add_derived(columns, true, NULL, 0);
+	add_program(columns, PROGRAM_ELAPSED, PROGRAM_ELAPSED);
 
-	if (keys & (BY_THREAD | BY_PROCESS))
+	if (keys & (BY_THREAD | BY_PROCESS | BY_TREE))
 		add(columns, FIELD(FIELD_PID), "pid", COLUMN_ID);
 	if (keys & BY_THREAD)
 		add(columns, FIELD(FIELD_TID), "tid", COLUMN_ID);
 	if (keys != BY_CGROUP)
-		add(columns, FIELD(FIELD_COMM), "comm", COLUMN_TEXT);
+		add(columns, FIELD(FIELD_COMM), "comm", COLUMN_TEXT, keys == BY_TREE ? COLUMN_TREE : 0);
+	add_program(columns, PROGRAM_ARGUMENTS, PROGRAM_ENDING);
 	add(columns, FIELD(FIELD_CGROUP_LABEL), "cgroup", COLUMN_TEXT,
 	    keys == BY_CGROUP ? COLUMN_TREE : COLUMN_IF_USED);
 }
@@ -196,7 +208,7 @@ static void add_data_columns(struct columns *columns)
 	}
 	if (keys & BY_THREAD)
 		add(columns, FIELD(FIELD_TID), "tid", COLUMN_ID);
-	if (keys & (BY_THREAD | BY_PROCESS)) {
+	if (keys & (BY_THREAD | BY_PROCESS | BY_TREE)) {
 		add(columns, FIELD(FIELD_PID), "pid", COLUMN_ID);
 		add(columns, FIELD(FIELD_ID), keys & BY_THREAD ? "thread_id" : "process_id", COLUMN_ID);
 	}
@@ -209,11 +221,12 @@ static void add_data_columns(struct columns *columns)
 		add(columns, FIELD(FIELD_REMOVED), "removed", COLUMN_TEXT);
 	}
 	add_amounts(columns, false);
-	if (keys == BY_CGROUP)
+	if (keys__are_tree(keys))
 		add_amounts(columns, true);
 	add_stats(columns, false);
-	if (keys == BY_CGROUP)
+	if (keys__are_tree(keys))
 		add_stats(columns, true);
+	add_program(columns, PROGRAM_PARENT, PROGRAM_SIGNAL);
 }
 
 struct columns *columns__new(struct listing *listing, const struct counter_set *counters,
@@ -251,7 +264,7 @@ static void print_cgroup_label(const struct columns *columns, const struct row *
 	g_autofree char *path = cgroup__label(cgroup), *label = NULL;
 	const char *name = path, *slash = strrchr(path, '/');
 
-	if (columns->depth && columns->depth < TREE_DEPTH_MAX && slash)
+	if (columns->keys == BY_CGROUP && columns->depth && columns->depth < TREE_DEPTH_MAX && slash)
 		name = slash + 1;
 	label = g_strconcat(name, columns->keys & BY_CGROUP && cgroup->removed ? " (removed)" : "",
 			    NULL);
@@ -404,23 +417,31 @@ static void print_field(struct columns *columns, const struct field *field,
 		return print_marks(columns, field->derived, counts);
 	case FIELD_MARKED:
 		return print_marked(columns, field->mark, counts);
+	case FIELD_PROGRAM:
+		return program__print_field(&columns->program, field->program, columns->rec, listing);
 	}
 }
 
-void columns__print_row(struct columns *columns, const struct moment *moment,
-			const struct aggregate *agg, const struct row *row)
+int columns__print_row(struct columns *columns, const struct moment *moment,
+		       const struct aggregate *agg, const struct row *row, GError **err)
 {
 	struct row_counts own = aggregate__own(agg, row), subtree = aggregate__subtree(agg, row);
 
+	if (keys__name_program(columns->keys) &&
+	    program__of_row(agg, row, &columns->program, err))
+		return -1;
+	columns->rec = aggregate__query(agg)->rec;
 	columns->depth = aggregate__depth(agg, row);
 	for (guint i = 0; i < columns->fields->len; i++) {
 		const struct field *field = &g_array_index(columns->fields, struct field, i);
 
 		print_field(columns, field, moment, row, field->subtree ? &subtree : &own);
 	}
-	if (columns->keys == BY_CGROUP)
+	if (keys__are_tree(columns->keys))
 		listing__depth(columns->listing, MIN(columns->depth, TREE_DEPTH_MAX));
 	listing__end_row(columns->listing);
+	program__release(&columns->program);
+	return 0;
 }
 
 void columns__print_balance(struct columns *columns, const char *label, const uint64_t *values)

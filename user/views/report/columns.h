@@ -17,8 +17,8 @@ struct columns *columns__new(struct listing *listing, const struct counter_set *
 			     unsigned int keys, const struct report_options *opts);
 void columns__free(struct columns *columns);
 
-void columns__print_row(struct columns *columns, const struct moment *moment,
-			const struct aggregate *agg, const struct row *row);
+int columns__print_row(struct columns *columns, const struct moment *moment,
+		       const struct aggregate *agg, const struct row *row, GError **err);
 
 /* After the rows: what the marks mean, and for JSON how each derived column is defined. */
 void columns__explain(const struct columns *columns);

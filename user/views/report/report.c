@@ -43,6 +43,8 @@ int report_options__choose_keys(struct report_options *opts, bool sampling, GErr
 		opts->by = BY_SYMBOL;
 	if (opts->by & CODE_KEYS)
 		return histogram__check_sort(opts->sort, opts->by, err);
+	if (needs_samples && opts->by == BY_TREE)
+		return fail_usage(err, "--callers, --symbol and --binary are for samples; use --by process,symbol");
 	if (needs_samples)
 		return fail_usage(err, "--callers, --symbol and --binary are for samples; use --by symbol, or --by %s,symbol",
 				  keys__name(opts->by));
@@ -144,7 +146,8 @@ static int print_rows(struct report *report, struct aggregate *agg, struct momen
 	for (size_t i = 0; i < aggregate__nr_rows(agg) && !ferror(report->out); i++) {
 		const struct row *row = aggregate__row(agg, i);
 
-		columns__print_row(report->columns, &moment, agg, row);
+		if (columns__print_row(report->columns, &moment, agg, row, err))
+			return -1;
 		if (is_table(report))
 			report->estimated |= is_estimated(aggregate__own(agg, row));
 	}
@@ -228,6 +231,8 @@ static void add_balance(struct report *report)
 			balance__to_json(balance, recording__counters(report->query.rec)));
 	if (is_table(report) && report->query.keys == BY_CGROUP)
 		listing__remark(listing, "counts include a cgroup's descendants, unless 'own'");
+	if (is_table(report) && report->query.keys == BY_TREE)
+		listing__remark(listing, "counts include a process's descendants, unless 'own'");
 	if (report->estimated)
 		listing__remark(listing, SCALED);
 	if (balance__line_is_zero(balance, BALANCE_ROWS) &&

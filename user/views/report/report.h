@@ -15,6 +15,7 @@ struct report_options {
 	const char *sort;	/* for order__init() or a histogram */
 	bool reverse;
 	bool strict;
+	bool no_argv;		/* options__parse_recording() acts on it */
 	GPtrArray *derived;	/* of struct derived, or NULL; it belongs to the caller */
 	unsigned int callers;	/* levels of them to show as a tree; 0 for the nearest alone */
 };
