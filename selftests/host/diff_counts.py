@@ -74,7 +74,7 @@ class Pair(DiffCase):
                 ("--old a.db a.db --new b.db", "a.db and a.db", 1), ("a.db c.db", "c.db", 1),
                 ("a.db b.db -e cycles", "'cycles'.*a.db has page-faults", 1),
                 ("a.db b.db --by symbol", "no samples.*-F", 1),
-                ("a.db b.db --time 5,6", "a.db has nothing then", 1)]:
+                ("a.db b.db --time 5,6", "nothing was recorded then; a.db runs", 1)]:
             with self.subTest(args):
                 self.assertRefused(["diff", *args.split()], pattern, status)
 

@@ -46,7 +46,7 @@ static int set_time(void *filter, const char *text, GError **err)
 void options__time_range(struct options *opts, struct filter *filter)
 {
 	options__callback(opts, 0, "time", "A,B", set_time, filter,
-			  "only the intervals between these seconds from the start");
+			  "only these intervals: seconds from the start (2,5.5), the clock (14:03,14:05 or 2026-12-26T14:03:20Z), or 'last 10m'");
 }
 
 static int add_symbol(void *filter, const char *text, GError **err)
@@ -75,6 +75,7 @@ void options__report(struct options *opts, struct report_options *report)
 			"an event, a metric, time (the default), pid, tid, comm or cgroup; of samples also total, symbol or binary");
 	options__flag(opts, 0, "reverse", &report->reverse, "sort the other way");
 	options__listing(opts, &report->listing);
+	options__flag(opts, 0, "clock", &report->clock, "show times by the wall clock too");
 	options__flag(opts, 0, "strict", &report->strict,
 		      "fail if anything was lost or unmeasured");
 	options__uint(opts, 0, "callers", "LEVELS", &report->callers, 1, MAX_CALLER_DEPTH,
@@ -109,7 +110,7 @@ struct recording *options__parse_recording(struct options *opts, const struct fi
 {
 	g_autofree char **paths = options__parse_paths(opts,
 		"the same as FILE (default: " DEFAULT_RECORDING ")", argc, argv, err);
-	struct recording *rec = paths ? recording__open(paths, err) : NULL;
+	struct recording *rec = paths ? recording__open_range(paths, &filter->time, err) : NULL;
 
 	if (rec && filter__find_literals(filter, rec, err))
 		g_clear_pointer(&rec, recording__close);

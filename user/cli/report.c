@@ -6,7 +6,7 @@
 #include "views/report/metrics.h"
 
 static const char about[] =
-	"Shows the counts in a recording, or in the rotated files of one run, and ends with\n"
+	"Shows the counts in a recording, or in a directory of rotated files, and ends with\n"
 	"the balance: totals, idle, unattributed and lost. By binary, symbol, symoff or line it\n"
 	"shows the samples.";
 
@@ -29,6 +29,7 @@ int cmd_report(int argc, char **argv, GError **err)
 	rec = options__parse_recording(opts, &report.filter, argc, argv, err);
 	if (!rec || report_options__choose_keys(&report, false, err))
 		return -1;
+	report.clock |= report.filter.time.kind == RANGE_CLOCK;
 	metrics = report_metrics__new(&report, recording__counters(rec),
 				      recording__meta(rec, META_METRICS), &wanted, err);
 	if (!metrics)

@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "base/units.h"
 #include "query/filter.h"
 
 #define CGROUP_MOUNT "/sys/fs/cgroup"
@@ -38,20 +37,8 @@ static void describe(struct filter *filter, const char *option, const char *argu
 
 int filter__set_time(struct filter *filter, const char *range, GError **err)
 {
-	g_auto(GStrv) ends = g_strsplit(range, ",", -1);
-
-	if (g_strv_length(ends) != 2)
-		return fail(err, "'%s' is not a range in seconds, such as 2,5.5 or 1m, or ,30",
-			    range);
-	filter->from = 0;
-	filter->to = 0;
-	if ((*g_strstrip(ends[0]) && duration__parse(ends[0], NSEC_PER_SEC, &filter->from, err)) ||
-	    (*g_strstrip(ends[1]) && duration__parse(ends[1], NSEC_PER_SEC, &filter->to, err)))
-		return -1;
-	if (*ends[1] && filter->to <= filter->from)
-		return fail(err, "'%s' does not end after it starts", range);
 	describe(filter, "time", range);
-	return 0;
+	return time_range__parse(range, &filter->time, err);
 }
 
 static int add_ids(GArray **ids, const char *list, GError **err)
@@ -244,13 +231,6 @@ bool filter__is_empty(const struct filter *filter)
 {
 	return !filter__has_threads(filter) && !filter__has_code(filter) && !filter->cgroups &&
 	       !filter->exact_cgroup && !filter->cgroup_search;
-}
-
-struct span filter__span(const struct filter *filter, const struct recording *rec)
-{
-	if (!filter->from && !filter->to)
-		return recording__whole(rec);
-	return recording__span(rec, filter->from, filter->to ?: UINT64_MAX);
 }
 
 static bool glob_matches(const struct pattern *pattern, const char *name, int flags)

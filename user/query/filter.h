@@ -12,7 +12,7 @@
  * and "operator[]". A backslash is an ordinary character, because systemd puts "\x2d" in paths.
  */
 struct filter {
-	uint64_t from, to;		/* nanoseconds from the start; a @to of 0 is the end */
+	struct time_range time;
 	GArray *pids, *tids;
 	GPtrArray *comms, *cgroups;
 	GPtrArray *symbols, *binaries;	/* only samples can be tested against these */
@@ -29,7 +29,6 @@ struct filter {
 
 void filter__clear(struct filter *filter);
 
-/* Parses "A,B", where either end may be left out. */
 int filter__set_time(struct filter *filter, const char *range, GError **err);
 
 /* Each takes a list with commas. Names may hold commas too, so the whole list is also a name. */
@@ -58,9 +57,6 @@ static inline bool filter__has_code(const struct filter *filter)
 
 /* Whether it passes every task and all code, at least within its time range. */
 bool filter__is_empty(const struct filter *filter);
-
-/* The intervals that overlap the time range. There may be none. */
-struct span filter__span(const struct filter *filter, const struct recording *rec);
 
 bool filter__passes_thread(const struct filter *filter, const struct thread *thread);
 bool filter__passes_cgroup(const struct filter *filter, const struct cgroup *cgroup);

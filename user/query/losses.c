@@ -68,6 +68,7 @@ struct losses *losses__new(struct recording *rec, struct span span, GError **err
 	struct loss_scan scan = { rec, losses, latest };
 
 	losses->gaps = g_array_new(FALSE, FALSE, sizeof(struct gap));
+	losses->breaks = timeline_breaks__new(rec, span);
 	losses->state = recording__state(rec);
 	losses->warnings = g_strsplit(warnings, "\n", -1);
 	if (recording__each_loss(rec, span, add_loss, &scan, err))
@@ -78,6 +79,7 @@ struct losses *losses__new(struct recording *rec, struct span span, GError **err
 void losses__free(struct losses *losses)
 {
 	g_array_unref(losses->gaps);
+	timeline_breaks__free(losses->breaks);
 	g_strfreev(losses->warnings);
 	g_free(losses);
 }
@@ -87,7 +89,8 @@ bool losses__any(const struct losses *losses)
 	for (int kind = 0; kind < NR_LOSS_KINDS; kind++)
 		if (losses->amounts[kind])
 			return true;
-	return losses->state.ended_abruptly || losses->state.missing_parts;
+	return losses->state.ended_abruptly || losses->state.missing_parts ||
+	       losses->state.removed_parts || losses->breaks->gaps->len;
 }
 
 static struct json_object *gap_to_json(const struct gap *gap)
@@ -115,6 +118,8 @@ struct json_object *losses__to_json(const struct losses *losses)
 				      gap_to_json(&g_array_index(losses->gaps, struct gap, i)));
 	json_object_object_add(json, "gaps", gaps);
 	json_object_object_add(json, "missing_parts", json_object_new_uint64(state->missing_parts));
+	json_object_object_add(json, "removed_parts", json_object_new_uint64(state->removed_parts));
+	timeline_breaks__add_to_json(losses->breaks, json);
 	json_object_object_add(json, "ended_abruptly",
 			       json_object_new_boolean(state->ended_abruptly));
 	json_object_object_add(json, "still_writing",
@@ -162,6 +167,10 @@ void losses__describe(const struct losses *losses, GPtrArray *lines)
 	if (losses->state.missing_parts)
 		add_line(lines, "lost: rotated files missing between those given: %" PRIu64,
 			 losses->state.missing_parts);
+	if (losses->state.removed_parts)
+		add_line(lines, "lost: rotated files that were given but are gone, as after --keep: %u",
+			 losses->state.removed_parts);
+	timeline_breaks__describe(losses->breaks, lines);
 	if (losses->state.ended_abruptly)
 		add_line(lines, "lost: the recording ended abruptly, after its last commit");
 	if (losses->state.still_writing)

@@ -4,7 +4,7 @@
 #define PL_QUERY_LOSSES_H
 
 #include "output/listing.h"
-#include "store/recording.h"
+#include "query/timeline_breaks.h"
 
 /* One kind of loss on one CPU, over intervals that follow one another. */
 struct gap {
@@ -18,6 +18,7 @@ struct gap {
 struct losses {
 	uint64_t amounts[NR_LOSS_KINDS];
 	GArray *gaps;
+	struct timeline_breaks *breaks;
 	struct recording_state state;
 	char **warnings;	/* what the collector said at the start; these are no losses */
 };

@@ -90,18 +90,10 @@ unsigned int keys__default(const struct recording *rec, const struct filter *fil
 int query__init(struct query *query, struct recording *rec, const struct filter *filter,
 		unsigned int keys, GError **err)
 {
-	size_t nr_intervals = recording__whole(rec).end;
-	uint64_t start = recording__start(rec);
-
 	*query = (struct query){
-		rec, filter__span(filter, rec), filter, keys ?: keys__default(rec, filter)
+		.rec = rec, .filter = filter, .keys = keys ?: keys__default(rec, filter),
 	};
-	if (nr_intervals && query->span.first == query->span.end)
-		return fail(err, "--time: nothing was recorded then; %s runs from %.3f s to %.3f s",
-			    recording__name(rec),
-			    (int64_t)(recording__interval(rec, 0).start - start) / 1e9,
-			    (int64_t)(recording__interval(rec, nr_intervals - 1).end - start) / 1e9);
-	return 0;
+	return recording__find_span(rec, &filter->time, &query->span, err);
 }
 
 int query__check(const struct query *query, GError **err)

@@ -168,7 +168,8 @@ static int check_table(struct input_file *input, enum table_id table, GError **e
 
 static int prepare_scan(struct input_file *input, enum table_id table, GError **err)
 {
-	g_autofree char *sql = table__select_sql(&tables[table], input->format, input->counters);
+	g_autofree char *sql = table__select_sql(&tables[table], input->format, input->counters,
+						 input->shifts);
 
 	if (!input->borrowed && check_table(input, table, err))
 		return -1;

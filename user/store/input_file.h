@@ -15,6 +15,8 @@ struct input_file {
 	struct counter_set *counters;
 	GHashTable *meta;
 	sqlite3_stmt *scans[NR_TABLES];
+	uint64_t shifts[NR_CONTENTS];	/* set each before the first scan that it affects */
+	bool follows_unopened;		/* the part before it was not opened */
 	uint64_t nr_intervals;		/* loaded so far */
 };
 

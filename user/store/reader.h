@@ -24,6 +24,11 @@ struct recording {
 	GPtrArray *inputs;		/* struct input_file, oldest first */
 	GArray *intervals;
 	GStringChunk *strings;
+	unsigned int removed_parts, unread_parts;
+
+	/* These cover all parts, also those that were closed as being outside the range. */
+	uint64_t start, end;
+	struct clock_interval clock;
 
 	GHashTable *cgroups;
 	GPtrArray *described_cgroups;
@@ -41,6 +46,8 @@ struct recording {
 #define input_at(rec, i)		((struct input_file *)(rec)->inputs->pdata[i])
 #define interval_at(rec, i)	(&g_array_index((rec)->intervals, struct stored_interval, i))
 
+struct recording *recording__new(void);
+int recording__load_intervals(struct recording *rec, GError **err);
 int recording__load_cgroups(struct recording *rec, GError **err);
 
 /* Calls @fn for the rows that one of the timed tables has in @span. */

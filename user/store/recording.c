@@ -2,10 +2,10 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "store/parts.h"
 #include "store/reader.h"
-#include "store/writer.h"
 
-static struct recording *new_recording(void)
+struct recording *recording__new(void)
 {
 	struct recording *rec = g_new0(struct recording, 1);
 
@@ -32,26 +32,20 @@ void recording__close(struct recording *rec)
 	g_free(rec);
 }
 
-/* Format 1 has the wall clock only for the start of the run. */
-static int64_t offset_at_start(const struct input_file *input)
-{
-	uint64_t clock = input_file__meta_number(input, "start_realtime_ns");
-
-	return clock ? clock - input_file__meta_number(input, "start_monotonic_ns") : 0;
-}
-
 static void set_offsets(const struct recording *rec, const struct input_file *input,
 			struct stored_interval *interval, uint64_t end_clock)
 {
+	uint64_t shift = input->shifts[HOLDS_TIME];
+	int64_t at_start = part__clock_offset(input) ? part__clock_offset(input) - shift : 0;
 	guint nr = rec->intervals->len;
 
-	interval->end_offset = end_clock ? (int64_t)(end_clock - interval->time.end) :
-					   offset_at_start(input);
+	/* Format 1 has the wall clock only for the start of the run. */
+	interval->end_offset = end_clock ? (int64_t)(end_clock - interval->time.end) : at_start;
 	interval->start_offset = interval->end_offset;
-	if (nr && interval_at(rec, nr - 1)->time.end == interval->time.start)
+	if (interval->time.start - shift == input_file__meta_number(input, "start_monotonic_ns"))
+		interval->start_offset = at_start ?: interval->end_offset;
+	else if (nr && interval_at(rec, nr - 1)->time.end == interval->time.start)
 		interval->start_offset = interval_at(rec, nr - 1)->end_offset;
-	else if (interval->time.start == input_file__meta_number(input, "start_monotonic_ns"))
-		interval->start_offset = offset_at_start(input) ?: interval->end_offset;
 }
 
 static int add_interval(struct input_file *input, sqlite3_stmt *row, void *arg, GError **err)
@@ -80,76 +74,58 @@ static int add_interval(struct input_file *input, sqlite3_stmt *row, void *arg, 
 	return 0;
 }
 
-static int load(struct recording *rec, GError **err)
+/* After a reboot the monotonic clock starts anew, so the wall clock says how long the gap was. */
+static int place_in_time(struct recording *rec, const struct input_file *before,
+			 struct input_file *input, GError **err)
+{
+	uint64_t start = input_file__meta_number(input, "start_monotonic_ns");
+	uint64_t clock = input_file__meta_number(input, "start_realtime_ns");
+	uint64_t end = rec->end, end_clock = rec->clock.end;
+
+	input->shifts[HOLDS_TIME] = before->shifts[HOLDS_TIME];
+	if (part__same_run(before, input))
+		return 0;
+	if (!part__same_boot(before, input)) {
+		end += end_clock && clock > end_clock ? clock - end_clock : 0;
+		input->shifts[HOLDS_TIME] = end - MIN(start, end);
+	} else if (start + input->shifts[HOLDS_TIME] < end) {
+		return fail(err, "%s and %s were recorded at the same time; read them one at a time",
+			    before->name, input->name);
+	}
+	return 0;
+}
+
+static void update_extent(struct recording *rec)
+{
+	guint nr = rec->intervals->len;
+
+	rec->start = input_file__meta_number(input_at(rec, 0), "start_monotonic_ns") ?:
+		     nr ? interval_at(rec, 0)->time.start : 0;
+	rec->end = nr ? interval_at(rec, nr - 1)->time.end : rec->start;
+	rec->clock.start = nr ? recording__interval_clock(rec, 0).start :
+			   (int64_t)input_file__meta_number(input_at(rec, 0), "start_realtime_ns");
+	rec->clock.end = nr ? recording__interval_clock(rec, nr - 1).end : rec->clock.start;
+}
+
+int recording__load_intervals(struct recording *rec, GError **err)
 {
 	for (guint i = 0; i < rec->inputs->len; i++) {
 		struct input_file *input = input_at(rec, i);
 
 		rec->current_input = i;
-		if (input_file__scan(input, TABLE_INTERVALS, input->nr_intervals + 1, INT64_MAX,
+		if ((i && place_in_time(rec, input_at(rec, i - 1), input, err)) ||
+		    input_file__scan(input, TABLE_INTERVALS, input->nr_intervals + 1, INT64_MAX,
 				     add_interval, rec, err) < 0)
 			return -1;
+		update_extent(rec);
 	}
 	rec->generation++;
-	return recording__load_cgroups(rec, err);
-}
-
-static uint64_t part_number(const struct input_file *input)
-{
-	return input_file__meta_number(input, "part");
-}
-
-static int compare_inputs(const void *a, const void *b)
-{
-	uint64_t x = part_number(*(struct input_file **)a);
-	uint64_t y = part_number(*(struct input_file **)b);
-
-	return (x > y) - (x < y);
-}
-
-static int check_neighbours(const struct input_file *a, const struct input_file *b, GError **err)
-{
-	const char *run = g_hash_table_lookup(a->meta, "run_id");
-
-	/* Ids and times are only comparable within one run. */
-	if (!run || g_strcmp0(run, g_hash_table_lookup(b->meta, "run_id")))
-		return fail(err, "%s and %s are from different runs; read them one at a time, or compare them with 'perfledger diff'",
-			    a->name, b->name);
-	if (part_number(a) == part_number(b))
-		return fail(err, "%s and %s are the same part of one run; give it once", a->name,
-			    b->name);
-	if (!counter_set__equal(a->counters, b->counters))
-		return input_file__damaged(b, "its counters differ from those of its run", err);
 	return 0;
 }
 
-static int open_inputs(struct recording *rec, char *const *paths, GError **err)
+static int load(struct recording *rec, GError **err)
 {
-	for (; *paths; paths++) {
-		struct input_file *input = input_file__open(*paths, err);
-
-		if (!input)
-			return -1;
-		g_ptr_array_add(rec->inputs, input);
-	}
-	g_ptr_array_sort(rec->inputs, compare_inputs);
-	for (guint i = 1; i < rec->inputs->len; i++)
-		if (check_neighbours(input_at(rec, i - 1), input_at(rec, i), err))
-			return -1;
-
-	rec->name = rec->inputs->len == 1 ? g_strdup(input_at(rec, 0)->name) :
-		    g_strdup_printf("%s and %u more", input_at(rec, 0)->name, rec->inputs->len - 1);
-	return 0;
-}
-
-struct recording *recording__open(char *const *paths, GError **err)
-{
-	static char *const defaults[] = { DEFAULT_RECORDING, NULL };
-	struct recording *rec = new_recording();
-
-	if (open_inputs(rec, paths && *paths ? paths : defaults, err) || load(rec, err))
-		g_clear_pointer(&rec, recording__close);
-	return rec;
+	return recording__load_intervals(rec, err) ?: recording__load_cgroups(rec, err);
 }
 
 struct recording *recording__borrow(sqlite3 *db, const char *name, GError **err)
@@ -159,7 +135,7 @@ struct recording *recording__borrow(sqlite3 *db, const char *name, GError **err)
 
 	if (!input)
 		return NULL;
-	rec = new_recording();
+	rec = recording__new();
 	rec->name = g_strdup(name);
 	g_ptr_array_add(rec->inputs, input);
 	if (load(rec, err))
@@ -204,20 +180,23 @@ const struct counter_set *recording__counters(const struct recording *rec)
 
 uint64_t recording__start(const struct recording *rec)
 {
-	return input_file__meta_number(input_at(rec, 0), "start_monotonic_ns") ?:
-	       rec->intervals->len ? interval_at(rec, 0)->time.start : 0;
+	return rec->start;
 }
 
 struct recording_state recording__state(const struct recording *rec)
 {
-	struct recording_state state = {};
+	struct recording_state state = {
+		.removed_parts = rec->removed_parts, .unread_parts = rec->unread_parts,
+	};
 
 	for (guint i = 0; i < rec->inputs->len; i++) {
 		const struct input_file *input = input_at(rec, i);
 
-		if (i)
-			state.missing_parts += part_number(input) -
-					       part_number(input_at(rec, i - 1)) - 1;
+		if (i && part__same_run(input_at(rec, i - 1), input))
+			state.missing_parts += part__number(input) -
+					       part__number(input_at(rec, i - 1)) - 1;
+		else if (i)
+			state.missing_parts += MAX(part__number(input), 1) - 1;
 		if (input->borrowed || g_hash_table_contains(input->meta, META_COMPLETE))
 			continue;
 		if (input->fd >= 0)
@@ -243,6 +222,14 @@ struct span recording__whole(const struct recording *rec)
 struct interval recording__interval(const struct recording *rec, size_t index)
 {
 	return interval_at(rec, index)->time;
+}
+
+bool recording__follows_restart(const struct recording *rec, size_t index)
+{
+	unsigned int input = interval_at(rec, index)->input;
+	unsigned int before = index ? interval_at(rec, index - 1)->input : input;
+
+	return before != input && !part__same_run(input_at(rec, before), input_at(rec, input));
 }
 
 struct span recording__span(const struct recording *rec, uint64_t from, uint64_t to)

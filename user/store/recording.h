@@ -1,17 +1,30 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Reads a recording: one file, or several rotated from one run. It sees the files as they were
- * when it opened them, and never changes them. All strings are valid UTF-8.
+ * Reads a recording: one file, or several rotated ones, also from runs that followed one another.
+ * Times and ids are shifted so that those of different runs do not clash. It sees the files as they
+ * were when it opened them, and never changes them. All strings are valid UTF-8.
  */
 #ifndef PL_STORE_RECORDING_H
 #define PL_STORE_RECORDING_H
 
+#include "base/time_range.h"
 #include "store/counters.h"
 
 struct recording;
 
-/* @paths is NULL-terminated, in any order. With none it opens DEFAULT_RECORDING. */
+/*
+ * @paths is NULL-terminated, in any order. With none it opens DEFAULT_RECORDING. A directory, or
+ * the output that was given with --rotate, stands for its rotated files.
+ */
 struct recording *recording__open(char *const *paths, GError **err);
+
+/* The same, but it may leave out rotated files that have nothing in @range. */
+struct recording *recording__open_range(char *const *paths, const struct time_range *range,
+					GError **err);
+
+/* The files that @paths stand for at present. Free the result with g_strfreev(). */
+char **recording__list_files(char *const *paths);
+
 void recording__close(struct recording *rec);
 
 #define __close_recording __attribute__((cleanup(recording__cleanup)))
@@ -45,6 +58,8 @@ struct recording_state {
 	bool ended_abruptly;		/* some file was never closed */
 	bool still_writing;
 	uint64_t missing_parts;		/* between the files that were given */
+	unsigned int removed_parts;	/* named, but gone before they could be opened */
+	unsigned int unread_parts;	/* outside the range of time */
 };
 
 struct recording_state recording__state(const struct recording *rec);
@@ -66,11 +81,21 @@ struct span recording__whole(const struct recording *rec);
 struct interval recording__interval(const struct recording *rec, size_t index);
 
 /* An interval's ends, as recording__clock() gives them. */
-struct clock_interval {
-	int64_t start, end;
-};
-
 struct clock_interval recording__interval_clock(const struct recording *rec, size_t index);
+
+/* By how much the wall clock was set forward during an interval; negative for back. */
+int64_t recording__clock_step(const struct recording *rec, size_t index);
+
+/* Whether an interval is from another run than the interval before it. */
+bool recording__follows_restart(const struct recording *rec, size_t index);
+
+/* An interval's start or end for a message: "2.000 s (2026-12-26 14:03:20.000)". Use g_free(). */
+char *recording__describe_start(const struct recording *rec, size_t index);
+char *recording__describe_end(const struct recording *rec, size_t index);
+
+/* The intervals that overlap @range. It fails if the recording has intervals, but none of those. */
+int recording__find_span(const struct recording *rec, const struct time_range *range,
+			 struct span *span, GError **err);
 
 /* The intervals that overlap a range, given in nanoseconds from the start. There may be none. */
 struct span recording__span(const struct recording *rec, uint64_t from, uint64_t to);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <glob.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -60,6 +61,42 @@ static char *parts_pattern(const char *output)
 		g_string_append_c(quoted, *output);
 	}
 	return output__tagged_path(quoted->str, STAMP_GLOB);
+}
+
+void rotation__list(const char *output, GPtrArray *paths)
+{
+	g_autofree char *pattern = parts_pattern(output);
+	glob_t names = {};
+
+	glob(pattern, 0, NULL, &names);
+	for (size_t i = 0; i < names.gl_pathc; i++)
+		g_ptr_array_add(paths, g_strdup(names.gl_pathv[i]));
+	globfree(&names);
+}
+
+/* Returns the dash before the time in a part's name, or NULL. */
+static const char *find_stamp(const char *path)
+{
+	const char *dash = strrchr(path, '-');
+
+	return dash && !fnmatch(STAMP_GLOB SUFFIX, dash + 1, 0) ? dash : NULL;
+}
+
+int64_t rotated_path__time(const char *path)
+{
+	const char *dash = find_stamp(path);
+	g_autofree char *stamp = dash ? g_strndup(dash + 1, strlen(dash + 1) - strlen(SUFFIX)) : NULL;
+	g_autoptr(GDateTime) time = stamp ? g_date_time_new_from_iso8601(stamp, NULL) : NULL;
+
+	return time ? g_date_time_to_unix(time) * NSEC_PER_SEC +
+		      g_date_time_get_microsecond(time) * NSEC_PER_USEC : 0;
+}
+
+char *rotated_path__output(const char *path)
+{
+	const char *dash = find_stamp(path);
+
+	return dash ? g_strdup_printf("%.*s" SUFFIX, (int)(dash - path), path) : NULL;
 }
 
 /* Returns false unless @path is a regular file. */
@@ -122,8 +159,7 @@ static int compare_files(const void *left, const void *right)
 struct rotation *rotation__new(const char *output, unsigned int keep, GError **err)
 {
 	struct rotation *rotation = g_new(struct rotation, 1);
-	g_autofree char *pattern = parts_pattern(output);
-	glob_t names = {};
+	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
 	int ret = 0;
 
 	*rotation = (struct rotation){
@@ -134,14 +170,13 @@ struct rotation *rotation__new(const char *output, unsigned int keep, GError **e
 	};
 	g_array_set_clear_func(rotation->files, clear_file);
 
-	glob(pattern, 0, NULL, &names);
-	for (size_t i = 0; !ret && i < names.gl_pathc; i++) {
+	rotation__list(output, names);
+	for (guint i = 0; !ret && i < names->len; i++) {
 		if (i && i % PROGRESS_PARTS == 0)
-			status_line__show("reading earlier parts: %zu of %zu", i, names.gl_pathc);
-		ret = add_earlier_part(rotation, names.gl_pathv[i], err);
+			status_line__show("reading earlier parts: %u of %u", i, names->len);
+		ret = add_earlier_part(rotation, names->pdata[i], err);
 	}
 	status_line__clear();
-	globfree(&names);
 	g_array_sort(rotation->files, compare_files);
 	if (ret)
 		g_clear_pointer(&rotation, rotation__free);

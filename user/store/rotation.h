@@ -28,6 +28,15 @@ char *rotation__next_path(const struct rotation *rotation);
 /* Adds a part that has just been published, and removes the oldest ones beyond the limit. */
 int rotation__add(struct rotation *rotation, const char *path, GError **err);
 
+/* Appends the paths that are named like parts of @output, sorted. Free them with g_free(). */
+void rotation__list(const char *output, GPtrArray *paths);
+
+/* The time in a part's name, in nanoseconds since the epoch; 0 for any other name. */
+int64_t rotated_path__time(const char *path);
+
+/* Returns "run.db" for a part of that output, or NULL for any other name. Use g_free(). */
+char *rotated_path__output(const char *path);
+
 /* Returns "run-TAG.db" for "run.db" or "run". Free it with g_free(). */
 char *output__tagged_path(const char *output, const char *tag);
 

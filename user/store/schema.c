@@ -61,20 +61,33 @@ char *table__create_sql(const struct table *table, unsigned int format,
 	return g_string_free(g_string_append_c(sql, ')'), FALSE);
 }
 
-char *table__select_sql(const struct table *table, unsigned int format,
-			const struct counter_set *counters)
+static void append_shift(GString *sql, char sign, uint64_t shift)
 {
+	if (shift)
+		g_string_append_printf(sql, " %c %" G_GUINT64_FORMAT, sign, shift);
+}
+
+char *table__select_sql(const struct table *table, unsigned int format,
+			const struct counter_set *counters, const uint64_t *shifts)
+{
+	const struct table_column *key = &table->columns[0];
+	uint64_t rowid_shift = key->type == SQL_KEY ? shifts[key->content] : 0;
 	GString *sql = g_string_new("SELECT rowid");
 
+	append_shift(sql, '+', rowid_shift);
 	for (unsigned int i = 0; i < table->nr_columns; i++) {
 		const struct table_column *column = &table->columns[i];
 
 		g_string_append_printf(sql, ", %s", column->since <= format ? column->name :
 						    column->absent ?: "NULL");
+		append_shift(sql, '+', shifts[column->content]);
 	}
 	if (table->has_values)
 		append_values(sql, counters, "");
-	g_string_append_printf(sql, " FROM %s NOT INDEXED WHERE rowid BETWEEN ? AND ?", table->name);
+	g_string_append_printf(sql, " FROM %s NOT INDEXED WHERE rowid BETWEEN ?", table->name);
+	append_shift(sql, '-', rowid_shift);
+	g_string_append(sql, " AND ?");
+	append_shift(sql, '-', rowid_shift);
 	return g_string_free(sql, FALSE);
 }
 

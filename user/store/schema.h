@@ -44,9 +44,19 @@ enum sql_type {
 	SQL_BLOB,
 };
 
+/* Values that only compare within one run or boot. A reader of several runs shifts them apart. */
+enum column_content {
+	HOLDS_OTHER,
+	HOLDS_TIME,		/* a moment on the monotonic clock, and not a duration */
+	HOLDS_ID,		/* of a thread or a file */
+	HOLDS_CGROUP,
+	NR_CONTENTS
+};
+
 struct table_column {
 	const char *name;
 	enum sql_type type;
+	enum column_content content;
 	unsigned int since;	/* the format that added it; 0 if it is as old as its table */
 	const char *absent;	/* SQL for its value in older formats; by default NULL */
 };
@@ -74,8 +84,8 @@ struct table {
 
 #define INTERVALS_COLUMNS(COLUMN) \
 	COLUMN(id, KEY) \
-	COLUMN(start_ns, INT) \
-	COLUMN(end_ns, INT) \
+	COLUMN(start_ns, INT, HOLDS_TIME) \
+	COLUMN(end_ns, INT, HOLDS_TIME) \
 	COLUMN(last_count, INT) \
 	COLUMN(last_balance, INT) \
 	COLUMN(last_loss, INT) \
@@ -84,8 +94,8 @@ struct table {
 
 #define COUNTS_COLUMNS(COLUMN) \
 	COLUMN(interval, INT) \
-	COLUMN(thread, OPTIONAL) \
-	COLUMN(cgroup, OPTIONAL)
+	COLUMN(thread, OPTIONAL, HOLDS_ID) \
+	COLUMN(cgroup, OPTIONAL, HOLDS_CGROUP)
 
 #define BALANCES_COLUMNS(COLUMN) \
 	COLUMN(interval, INT) \
@@ -99,8 +109,8 @@ struct table {
 
 #define SAMPLES_COLUMNS(COLUMN) \
 	COLUMN(interval, INT) \
-	COLUMN(thread, OPTIONAL) \
-	COLUMN(cgroup, OPTIONAL) \
+	COLUMN(thread, OPTIONAL, HOLDS_ID) \
+	COLUMN(cgroup, OPTIONAL, HOLDS_CGROUP) \
 	COLUMN(frame, INT) \
 	COLUMN(count, INT) \
 	COLUMN(period, INT) \
@@ -108,17 +118,17 @@ struct table {
 	COLUMN(profile, INT, .since = 2, .absent = "0")
 
 #define THREADS_COLUMNS(COLUMN) \
-	COLUMN(id, KEY) \
-	COLUMN(process, OPTIONAL) \
-	COLUMN(parent, OPTIONAL) \
+	COLUMN(id, KEY, HOLDS_ID) \
+	COLUMN(process, OPTIONAL, HOLDS_ID) \
+	COLUMN(parent, OPTIONAL, HOLDS_ID) \
 	COLUMN(tid, INT) \
 	COLUMN(pid, INT) \
 	COLUMN(comm, TEXT) \
 	COLUMN(origin, INT) \
-	COLUMN(start_ns, OPTIONAL) \
-	COLUMN(end_ns, OPTIONAL) \
+	COLUMN(start_ns, OPTIONAL, HOLDS_TIME) \
+	COLUMN(end_ns, OPTIONAL, HOLDS_TIME) \
 	COLUMN(first_comm, TEXT) \
-	COLUMN(renamed_ns, OPTIONAL)
+	COLUMN(renamed_ns, OPTIONAL, HOLDS_TIME)
 
 #define PROGRAMS_COLUMNS(COLUMN) \
 	COLUMN(process, KEY) \
@@ -130,19 +140,19 @@ struct table {
 	COLUMN(argv_cut, INT)
 
 #define RENAMES_COLUMNS(COLUMN) \
-	COLUMN(thread, OPTIONAL) \
-	COLUMN(time_ns, OPTIONAL) \
+	COLUMN(thread, OPTIONAL, HOLDS_ID) \
+	COLUMN(time_ns, OPTIONAL, HOLDS_TIME) \
 	COLUMN(old_comm, TEXT)
 
 #define CGROUPS_COLUMNS(COLUMN) \
-	COLUMN(id, KEY) \
-	COLUMN(parent, OPTIONAL) \
+	COLUMN(id, KEY, HOLDS_CGROUP) \
+	COLUMN(parent, OPTIONAL, HOLDS_CGROUP) \
 	COLUMN(path, TEXT) \
-	COLUMN(created_ns, OPTIONAL) \
-	COLUMN(removed_ns, OPTIONAL)
+	COLUMN(created_ns, OPTIONAL, HOLDS_TIME) \
+	COLUMN(removed_ns, OPTIONAL, HOLDS_TIME)
 
 #define FILES_COLUMNS(COLUMN) \
-	COLUMN(id, KEY) \
+	COLUMN(id, KEY, HOLDS_ID) \
 	COLUMN(path, TEXT) \
 	COLUMN(dev_major, INT) \
 	COLUMN(dev_minor, INT) \
@@ -152,16 +162,16 @@ struct table {
 	COLUMN(content_id, BLOB)
 
 #define MAPPINGS_COLUMNS(COLUMN) \
-	COLUMN(process, OPTIONAL) \
+	COLUMN(process, OPTIONAL, HOLDS_ID) \
 	COLUMN(pid, INT) \
 	COLUMN(tid, INT) \
-	COLUMN(time_ns, OPTIONAL) \
+	COLUMN(time_ns, OPTIONAL, HOLDS_TIME) \
 	COLUMN(addr, INT) \
 	COLUMN(len, INT) \
 	COLUMN(file_offset, INT) \
 	COLUMN(prot, INT) \
 	COLUMN(shared, INT) \
-	COLUMN(file, OPTIONAL)
+	COLUMN(file, OPTIONAL, HOLDS_ID)
 
 #define BINARIES_COLUMNS(COLUMN) \
 	COLUMN(id, KEY) \
@@ -257,10 +267,10 @@ char *table__create_sql(const struct table *table, unsigned int format,
 
 /*
  * Selects the current format's columns from a file of @format, for the rowids from the first
- * parameter to the second.
+ * parameter to the second. @shifts has what to add to each kind of content.
  */
 char *table__select_sql(const struct table *table, unsigned int format,
-			const struct counter_set *counters);
+			const struct counter_set *counters, const uint64_t *shifts);
 
 char *schema__views_sql(const struct counter_set *counters);
 

@@ -17,13 +17,17 @@ static GPtrArray *group_by_run(const GPtrArray *paths, GError **err)
 
 	for (guint i = 0; i < paths->len; i++) {
 		char *path = paths->pdata[i];
-		struct recording *rec __close_recording = recording__open((char *[]){ path, NULL }, err);
-		const char *id;
+		struct recording *rec __close_recording = NULL;
+		const char *id = path;
 		GPtrArray *parts;
 
-		if (!rec)
-			return NULL;
-		id = recording__meta(rec, "run_id") ?: path;
+		/* A directory, or the name of a rotated run, is one run here, with its restarts. */
+		if (g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+			rec = recording__open((char *[]){ path, NULL }, err);
+			if (!rec)
+				return NULL;
+			id = recording__meta(rec, "run_id") ?: path;
+		}
 		parts = g_hash_table_lookup(by_id, id);
 		if (!parts) {
 			parts = g_ptr_array_new();
@@ -38,7 +42,7 @@ static GPtrArray *group_by_run(const GPtrArray *paths, GError **err)
 
 static int open_run(struct run *run, char *const *paths, const struct filter *filter, GError **err)
 {
-	run->query.rec = recording__open(paths, err);
+	run->query.rec = recording__open_range(paths, &filter->time, err);
 	if (!run->query.rec)
 		return -1;
 	recording__on_progress(run->query.rec, progress__show, "reading");
@@ -47,11 +51,8 @@ static int open_run(struct run *run, char *const *paths, const struct filter *fi
 		return fail(err, "%s has no whole interval to compare; record it again",
 			    recording__name(run->query.rec));
 	run->query.filter = filter;
-	run->query.span = filter__span(filter, run->query.rec);
-	if (run->query.span.first == run->query.span.end)
-		return fail(err, "--time: %s has nothing then; it is %.3f s long",
-			    recording__name(run->query.rec),
-			    recording__duration(run->query.rec, recording__whole(run->query.rec)) / 1e9);
+	if (recording__find_span(run->query.rec, &filter->time, &run->query.span, err))
+		return -1;
 
 	run->losses = losses__new(run->query.rec, run->query.span, err);
 	return run->losses ? filter__find_literals(filter, run->query.rec, err) : -1;

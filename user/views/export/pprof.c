@@ -274,7 +274,9 @@ static void write_header(struct pprof *pprof, const struct export *export)
 {
 	const struct stacks *stacks = pprof->stacks;
 	const struct recording *rec = export->query.rec;
-	uint64_t start = meta_number(rec, "start_realtime_ns");
+	struct span span = export->query.span;
+	uint64_t start = span.first < span.end ? recording__interval_clock(rec, span.first).start :
+						 (int64_t)meta_number(rec, "start_realtime_ns");
 	int64_t chosen;
 
 	string_of(pprof, "");
@@ -290,8 +292,6 @@ static void write_header(struct pprof *pprof, const struct export *export)
 	}
 	if (stacks->samples)
 		write_period(pprof, rec);
-	if (start && export->query.span.first < export->query.span.end)
-		start += recording__interval(rec, export->query.span.first).start - recording__start(rec);
 	chosen = string_of(pprof, stacks->quantities->pdata[stacks->weight]);
 	write_fields(pprof, .start_ns = start, .duration_ns = recording__duration(rec, export->query.span),
 		     .default_quantity = chosen);

@@ -10,6 +10,8 @@
 
 enum field_kind {
 	FIELD_INTERVAL, FIELD_START, FIELD_END,
+	FIELD_START_CLOCK,
+	FIELD_END_CLOCK,
 	FIELD_ID, FIELD_TID, FIELD_PID, FIELD_COMM,
 	FIELD_CGROUP, FIELD_CGROUP_LABEL, FIELD_CGROUP_ID, FIELD_PARENT_ID, FIELD_REMOVED,
 	FIELD_ON_CPU, FIELD_COUNT, FIELD_RAW, FIELD_COVERAGE, FIELD_COVERAGE_IF_PARTIAL,
@@ -205,6 +207,10 @@ static void add_data_columns(struct columns *columns)
 		add(columns, FIELD(FIELD_INTERVAL), "interval", COLUMN_ID);
 		add(columns, FIELD(FIELD_START), "start", COLUMN_SECONDS);
 		add(columns, FIELD(FIELD_END), "end", COLUMN_SECONDS);
+		if (columns->opts->clock) {
+			add(columns, FIELD(FIELD_START_CLOCK), "start_clock", COLUMN_TEXT, .title = "clock");
+			add(columns, FIELD(FIELD_END_CLOCK), "end_clock", COLUMN_TEXT, COLUMN_NO_TABLE);
+		}
 	}
 	if (keys & BY_THREAD)
 		add(columns, FIELD(FIELD_TID), "tid", COLUMN_ID);
@@ -394,6 +400,10 @@ static void print_field(struct columns *columns, const struct field *field,
 		return listing__int(listing, moment->start);
 	case FIELD_END:
 		return listing__int(listing, moment->end);
+	case FIELD_START_CLOCK:
+		return listing__clock(listing, moment->clock.start);
+	case FIELD_END_CLOCK:
+		return listing__clock(listing, moment->clock.end);
 	case FIELD_ID:
 		return print_id(listing, row->key.id);
 	case FIELD_TID:

@@ -3,13 +3,8 @@
 #ifndef PL_VIEWS_REPORT_COLUMNS_H
 #define PL_VIEWS_REPORT_COLUMNS_H
 
+#include "views/report/moment.h"
 #include "views/report/report.h"
-
-/* The interval of a row, with --intervals. Times are nanoseconds from the start. */
-struct moment {
-	uint64_t interval;
-	int64_t start, end;
-};
 
 struct columns;
 

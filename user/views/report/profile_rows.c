@@ -165,6 +165,10 @@ static void declare_columns(const struct profile_rows *rows)
 		listing__column(listing, "start", COLUMN_SECONDS, COLUMN_NO_TABLE);
 		listing__column(listing, "end", COLUMN_SECONDS, .title = "time");
 	}
+	if (rows->opts->intervals && rows->opts->clock) {
+		listing__column(listing, "start_clock", COLUMN_TEXT, COLUMN_NO_TABLE);
+		listing__column(listing, "end_clock", COLUMN_TEXT, .title = "clock");
+	}
 	if (listing__format(listing) == FORMAT_TABLE)
 		declare_table(rows);
 	else
@@ -178,6 +182,10 @@ static void put_moment(const struct profile_rows *rows)
 	listing__uint(rows->listing, rows->moment->interval);
 	listing__int(rows->listing, rows->moment->start);
 	listing__int(rows->listing, rows->moment->end);
+	if (!rows->opts->clock)
+		return;
+	listing__clock(rows->listing, rows->moment->clock.start);
+	listing__clock(rows->listing, rows->moment->clock.end);
 }
 
 static void put_share(const struct profile_rows *rows, struct weight weight)

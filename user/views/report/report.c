@@ -100,6 +100,8 @@ static struct moment moment_of(const struct recording *rec, struct span span)
 		.interval = span.first + 1,
 		.start = recording__interval(rec, span.first).start - recording__start(rec),
 		.end = recording__interval(rec, span.end - 1).end - recording__start(rec),
+		.clock = { recording__interval_clock(rec, span.first).start,
+			   recording__interval_clock(rec, span.end - 1).end },
 	};
 }
 
@@ -209,17 +211,21 @@ static void add_time(struct report *report, struct span span)
 			       json_object_new_uint64(recording__duration(report->query.rec, span)));
 	json_object_object_add(json, "first_interval", json_object_new_uint64(moment.interval));
 	json_object_object_add(json, "intervals", json_object_new_uint64(span.end - span.first));
+	moment__add_clock_to_json(&moment, json);
 	listing__member(report->listing, "time", json);
 
 	if (span.first == span.end)
 		listing__remark(report->listing, "%s: no interval to show", target);
-	else if (span.end - span.first < total || report->opts->filter.from ||
-		 report->opts->filter.to)
-		listing__remark(report->listing, "%s, %s: whole intervals %zu to %zu of %zu",
-				target, range, span.first + 1, span.end, total);
+	else if (span.end - span.first < total || report->opts->filter.time.kind != RANGE_ALL)
+		listing__remark(report->listing, "%s, %s: whole intervals %zu to %zu of %zu%s",
+				target, range, span.first + 1, span.end, total,
+				recording__state(report->query.rec).unread_parts ?
+				" in the files of that time" : "");
 	else if (is_table(report))
 		listing__remark(report->listing, "%s, %s in %zu interval%s", target, range, total,
 				total == 1 ? "" : "s");
+	if (report->opts->clock || report->opts->filter.time.kind == RANGE_LAST)
+		moment__remark_clock(&moment, report->listing);
 }
 
 static void add_balance(struct report *report)

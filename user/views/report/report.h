@@ -11,6 +11,7 @@ struct report_options {
 	unsigned int by;	/* keys, or BY_DEFAULT */
 	struct listing_options listing;
 	bool intervals;		/* rows for each interval, instead of totals */
+	bool clock;		/* show the wall clock beside the seconds from the start */
 	struct filter filter;
 	const char *sort;	/* for order__init() or a histogram */
 	bool reverse;

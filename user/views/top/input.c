@@ -6,7 +6,7 @@
 
 static char **paths_of(const struct input *input)
 {
-	return input->live ? live__paths(input->live) : g_strdupv(input->paths);
+	return input->live ? live__paths(input->live) : recording__list_files(input->paths);
 }
 
 static uint64_t fingerprint_of(const char *path, const char *suffix)
@@ -30,7 +30,7 @@ bool input__has_changed(struct input *input)
 
 static struct recording *open_now(const struct input *input, GError **err)
 {
-	g_auto(GStrv) paths = paths_of(input);
+	g_auto(GStrv) paths = input->live ? live__paths(input->live) : g_strdupv(input->paths);
 
 	return *paths ? recording__open(paths, err) : NULL;
 }

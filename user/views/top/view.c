@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "base/wall_clock.h"
 #include "query/order.h"
 #include "views/top/view.h"
 
@@ -27,7 +28,7 @@ static struct span choose_span(struct view *view, const struct recording *rec)
 
 static char *title_of(const struct view *view, const struct recording *rec, struct span span)
 {
-	g_autofree char *target = report__describe_target(rec), *which = NULL;
+	g_autofree char *target = report__describe_target(rec), *which = NULL, *clock = NULL;
 	size_t total = recording__whole(rec).end;
 	bool is_growing = recording__state(rec).still_writing;
 	uint64_t start = recording__start(rec);
@@ -36,12 +37,14 @@ static char *title_of(const struct view *view, const struct recording *rec, stru
 		return g_strdup_printf("%s: no interval%s", target, is_growing ? " yet" : "");
 	which = view->totals ? g_strdup_printf("all %zu intervals", total) :
 			       g_strdup_printf("interval %zu of %zu", span.end, total);
-	return g_strdup_printf("%.3f s to %.3f s, %s%s: %s",
+	clock = wall_clock__format(recording__interval_clock(rec, span.first).start,
+				   CLOCK_STYLE_DATED);
+	return g_strdup_printf("%.3f s to %.3f s, %s%s: %s%s%s",
 			       (int64_t)(recording__interval(rec, span.first).start - start) / 1e9,
 			       (int64_t)(recording__interval(rec, span.end - 1).end - start) / 1e9,
 			       which, !is_growing ? "" : view->follows || view->totals ? ", live" :
 											 ", paused",
-			       target);
+			       target, clock ? ", from " : "", clock ?: "");
 }
 
 /* The copy shares the lists of @given, so it must not be cleared. */
