@@ -45,8 +45,8 @@ $(unit) $(tools): $(BUILD)/%: %.c $(sanitized)
 	@mkdir -p $(@D)
 	$(CC) $(PL_CFLAGS) $(HARNESS) $(SANITIZE) -MMD -MP -o $@ $< $(sanitized) $(PL_LIBS)
 
-# Not sanitized, as it measures the writer.
-$(BUILD)/bench/generate: bench/generate.c FORCE
+# Not sanitized, as they measure the writer.
+$(BUILD)/bench/%: bench/%.c FORCE
 	@mkdir -p $(@D)
 	$(MAKE) -C $(TOP)/user BUILD=$(BUILD)
 	$(CC) $(PL_CFLAGS) $(CFLAGS) -o $@ $< $(BUILD)/libperfledger.a $(PL_LIBS)

@@ -19,6 +19,42 @@ static int add_cgroups(void *target, const char *list, GError **err)
 	return target__add_cgroups(target, list, err);
 }
 
+static int add_tids(void *target, const char *list, GError **err)
+{
+	return target__add_tids(target, list, err);
+}
+
+static int add_events(void *data, const char *spec, GError **err)
+{
+	struct collect_options *collect = data;
+
+	g_ptr_array_add(collect->events, (char *)spec);
+	g_ptr_array_add(collect->filters, NULL);
+	collect->has_sample_event = collect->config.sampling.event;
+	return 0;
+}
+
+/* As in perf, a filter belongs to the option before it that names events. */
+static int add_filter(void *data, const char *text, GError **err)
+{
+	struct collect_options *collect = data;
+	g_autofree char *stripped = g_strstrip(g_strdup(text));
+	g_autofree char *earlier = NULL;
+	char **filter;
+
+	if (!*stripped)
+		return fail(err, "it is empty; write one such as 'fd == 1'");
+	if (collect->config.sampling.event && !collect->has_sample_event)
+		filter = &collect->sample_filter;
+	else if (collect->filters->len)
+		filter = (char **)&collect->filters->pdata[collect->filters->len - 1];
+	else
+		return fail(err, "put it after the -e that names its tracepoint");
+	earlier = *filter;
+	*filter = earlier ? g_strdup_printf("(%s) && (%s)", earlier, stripped) : g_strdup(stripped);
+	return 0;
+}
+
 void collect_options__init(struct collect_options *collect, struct options *opts)
 {
 	struct collect_config *config = &collect->config;
@@ -28,6 +64,7 @@ void collect_options__init(struct collect_options *collect, struct options *opts
 		.config.warnings = g_ptr_array_new_with_free_func(g_free),
 		.config.interval = NSEC_PER_SEC,
 		.events = g_ptr_array_new(),
+		.filters = g_ptr_array_new_with_free_func(g_free),
 	};
 	target__init(&config->target);
 
@@ -35,12 +72,16 @@ void collect_options__init(struct collect_options *collect, struct options *opts
 	options__flag(opts, 'a', "all-cpus", &collect->all, "everything");
 	options__callback(opts, 'p', "pid", "PID,...", add_pids, &config->target,
 			  "running processes, and what they start from now on");
+	options__callback(opts, 't', "tid", "TID,...", add_tids, &config->target,
+			  "running threads, without the rest of their processes");
 	options__callback(opts, 'G', "cgroup", "PATH,...", add_cgroups, &config->target,
-			  "cgroups, and all below them");
+			  "cgroups, and all below them; they need not exist yet");
 
 	options__section(opts, "Counting");
-	options__strings(opts, 'e', "event", "EVENT,...", collect->events,
-			 "count these instead of the default events");
+	options__callback(opts, 'e', "event", "EVENT,...", add_events, collect,
+			  "count these instead of the default events");
+	options__callback(opts, 0, "filter", "EXPRESSION", add_filter, collect,
+			  "only those hits of the tracepoints just named, as in 'fd == 1'");
 	options__duration(opts, 'I', "interval", "MS", &config->interval, NSEC_PER_MSEC,
 			  "the length of an interval");
 	options__duration(opts, 0, "duration", "SECONDS", &config->duration, NSEC_PER_SEC,
@@ -63,6 +104,8 @@ void collect_options__release(struct collect_options *collect)
 	g_ptr_array_unref(collect->config.groups);
 	g_ptr_array_unref(collect->config.warnings);
 	g_ptr_array_unref(collect->events);
+	g_ptr_array_unref(collect->filters);
+	g_free(collect->sample_filter);
 	event__free(collect->config.sampling.event);
 	metric_options__release(&collect->metrics);
 	g_free(collect->config.metrics);
@@ -74,6 +117,8 @@ static int choose_scope(struct collect_options *collect, const struct options *o
 	struct collect_config *config = &collect->config;
 	struct target *target = &config->target;
 
+	if (target->tids->len && (options__given(opts, "pid") || collect->all || target->cgroups->len))
+		return fail_usage(err, "-t does not go with -p, -a or -G; choose one");
 	if (target->pids->len && (collect->all || target->cgroups->len))
 		return fail_usage(err, "-p does not go with -a or -G; choose one");
 
@@ -109,8 +154,15 @@ static int check_limits(const struct collect_options *collect, const struct opti
 int collect_options__sample(struct collect_options *collect, bool implied, GError **err)
 {
 	struct collect_config *config = &collect->config;
+	g_autofree char *filter = g_steal_pointer(&collect->sample_filter);
+	bool had_event = config->sampling.event;
 
 	if (sample_options__complete(&config->sampling, collect->events, implied, err))
+		return -1;
+	/* The only event of -e has become the one to sample. */
+	if (!had_event && config->sampling.event && collect->filters->len)
+		filter = g_strdup(collect->filters->pdata[0]);
+	if (filter && event__set_filter(config->sampling.event, filter, err))
 		return -1;
 	if (!sampling__is_on(&config->sampling))
 		return 0;
@@ -137,7 +189,8 @@ int collect_options__parse(struct collect_options *collect, struct options *opts
 		return -1;
 
 	config->metrics = metric_options__choose_events(&collect->metrics, collect->events,
-							config->groups, config->warnings, err);
+							collect->filters, config->groups,
+							config->warnings, err);
 	config->default_events = !config->groups->len;
 	return config->metrics ? 0 : -1;
 }

@@ -11,7 +11,9 @@ struct collect_options {
 
 	/* private */
 	bool all;
-	GPtrArray *events;
+	GPtrArray *events, *filters;
+	char *sample_filter;
+	bool has_sample_event;	/* --sample-event came before the latest -e */
 	struct metric_options metrics;
 	uint64_t queue_size;
 };

@@ -152,7 +152,7 @@ static bool any_failed(const GArray *findings)
 static int choose_events(const struct doctor_options *doctor, GPtrArray *groups, GError **err)
 {
 	g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-	g_autofree char *saved = metric_options__choose_events(&doctor->metrics, doctor->events,
+	g_autofree char *saved = metric_options__choose_events(&doctor->metrics, doctor->events, NULL,
 							       groups, warnings, err);
 
 	for (guint i = 0; i < warnings->len; i++)

@@ -45,15 +45,34 @@ static int refuse_metrics(const struct metric_table *table, struct catalog *cata
 	return 0;
 }
 
+static int set_filter(const GPtrArray *groups, guint first, const char *filter, GError **err)
+{
+	if (first == groups->len)
+		return fail_usage(err, "--filter is for tracepoints; put it after the -e that names one");
+	for (guint i = first; i < groups->len; i++) {
+		const GPtrArray *group = groups->pdata[i];
+
+		for (guint j = 0; j < group->len; j++)
+			if (event__set_filter(group->pdata[j], filter, err))
+				return -1;
+	}
+	return 0;
+}
+
 static int add_events(struct selection *selection, struct catalog *catalog, const GPtrArray *specs,
-		      GPtrArray *groups, GError **err)
+		      const GPtrArray *filters, GPtrArray *groups, GError **err)
 {
 	g_autoptr(GPtrArray) tools = g_ptr_array_new_with_free_func(g_free);
 
-	for (guint i = 0; i < specs->len; i++)
+	for (guint i = 0; i < specs->len; i++) {
+		const char *filter = filters && i < filters->len ? filters->pdata[i] : NULL;
+		guint first = groups->len;
+
 		if (refuse_metrics(selection->table, catalog, specs->pdata[i], err) ||
-		    catalog__parse_groups(catalog, groups, specs->pdata[i], tools, err))
+		    catalog__parse_groups(catalog, groups, specs->pdata[i], tools, err) ||
+		    (filter && set_filter(groups, first, filter, err)))
 			return -1;
+	}
 	for (guint i = 0; i < tools->len; i++)
 		selection__choose(selection,
 				  metric_table__find(selection->table, tools->pdata[i], NULL), true);
@@ -82,12 +101,13 @@ static int add_planned(struct selection *selection, struct catalog *catalog, GPt
 }
 
 char *metric_options__choose_events(const struct metric_options *metrics, const GPtrArray *specs,
-				    GPtrArray *groups, GPtrArray *warnings, GError **err)
+				    const GPtrArray *filters, GPtrArray *groups, GPtrArray *warnings,
+				    GError **err)
 {
 	struct catalog *catalog __free_catalog = catalog__new("/");
 	struct selection *selection __free_selection = selection__new(metrics, catalog, err);
 
-	if (!selection || add_events(selection, catalog, specs, groups, err) ||
+	if (!selection || add_events(selection, catalog, specs, filters, groups, err) ||
 	    (selection->choices->len && add_planned(selection, catalog, groups, err)))
 		return NULL;
 	event_groups__warn(groups, catalog, warnings);

@@ -14,9 +14,11 @@ void metric_options__release(struct metric_options *metrics);
 /*
  * Appends to @groups the events of @specs, the arguments of -e, then those that the metrics need.
  * With neither it appends nothing. @warnings gets a sentence for each misleading event. Returns
- * what the recording keeps as META_METRICS.
+ * what the recording keeps as META_METRICS. @filters has the --filter of each spec, or NULL for
+ * none. It may be shorter than @specs, or NULL.
  */
 char *metric_options__choose_events(const struct metric_options *metrics, const GPtrArray *specs,
-				    GPtrArray *groups, GPtrArray *warnings, GError **err);
+				    const GPtrArray *filters, GPtrArray *groups, GPtrArray *warnings,
+				    GError **err);
 
 #endif

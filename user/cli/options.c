@@ -7,6 +7,7 @@
 #include "base/nearest.h"
 #include "base/units.h"
 #include "cli/options.h"
+#include "cli/perf_flags.h"
 #include "output/stream.h"
 #include "query/query.h"
 
@@ -264,8 +265,10 @@ static int refuse_long(const struct options *opts, const char *verb, const char 
 {
 	g_autofree char *name = g_strndup(word + 2, strcspn(word + 2, "="));
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
-	const char *hint = NULL;
+	const char *hint = perf_flag__advice(verb, 0, name);
 
+	if (hint)
+		return fail_usage(err, "--%s is an option of perf; here %s", name, hint);
 	for (guint i = 0; i < opts->entries->len; i++) {
 		const char *known = entry_at(opts, i)->name;
 
@@ -286,7 +289,10 @@ static int refuse_long(const struct options *opts, const char *verb, const char 
 static int refuse(const struct options *opts, char **argv, GError **err)
 {
 	const struct entry *entry = entry_of(opts, optopt);
+	const char *advice = entry ? NULL : perf_flag__advice(argv[0], optopt, NULL);
 
+	if (advice)
+		return fail_usage(err, "-%c is an option of perf; here %s", optopt, advice);
 	if (entry && entry->arg)
 		return fail_usage(err, "--%s needs an argument: %s", entry->name, entry->arg);
 	if (entry)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -166,16 +165,14 @@ static int record_series(const struct record_options *record, struct collect_con
 			 GError **err)
 {
 	const char *path = config->outfile.path;
-	int priority = getpriority(PRIO_PROCESS, 0), ret = 0;
 	bool interrupted = false;
 	struct output_lock *lock;
 	unsigned int done = 0;
-	struct rlimit files;
+	int ret = 0;
 
 	lock = output_lock__take(path, true, err);
 	if (!lock)
 		return -1;
-	getrlimit(RLIMIT_NOFILE, &files);
 	while (done < record->repeat && !ret && !interrupted) {
 		g_autofree char *numbered = path_of_run(path, ++done);
 
@@ -185,10 +182,6 @@ static int record_series(const struct record_options *record, struct collect_con
 		if (ret > 0 || interrupted)
 			notice("run %u of %u %s and ends the series; keep it out of a diff", done,
 			       record->repeat, interrupted ? "was interrupted" : "failed");
-
-		/* The collector raised these, and the next command would inherit them. */
-		setpriority(PRIO_PROCESS, 0, priority);
-		setrlimit(RLIMIT_NOFILE, &files);
 	}
 	output_lock__release(lock);
 	if (ret >= 0)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -31,6 +32,7 @@ void event__free(struct event *event)
 		return;
 	g_array_unref(event->encodings);
 	g_free(event->leader);
+	g_free(event->filter);
 	g_free(event->name);
 	g_free(event);
 }
@@ -49,6 +51,7 @@ struct event *event__copy(const struct event *event)
 
 	copy->name = g_strdup(event->name);
 	copy->leader = g_strdup(event->leader);
+	copy->filter = g_strdup(event->filter);
 	g_array_ref(copy->encodings);
 	return copy;
 }
@@ -87,6 +90,27 @@ int event__apply_modifiers(struct event *event, const char *modifiers, GError **
 	return 0;
 }
 
+int event__set_filter(struct event *event, const char *filter, GError **err)
+{
+	g_autofree char *name = NULL;
+
+	if (!event->encodings->len || event__encoding(event, 0)->attr.type != PERF_TYPE_TRACEPOINT)
+		return fail_usage(err, "--filter is for tracepoints, and '%s' is not one; give it an -e of its own",
+				  event->name);
+	name = event->name;
+	event->name = g_strconcat(name, " if ", filter, NULL);
+	event->filter = g_strdup(filter);
+	return 0;
+}
+
+int event__apply_filter(const struct event *event, int fd, GError **err)
+{
+	if (!event->filter || !ioctl(fd, PERF_EVENT_IOC_SET_FILTER, event->filter))
+		return 0;
+	return fail(err, "the kernel refuses the filter of '%s'; write one such as 'fd == 1 && count > 9', with the fields in the event's file 'format' under /sys/kernel/tracing/events",
+		    event->name);
+}
+
 bool event__is_software(const struct event *event)
 {
 	return event->software;
@@ -114,7 +138,7 @@ static bool encoding__equal(const struct encoding *a, const struct encoding *b)
 
 bool event__equal(const struct event *a, const struct event *b)
 {
-	if (a->encodings->len != b->encodings->len)
+	if (a->encodings->len != b->encodings->len || g_strcmp0(a->filter, b->filter))
 		return false;
 	for (guint i = 0; i < a->encodings->len; i++)
 		if (!encoding__equal(event__encoding(a, i), event__encoding(b, i)))
@@ -263,7 +287,12 @@ int event__open_on_thread(const struct event *event, pid_t tid, int cpu, int gro
 	attr.exclusive &= !member && tid < 0;
 
 	fd = event_attr__open(&attr, tid, cpu, group_fd);
-	return fd < 0 ? event__open_error(event, errno, member, err) : fd;
+	if (fd < 0)
+		return event__open_error(event, errno, member, err);
+	if (!event__apply_filter(event, fd, err))
+		return fd;
+	close(fd);
+	return -1;
 }
 
 int event__open(const struct event *event, int cpu, int group_fd, GError **err)

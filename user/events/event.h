@@ -17,11 +17,18 @@ struct event {
 	bool must_lead;
 	bool lacks_pmu;
 	char *leader;
+	char *filter;
 };
 
 struct event *event__parse(const char *name, GError **err);
 struct event *event__copy(const struct event *event);
 void event__free(struct event *event);
+
+/* Makes a tracepoint count only the hits that pass @filter. Its name becomes "NAME if FILTER". */
+int event__set_filter(struct event *event, const char *filter, GError **err);
+
+/* Gives the event's filter, if it has one, to the kernel. */
+int event__apply_filter(const struct event *event, int fd, GError **err);
 
 /* Software events, tracepoints, msr and the like take no counter and are never multiplexed. */
 bool event__is_software(const struct event *event);

@@ -83,6 +83,15 @@ static inline bool follows(struct machine *machine, struct process *process, uin
 	return true;
 }
 
+/* With -t, the mappings of the whole process are kept, but only some threads are measured. */
+static bool measures(const struct machine *machine, const struct thread *thread)
+{
+	const struct target *target = machine->config.target;
+
+	return !target->tids->len || (thread && target__has_tid(target, thread->tid) &&
+				      (!machine->start || thread->key.start_time < machine->start));
+}
+
 static bool follows_child(struct machine *machine, const struct process *parent, uint64_t cgroup)
 {
 	if (follows_by_descent(machine))
@@ -130,7 +139,8 @@ static void process_fork(struct machine *machine, const struct source_event *eve
 	if (parent && parent->followed)
 		context->parent = parent->leader;
 
-	if (thread == process->leader && follows_child(machine, parent, event->task.cgroup)) {
+	if (thread == process->leader && !machine->config.target->tids->len &&
+	    follows_child(machine, parent, event->task.cgroup)) {
 		if (context->parent)
 			process->followed = true;
 		else
@@ -239,7 +249,8 @@ static void process_thread_counts(struct machine *machine, const struct counts_e
 			threads__index_tid(machine->threads, thread);
 	}
 	context->thread = thread;
-	context->followed = follows(machine, thread->process, counts->cgroup);
+	context->followed = follows(machine, thread->process, counts->cgroup) &&
+			    measures(machine, thread);
 }
 
 /* On cgroup v2, perf puts every task in the root until some controller has been enabled. */
@@ -263,7 +274,7 @@ static void process_sample(struct machine *machine, const struct sample_event *s
 		thread = NULL;
 	context->thread = thread;
 	context->cgroup = cgroup_of_sample(machine, sample, thread);
-	context->followed = sample->tid &&
+	context->followed = sample->tid && measures(machine, thread) &&
 			    follows(machine, thread ? thread->process : NULL, context->cgroup);
 }
 

@@ -11,6 +11,8 @@
 #include "base/units.h"
 #include "record/alarms.h"
 
+#define TID_POLL_MS 100
+
 struct watch {
 	int fd;
 	GSource *source;
@@ -88,6 +90,7 @@ void alarms__release(struct alarms *alarms)
 	/* One that came while the recording was being closed must not kill us now. */
 	if (alarms->watches->len)
 		on_signal(g_array_index(alarms->watches, struct watch, 0).fd, G_IO_IN, alarms);
+	g_clear_handle_id(&alarms->tid_timer, g_source_remove);
 	g_clear_pointer(&alarms->watches, g_array_unref);
 	sigprocmask(SIG_SETMASK, &alarms->old_mask, NULL);
 }
@@ -107,12 +110,30 @@ int alarms__watch_pid(struct alarms *alarms, pid_t pid, GError **err)
 	if (fd < 0 && errno == ESRCH)
 		return fail(err, "there is no process %d; check the pid", pid);
 	if (fd < 0 && (errno == EINVAL || errno == ENOENT))
-		return fail(err, "%d is a thread, not a process; give its process's pid", pid);
+		return fail(err, "%d is a thread, not a process; give its process's pid, or use -t", pid);
 	if (fd < 0)
 		return fail(err, "cannot watch process %d: %s", pid, g_strerror(errno));
 	alarms->live_pids++;
 	watch(alarms, fd, on_process_end);
 	return 0;
+}
+
+static gboolean check_tids(gpointer data)
+{
+	struct alarms *alarms = data;
+
+	for (guint i = 0; i < alarms->tids->len; i++)
+		if (!kill(g_array_index(alarms->tids, uint32_t, i), 0) || errno != ESRCH)
+			return G_SOURCE_CONTINUE;
+	alarms->stop = true;
+	return G_SOURCE_CONTINUE;
+}
+
+/* Before Linux 6.9 there is no pidfd for a thread, so this polls. */
+void alarms__watch_tids(struct alarms *alarms, const GArray *tids)
+{
+	alarms->tids = tids;
+	alarms->tid_timer = g_timeout_add(TID_POLL_MS, check_tids, alarms);
 }
 
 static gboolean on_tick(int fd, GIOCondition condition, gpointer data)

@@ -18,6 +18,8 @@ struct alarms {
 	struct workload *workload;
 	GArray *watches;
 	unsigned int live_pids;
+	const GArray *tids;
+	guint tid_timer;
 	sigset_t old_mask;
 };
 
@@ -29,6 +31,9 @@ void alarms__release(struct alarms *alarms);
 
 /* Stops the run when all watched processes have ended. */
 int alarms__watch_pid(struct alarms *alarms, pid_t pid, GError **err);
+
+/* Stops the run soon after all these threads have ended. */
+void alarms__watch_tids(struct alarms *alarms, const GArray *tids);
 
 /* @duration is 0 for no end. */
 int alarms__start_timers(struct alarms *alarms, uint64_t start, uint64_t interval,

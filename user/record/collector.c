@@ -11,6 +11,7 @@
 #include "base/units.h"
 #include "base/version.h"
 #include "metrics/selection.h"
+#include "output/stream.h"
 #include "record/alarms.h"
 #include "record/collector.h"
 #include "record/counters.h"
@@ -127,6 +128,8 @@ static int watch_target(struct collector *collector, GError **err)
 		if (alarms__watch_pid(&collector->alarms, g_array_index(target->pids, uint32_t, i),
 				      err))
 			return -1;
+	if (target->tids->len)
+		alarms__watch_tids(&collector->alarms, target->tids);
 	if (target->scope == SCOPE_COMMAND) {
 		g_array_set_size(target->pids, 0);
 		g_array_append_val(target->pids, child);
@@ -253,6 +256,23 @@ static void warn_of_unsampled_cpus(const struct event *event, GPtrArray *warning
 						  cpus->len > 1 ? "s" : "", list, event->name));
 }
 
+/* The name may be mistyped, so this is said at once, even where warnings wait for the report. */
+static void warn_of_absent_cgroups(struct collector *collector, GPtrArray *warnings)
+{
+	const GPtrArray *paths = collector->config->target.cgroups;
+
+	for (guint i = 0; i < paths->len; i++) {
+		const char *path = paths->pdata[i];
+
+		if (cgroups__exists(collector->recorder.machine.cgroups, path))
+			continue;
+		g_ptr_array_add(warnings, g_strdup_printf("there was no cgroup %s at the start, so it counts only once it is created; if that is a surprise, give its path as /proc/PID/cgroup does",
+							  path));
+		if (!collector->config->on_warning)
+			notice("there is no cgroup %s yet; it counts once it is created", path);
+	}
+}
+
 static void *copy_string(const void *text, void *unused)
 {
 	return g_strdup(text);
@@ -268,6 +288,7 @@ static void write_warnings(struct collector *collector)
 	g_ptr_array_extend(warnings, (GPtrArray *)counters__warnings(collector->counters),
 			   copy_string, NULL);
 	warn_of_missing_hooks(collector->live.session, warnings);
+	warn_of_absent_cgroups(collector, warnings);
 	if (sampling__is_on(&config->sampling))
 		warn_of_unsampled_cpus(config->sampling.event, warnings);
 	if (!warnings->len)
@@ -333,9 +354,12 @@ static int parting_signal(const struct alarms *alarms)
 int collector__run(struct collect_config *config, struct collect_status *status, GError **err)
 {
 	struct collector collector = { .config = config };
-	int ret = start(&collector, err);
+	int priority = getpriority(PRIO_PROCESS, 0), ret;
+	struct rlimit files;
 	bool cut_short;
 
+	getrlimit(RLIMIT_NOFILE, &files);
+	ret = start(&collector, err);
 	while (!ret && !collector.alarms.stop)
 		ret = step(&collector, err);
 	ret = ret ?: finish(&collector, err);
@@ -352,6 +376,10 @@ int collector__run(struct collect_config *config, struct collect_status *status,
 	workload__finish(&collector.workload, parting_signal(&collector.alarms));
 	status->exit_status = cut_short ? 0 : collector.workload.status;
 	status->interrupted = collector.alarms.signal;
+
+	/* The command of a later run would inherit what raise_limits() has set. */
+	setpriority(PRIO_PROCESS, 0, priority);
+	setrlimit(RLIMIT_NOFILE, &files);
 	return ret;
 }
 

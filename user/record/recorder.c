@@ -79,14 +79,6 @@ static int dump_machine(struct recorder *recorder, GError **err)
 
 	if (source__dump(recorder->source, DUMP_CGROUPS, 0, err))
 		return -1;
-	for (guint i = 0; i < target->cgroups->len; i++) {
-		const char *path = target->cgroups->pdata[i];
-
-		if (!cgroups__exists(recorder->machine.cgroups, path))
-			return fail(err, "there is no cgroup %s; %s", path,
-				    "create it first, or give its path as /proc/PID/cgroup does");
-	}
-
 	if (recorder->config.cgroups_only || target->scope == SCOPE_COMMAND)
 		return 0;
 	if (source__dump(recorder->source, DUMP_TASKS, 0, err))

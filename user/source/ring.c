@@ -120,6 +120,9 @@ static int start(struct ring *ring, const struct sampling *sampling, int cpu, GE
 		return -1;
 	}
 
+	if (event__apply_filter(sampling->event, ring->fd, err))
+		return -1;
+
 	ring->mapped = MAX(sampling->ring_size, (size_t)getpagesize()) + getpagesize();
 	ring->page = mmap(NULL, ring->mapped, PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
 	if (ring->page == MAP_FAILED)
