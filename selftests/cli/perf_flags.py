@@ -50,7 +50,7 @@ class Flags(Case):
         self.assertRegex(Path("out").read_text(), r"(?s)relative_error.*\n *page-faults +\d")
 
     def test_one_thread(self):
-        with Workload("thread", "tid", "wait", "touch=700", "end", "touch=3000", "wait") as workload:
+        with Workload("thread tid wait touch=700 end touch=3000 wait") as workload:
             tid = workload.arrive()
             with Recorder("-t", tid) as recorder:
                 workload.go_on()

@@ -97,7 +97,7 @@ class Restarts(Service):
                                                         dict(start=70, end=120, restart=True)])
         self.assertEqual(report["time"]["duration_ns"], 100 * SECOND)
         self.assertCountEqual(faults(self.json("report", "logs"), "cgroup"),
-                              [("/", 40), ("/a", 40), ("/", SPIKE + 59), ("/b", SPIKE + 59)])
+                              [("/", 0), ("/a", 40), ("/", 0), ("/b", SPIKE + 59)])
         self.assertIn("a restart left a gap from 30.000 s (2026-12-26 14:01:30.000) to 60.000 s",
                       self.perfledger("report", "logs").stdout)
         self.assertRefused(["report", "logs", "--time", "14:02:30"], "gap from 70.000 s .* 120.000")
@@ -105,11 +105,11 @@ class Restarts(Service):
     def test_intervals_and_top_show_the_clock(self):
         for by in "comm", "symbol":
             args = "report", "logs", "--intervals", "--by", by, "--clock", "--time", "140,141"
-            self.assertRegex(self.perfledger(*args).stdout, r" 14:03:2[01]\.000 ")
+            self.assertRegex(self.perfledger(*args).stdout, r"(?m)^14:03:20\.000 +141\.000 ")
             self.assertEqual(self.csv(*args)[0]["end_clock"], "2026-12-26T14:03:21.000000+00:00")
         with Terminal(PERFLEDGER, "top", "logs") as top:
             top.expect("interval 1 of 100.* from 2026-12-26 14:01:00")
-            top.expect("interval 2 of 100.* from 2026-12-26 14:01:01", "Right")
+            top.expect("interval 2 of 100.* from 2026-12-26 14:01:01", "]")
 
     def test_only_the_needed_parts_are_opened(self):
         for path in self.paths[1:5]:

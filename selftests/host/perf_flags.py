@@ -29,4 +29,4 @@ class Flags(RecordingCase):
         helps = "".join(self.perfledger(verb, "--help").stdout
                         for verb in ("stat", "record", "report", "top"))
         for option in set(re.findall(r'[" ](--[a-z-]+|-[A-Za-z])\b', SOURCE.read_text())):
-            self.assertRegex(helps, rf"(?m)^  (-., |    )?{option}\b")
+            self.assertTrue(re.search(rf"(?m)^  (-., |    )?{option}\b", helps), option)

@@ -15,13 +15,15 @@
 
 #define EXAMPLES "such as 2,5.5 or 14:03,14:05 or 2026-12-26T14:03:20Z or 'last 10m'"
 
+#define DATE	"(?<year>\\d{4})-(?<month>\\d\\d)-(?<day>\\d\\d)"
+#define SECOND	"(?<second>\\d\\d(?:\\.\\d{1,9})?)"
+#define ZONE	"(?<zone>Z|UTC|[-+](?:[01]\\d|2[0-3])(?::?[0-5]\\d)?)"
+#define TIME	"(?<hour>\\d\\d?):(?<minute>\\d\\d)(?::" SECOND ")? ?" ZONE "?"
+#define STAMP	"(?<year>\\d{4})(?<month>\\d\\d)(?<day>\\d\\d)T(?<hour>\\d\\d)(?<minute>\\d\\d)" SECOND
+
 /* ISO 8601, also in the form without separators that the names of rotated files have. */
 static const char clock_pattern[] =
-	"(?J)^(?:(?<year>\\d{4})-(?<month>\\d\\d)-(?<day>\\d\\d)(?:[T ]|$))?"
-	"(?:(?<hour>\\d\\d?):(?<minute>\\d\\d)(?::(?<second>\\d\\d(?:\\.\\d{1,9})?))?"
-	" ?(?<zone>Z|UTC|[-+](?:[01]\\d|2[0-3])(?::?[0-5]\\d)?)?)?$"
-	"|^(?<year>\\d{4})(?<month>\\d\\d)(?<day>\\d\\d)T(?<hour>\\d\\d)(?<minute>\\d\\d)"
-	"(?<second>\\d\\d(?:\\.\\d{1,9})?)(?<zone>Z)?$";
+	"(?J)^(?:" DATE "(?:[T ]|$))?(?:" TIME ")?$|^" STAMP ZONE "?$";
 
 static const char last_pattern[] =
 	"^(?:the +)?(?:last|past)[ -]*(?<amount>[\\d.]*) *(?<unit>[a-z]*)$";

@@ -100,7 +100,7 @@ static bool overlaps(const struct stored_interval *interval, struct clock_interv
 static struct span next_overlap(const struct recording *rec, size_t from,
 				struct clock_interval range)
 {
-	struct span span = { from };
+	struct span span = { .first = from };
 
 	while (span.first < rec->intervals->len && !overlaps(interval_at(rec, span.first), range))
 		span.first++;

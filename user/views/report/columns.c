@@ -135,6 +135,8 @@ static void add_table_columns(struct columns *columns)
 	unsigned int keys = columns->keys;
 	bool has_clock = false;
 
+	if (columns->opts->intervals && columns->opts->clock)
+		add(columns, FIELD(FIELD_START_CLOCK), "from", COLUMN_TEXT);
 	if (columns->opts->intervals)
 		add(columns, FIELD(FIELD_END), "time", COLUMN_SECONDS);
 	for (unsigned int i = 0; i < counters->nr_events; i++)
@@ -208,8 +210,8 @@ static void add_data_columns(struct columns *columns)
 		add(columns, FIELD(FIELD_START), "start", COLUMN_SECONDS);
 		add(columns, FIELD(FIELD_END), "end", COLUMN_SECONDS);
 		if (columns->opts->clock) {
-			add(columns, FIELD(FIELD_START_CLOCK), "start_clock", COLUMN_TEXT, .title = "clock");
-			add(columns, FIELD(FIELD_END_CLOCK), "end_clock", COLUMN_TEXT, COLUMN_NO_TABLE);
+			add(columns, FIELD(FIELD_START_CLOCK), "start_clock", COLUMN_TEXT);
+			add(columns, FIELD(FIELD_END_CLOCK), "end_clock", COLUMN_TEXT);
 		}
 	}
 	if (keys & BY_THREAD)

@@ -160,14 +160,14 @@ static void declare_columns(const struct profile_rows *rows)
 {
 	struct listing *listing = rows->listing;
 
+	if (rows->opts->intervals && rows->opts->clock) {
+		listing__column(listing, "start_clock", COLUMN_TEXT, .title = "from");
+		listing__column(listing, "end_clock", COLUMN_TEXT, COLUMN_NO_TABLE);
+	}
 	if (rows->opts->intervals) {
 		listing__column(listing, "interval", COLUMN_ID, COLUMN_NO_TABLE);
 		listing__column(listing, "start", COLUMN_SECONDS, COLUMN_NO_TABLE);
 		listing__column(listing, "end", COLUMN_SECONDS, .title = "time");
-	}
-	if (rows->opts->intervals && rows->opts->clock) {
-		listing__column(listing, "start_clock", COLUMN_TEXT, COLUMN_NO_TABLE);
-		listing__column(listing, "end_clock", COLUMN_TEXT, .title = "clock");
 	}
 	if (listing__format(listing) == FORMAT_TABLE)
 		declare_table(rows);
@@ -179,13 +179,13 @@ static void put_moment(const struct profile_rows *rows)
 {
 	if (!rows->opts->intervals)
 		return;
+	if (rows->opts->clock) {
+		listing__clock(rows->listing, rows->moment->clock.start);
+		listing__clock(rows->listing, rows->moment->clock.end);
+	}
 	listing__uint(rows->listing, rows->moment->interval);
 	listing__int(rows->listing, rows->moment->start);
 	listing__int(rows->listing, rows->moment->end);
-	if (!rows->opts->clock)
-		return;
-	listing__clock(rows->listing, rows->moment->clock.start);
-	listing__clock(rows->listing, rows->moment->clock.end);
 }
 
 static void put_share(const struct profile_rows *rows, struct weight weight)
