@@ -65,6 +65,7 @@ static const struct {
 	{ "report", "", "header header-only", "use --format html, or the SQL table 'meta'" },
 	{ "report", "D", "dump-raw-trace", "use 'perfledger export', or open the file with sqlite3" },
 	{ "report", "", "mmaps", "use 'perfledger maps'" },
+	{ "report", "", "tasks", "use --by tree" },
 	{ "report diff", "f", "force", NOT_NEEDED "any file that you may read is read" },
 	{ "report diff", "k", "vmlinux kallsyms symfs", NOT_NEEDED "a recording holds its symbols" },
 	{ "diff", "", "compute", NOT_NEEDED "diff shows both the difference and the ratio" },

@@ -131,11 +131,11 @@ struct table {
 	COLUMN(renamed_ns, OPTIONAL, HOLDS_TIME)
 
 #define PROGRAMS_COLUMNS(COLUMN) \
-	COLUMN(process, KEY) \
-	COLUMN(found_parent, OPTIONAL) \
-	COLUMN(end_ns, OPTIONAL) \
+	COLUMN(process, KEY, HOLDS_ID) \
+	COLUMN(found_parent, OPTIONAL, HOLDS_ID) \
+	COLUMN(end_ns, OPTIONAL, HOLDS_TIME) \
 	COLUMN(wait_status, STAT) \
-	COLUMN(argv_of, OPTIONAL) \
+	COLUMN(argv_of, OPTIONAL, HOLDS_ID) \
 	COLUMN(argv, TEXT) \
 	COLUMN(argv_cut, INT)
 
