@@ -45,6 +45,13 @@ $(unit) $(tools): $(BUILD)/%: %.c $(sanitized)
 	@mkdir -p $(@D)
 	$(CC) $(PL_CFLAGS) $(HARNESS) $(SANITIZE) -MMD -MP -o $@ $< $(sanitized) $(PL_LIBS)
 
+# For guests, which have no libraries for the sanitizers.
+.PHONY: single-step
+single-step: $(BUILD)/bin/pl-single-step
+
+$(BUILD)/bin/pl-single-step: tools/single_step.c $(BUILD)/libperfledger.a
+	$(CC) $(PL_CFLAGS) $(CFLAGS) -o $@ $^ $(PL_LIBS)
+
 # Not sanitized, as they measure the writer.
 $(BUILD)/bench/%: bench/%.c FORCE
 	@mkdir -p $(@D)

@@ -19,7 +19,7 @@ else
 static := static
 endif
 
-.PHONY: collector tests module test-modules
+.PHONY: collector tests single-step module test-modules
 
 collector:
 	$(MAKE) -C $(TOP)/user BUILD=$(BUILD) $(user_flags) $(BUILD)/perfledger $(static)
@@ -28,6 +28,9 @@ collector:
 
 tests:
 	$(MAKE) -C $(TOP)/selftests BUILD=$(BUILD) $(user_flags) netlink workloads fixtures
+
+single-step: collector
+	$(MAKE) -C $(TOP)/selftests BUILD=$(BUILD) $(user_flags) single-step
 
 # kbuild before 6.13 writes beside the sources, so each kernel builds a tree of links to them.
 # Directories are prerequisites so that a removed file is noticed.

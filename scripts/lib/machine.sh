@@ -5,16 +5,18 @@
 
 : "${top:?}"
 
-# machine_command ARCH CPUS MEMORY ICOUNT PARALLEL
+# machine_command ARCH CPUS MEMORY ICOUNT PARALLEL PAUTH
 #
 # Sets $qemu to QEMU's command line, less the disk. Its paths are the sandbox's.
 machine_command() {
-	local arch=$1 cpus=$2 memory=$3 icount=$4 parallel=$5
+	local arch=$1 cpus=$2 memory=$3 icount=$4 parallel=$5 pauth=$6 cpu=cortex-a57
 	local boot='loglevel=5 panic=-1 oops=panic mitigations=off audit=0 cryptomgr.notests'
 
 	boot+=' init_on_alloc=0 log_buf_len=4M printk.devkmsg=on'
 	if [[ $arch == arm64 ]]; then
-		qemu=(qemu-system-aarch64 -machine 'virt,gic-version=3' -cpu cortex-a57)
+		# QEMU's own algorithm is several times faster to emulate than Arm's.
+		[[ ! $pauth ]] || cpu=max,pauth-impdef=on,sve=off,sme=off
+		qemu=(qemu-system-aarch64 -machine 'virt,gic-version=3' -cpu "$cpu")
 		boot+=' console=ttyAMA0'
 	else
 		qemu=(qemu-system-x86_64 -machine pc)
@@ -30,7 +32,7 @@ machine_command() {
 	fi
 	if [[ $icount ]]; then
 		qemu+=(-icount 'shift=0,sleep=off')
-	elif [[ $arch == arm64 ]]; then
+	elif [[ $arch == arm64 && ! $pauth ]]; then
 		# The emulated PMU has no "instructions" without it.
 		qemu+=(-icount shift=0)
 	fi

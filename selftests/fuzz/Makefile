@@ -11,7 +11,8 @@ FUZZ_CFLAGS := $(PL_CFLAGS) -O1 -g -fsanitize=address,undefined -fno-sanitize-re
 
 targets := $(patsubst %.c,$(OUT)/%,$(wildcard *.c))
 parsers := $(patsubst $(TOP)/%.c,$(OUT)/%.o,$(TOP)/kmod/build_id.c $(TOP)/user/source/netlink.c \
-	$(wildcard $(patsubst %,$(TOP)/user/%/*.c,base events metrics)))
+	$(TOP)/user/symbols/image.c $(TOP)/user/symbols/symtab.c \
+	$(wildcard $(patsubst %,$(TOP)/user/%/*.c,base events metrics unwind)))
 
 .PHONY: all
 all: $(targets)

@@ -79,6 +79,26 @@ def records():
             for kind in range(len(re.findall(r"^\tPERFLEDGER_A_\w+,", header, re.M)))]
 
 
+def small_library():
+    """Its code, its PLT and its unwind tables all fit in one input."""
+    source = """
+        void use(void *); int other(int);
+        int plain(int n) { return other(n) + other(n + 1); }
+        void realigned(int n) { _Alignas(64) char a[64], *b = __builtin_alloca(n); use(a), use(b); }
+        asm("no_table: push %rbp; mov %rsp, %rbp; call plain; jz 1f; push %rbx; 1: leave; ret");
+    """
+    with tempfile.NamedTemporaryFile() as library:
+        subprocess.run(["cc", "-O2", "-shared", "-fPIC", "-nostdlib", "-s", "-xc", "-", "-o",
+                        library.name, "-Wl,-z,noseparate-code,-z,norelro,--build-id=none"],
+                       input=source, text=True, check=True)
+        return Path(library.name).read_bytes()
+
+
+def rule(*operations):
+    return struct.pack("=BBHi", 0, len(operations), 1, 0) + b"".join(
+        struct.pack("=HHi", *operation) for operation in operations)
+
+
 class Fuzz(unittest.TestCase):
     def fuzz(self, target, seeds, runs):
         directory = Path(self.enterContext(tempfile.TemporaryDirectory()))
@@ -104,6 +124,9 @@ class Fuzz(unittest.TestCase):
 
     def test_records(self):
         self.fuzz("records", records(), 20000)
+
+    def test_unwind(self):
+        self.fuzz("unwind", [small_library(), rule((1, 7, 16), (9, 0, 0), (12, 17, -8))], 3000)
 
     def test_events(self):
         self.fuzz("events", [seed.encode() for seed in EVENTS], 3000)

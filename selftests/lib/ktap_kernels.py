@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-KERNELS = ("6.1", "6.12", "7.3", "rt", "arm64", "debug")
+KERNELS = ("6.1", "6.12", "7.3", "rt", "arm64", "arm64-pauth", "debug")
 DECLARATION = re.compile(r"^(?:#|/\*) Kernels:([^*\n]*)", re.MULTILINE | re.IGNORECASE)
 
 

@@ -16,7 +16,8 @@ static const struct {
 	[LIBRARY_PFM] = { "libpfm4", "libpfm.so.4", "looking up vendors' event names", true },
 	[LIBRARY_NCURSES] = { "libncursesw6", "libncursesw.so.6", "top", true },
 	[LIBRARY_PROTOBUF] = { "libprotobuf-c1", "libprotobuf-c.so.1", "export to pprof", true },
-	[LIBRARY_ZYDIS] = { "libzydis", NULL, "telling moved x86 functions from changed ones" },
+	[LIBRARY_ZYDIS] = { "libzydis", NULL,
+			    "telling moved x86 functions from changed ones, and unwinding code without tables" },
 	[LIBRARY_MICROHTTPD] = { "libmicrohttpd12", "libmicrohttpd.so.12", "serving HTTP" },
 	[LIBRARY_DEBUGINFOD] = { "libdebuginfod1", "libdebuginfod.so.1", "DEBUGINFOD_URLS" },
 };

@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+#include <unistd.h>
+
 #include "base/error.h"
 #include "base/library.h"
 #include "base/sysfs.h"
@@ -12,6 +15,15 @@
 #define DEFAULT_RING_SIZE	(512 << 10)
 #define MIN_RING_SIZE		(4 << 10)
 #define MAX_RING_SIZE		(1 << 30)
+/* The largest default for rings that hold stacks, and for all of those together. */
+#define STACK_RING_SIZE		(8 << 20)
+#define STACK_RINGS_SIZE	(512 << 20)
+
+/* Enough for nearly all samples of compilers, interpreters and servers. */
+#define DEFAULT_STACK_SIZE	(32 << 10)
+#define MIN_STACK_SIZE		256
+/* A record of perf's is shorter than 64 KiB. */
+#define MAX_STACK_SIZE		65528
 
 static unsigned int max_frequency(void)
 {
@@ -58,15 +70,31 @@ static int set_ring_size(void *data, const char *text, GError **err)
 	return 0;
 }
 
+static int set_stack_size(struct sampling *sampling, const char *text, GError **err)
+{
+	uint64_t size;
+
+	if (size__parse(text, &size, err))
+		return -1;
+	if (size < MIN_STACK_SIZE || size > (64 << 10))
+		return fail(err, "the size of the stack must be from %d to 64K, which is all that fits in a sample",
+			    MIN_STACK_SIZE);
+	sampling->stack_size = MIN((size + 7) / 8 * 8, MAX_STACK_SIZE);
+	return 0;
+}
+
 static int set_unwinder(void *data, const char *text, GError **err)
 {
 	struct sampling *sampling = data;
 
 	sampling->callers = true;
-	if (g_ascii_strcasecmp(text, "fp"))
-		return fail(err, "'%s' is not supported, only fp; use -g, and build with -fno-omit-frame-pointer",
-			    text);
-	return 0;
+	sampling->frame_pointers_only = !g_ascii_strcasecmp(text, "fp");
+	sampling->stack_size = 0;
+	if (sampling->frame_pointers_only || !g_ascii_strcasecmp(text, "dwarf"))
+		return 0;
+	if (!g_ascii_strncasecmp(text, "dwarf,", strlen("dwarf,")))
+		return set_stack_size(sampling, text + strlen("dwarf,"), err);
+	return fail(err, "'%s' is not supported; use dwarf, dwarf,SIZE or fp", text);
 }
 
 void sample_options__declare(struct options *opts, struct sampling *sampling)
@@ -77,12 +105,13 @@ void sample_options__declare(struct options *opts, struct sampling *sampling)
 	options__uint(opts, 'c', "count", "N", &sampling->period, 1, UINT_MAX,
 		      "one sample every N events instead");
 	options__flag(opts, 'g', "stacks", &sampling->callers,
-		      "the callers too, from frame pointers");
-	options__callback(opts, 0, "call-graph", "fp", set_unwinder, sampling, "the same");
+		      "the callers too, from unwind tables");
+	options__callback(opts, 0, "call-graph", "HOW", set_unwinder, sampling,
+			  "dwarf[,SIZE] as -g, with 32K of stack; or fp, by frame pointers");
 	options__callback(opts, 0, "sample-event", "EVENT", set_event, sampling,
 			  "default that of -e if it has one, else cycles, else cpu-clock");
 	options__callback(opts, 0, "sample-buffer", "BYTES", set_ring_size, sampling,
-			  "perf's room for samples (default 512K for each CPU)");
+			  "perf's room for samples (default 512K for each CPU, up to 8M with -g)");
 }
 
 /* A tracepoint comes in bursts, which no frequency can follow. */
@@ -144,6 +173,20 @@ static void warn_of_missing_libraries(void)
 		warn_if_missing(LIBRARY_DEBUGINFOD);
 }
 
+/* A sample takes up room for the whole size of its stack. The default holds a quarter second's. */
+static int choose_ring_size(struct sampling *sampling, GError **err)
+{
+	uint64_t wanted = (uint64_t)sampling->stack_size * (sampling->frequency ?: DEFAULT_FREQUENCY) / 4;
+	uint64_t most = MIN(STACK_RING_SIZE, STACK_RINGS_SIZE / sysconf(_SC_NPROCESSORS_ONLN));
+
+	if (!sampling->ring_size)
+		sampling->ring_size = 1U << g_bit_storage(MAX(MIN(wanted, most), DEFAULT_RING_SIZE) - 1);
+	if (sampling->ring_size < 2 * sampling->stack_size)
+		return fail_usage(err, "--sample-buffer has no room for two stacks of %u bytes; raise it, or use a smaller SIZE in --call-graph dwarf,SIZE",
+				  sampling->stack_size);
+	return 0;
+}
+
 int sample_options__complete(struct sampling *sampling, const GPtrArray *counted, bool implied,
 			     GError **err)
 {
@@ -155,12 +198,13 @@ int sample_options__complete(struct sampling *sampling, const GPtrArray *counted
 
 	warn_of_missing_libraries();
 	sampling->event = sampling->event ?: only_event(counted);
-	sampling->ring_size = sampling->ring_size ?: DEFAULT_RING_SIZE;
+	if (sampling->callers && !sampling->frame_pointers_only && !sampling->stack_size)
+		sampling->stack_size = DEFAULT_STACK_SIZE;
 	if (sampling__is_on(sampling))
 		sample_each_hit_of_a_time(sampling);
 	else if (is_tracepoint(sampling->event))
 		sampling->period = 1;
 	else
 		sampling->frequency = MIN(DEFAULT_FREQUENCY, max_frequency());
-	return 0;
+	return choose_ring_size(sampling, err);
 }

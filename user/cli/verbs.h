@@ -24,6 +24,7 @@
 	VERB(plan, "show how metrics would be grouped on the counters")			\
 	VERB(symbols, NULL)								\
 	VERB(doctor, "check whether this machine can record, and say what to fix")	\
+	VERB(unwinder, NULL)								\
 	VERB(reader, NULL)								\
 	VERB(version, NULL)								\
 	VERB(help, NULL)

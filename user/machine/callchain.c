@@ -18,6 +18,14 @@ static uint64_t context_of(unsigned int cpumode)
 	}
 }
 
+struct dso *machine__jit_dso(struct machine *machine, struct process *process)
+{
+	if (!process->jit)
+		process->jit = dsos__new_jit(machine->dsos, process->pid,
+					     process->leader->key.start_time);
+	return process->jit;
+}
+
 static struct callchain_entry resolve(struct machine *machine, struct process *process,
 				      uint64_t context, uint64_t addr)
 {
@@ -31,10 +39,10 @@ static struct callchain_entry resolve(struct machine *machine, struct process *p
 	if (!map)
 		return (struct callchain_entry){ machine->unknown, addr };
 
-	if (!map->object && !process->jit)
-		process->jit = dsos__new_jit(machine->dsos, process->pid,
-					     process->leader->key.start_time);
-	return (struct callchain_entry){ map->object ?: process->jit, addr - map->start + map->offset };
+	return (struct callchain_entry){
+		map->object ?: machine__jit_dso(machine, process),
+		addr - map->start + map->offset,
+	};
 }
 
 /* In perf's chain, each context has the address where it was interrupted, then return addresses. */

@@ -15,6 +15,9 @@ struct callchain {
 	struct callchain_entry entries[STACK_DEPTH_MAX];	/* the innermost first */
 };
 
+/* The dso of the process's generated code. It is borrowed. */
+struct dso *machine__jit_dso(struct machine *machine, struct process *process);
+
 /* @process is NULL if the sample's thread is unknown. */
 void machine__resolve_callchain(struct machine *machine, struct process *process,
 				const struct sample_event *sample, struct callchain *callchain);

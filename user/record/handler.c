@@ -6,12 +6,13 @@
 #include "output/stream.h"
 #include "record/recorder.h"
 
-#define MAX_DEFERRED_BYTES (16 << 20)
+#define MAX_DEFERRED_BYTES (64 << 20)
 
 /* A sample of a process that has just entered a followed cgroup, until its mappings are dumped. */
 struct deferred_sample {
 	struct source_event event;
-	uint64_t callchain[];
+	struct user_state user;
+	uint64_t callchain[];	/* and then the stack */
 };
 
 static void add_rename(struct recorder *recorder, const struct source_event *event,
@@ -88,14 +89,16 @@ static void add_cpu(struct recorder *recorder, const struct cpu_event *cpu)
 static void add_sample(struct recorder *recorder, const struct sample_event *sample,
 		       const struct event_context *context)
 {
-	struct sample_row row = { .cgroup = context->cgroup, .count = 1, .period = sample->period };
 	struct thread *thread = context->thread;
 
 	db_export__cgroup(&recorder->db, context->cgroup);
-	machine__resolve_callchain(&recorder->machine, thread ? thread->process : NULL, sample,
-				   recorder->callchain);
-	row.thread = thread ? db_export__thread(&recorder->db, thread) : 0;
-	profile_builder__add(recorder->profile, &row, recorder->callchain);
+	profile_builder__add(recorder->profile, thread ? thread->process : NULL, sample,
+			     &(struct sample_row){
+		.thread = thread ? db_export__thread(&recorder->db, thread) : 0,
+		.cgroup = context->cgroup,
+		.count = 1,
+		.period = sample->period,
+	});
 	recorder->nr_samples++;
 }
 
@@ -103,19 +106,27 @@ static bool defer_sample(struct recorder *recorder, const struct source_event *e
 			 const struct thread *thread)
 {
 	size_t size = event->sample.nr_callchain * sizeof(uint64_t);
+	const struct user_state *user = event->sample.user;
+	size_t stack_size = user ? user->stack_size : 0;
 	struct deferred_sample *deferred;
 
 	if (!thread || thread->process->has_maps || !recorder->machine.unmapped_pids->len ||
 	    recorder->deferred_bytes >= MAX_DEFERRED_BYTES)
 		return false;
 
-	deferred = g_malloc(sizeof(*deferred) + size);
+	deferred = g_malloc(sizeof(*deferred) + size + stack_size);
 	deferred->event = *event;
 	if (size)
 		deferred->event.sample.callchain = memcpy(deferred->callchain,
 							  event->sample.callchain, size);
+	if (user) {
+		deferred->user = *user;
+		deferred->user.stack = memcpy((char *)deferred->callchain + size, user->stack,
+					      stack_size);
+		deferred->event.sample.user = &deferred->user;
+	}
 	g_queue_push_tail(&recorder->deferred, deferred);
-	recorder->deferred_bytes += sizeof(*deferred) + size;
+	recorder->deferred_bytes += sizeof(*deferred) + size + stack_size;
 	return true;
 }
 

@@ -9,7 +9,9 @@
 
 struct profile_builder {
 	struct symbolizer_client client;
+	struct unwinder_client unwinder_client;
 	struct writer *writer;
+	struct unwinder *unwinder;
 	struct symbolizer *symbolizer;
 	struct dsos *dsos;
 
@@ -19,6 +21,7 @@ struct profile_builder {
 	GHashTable *sums;	/* of this interval */
 	uint64_t last_id;
 	uint64_t interval, kernel_version;
+	bool has_ended;		/* no more intervals will end */
 
 	/* Each maps a struct dso to a GArray of struct symbol_query. */
 	GHashTable *new_locations;	/* not submitted yet */
@@ -210,9 +213,11 @@ static void flush(struct profile_builder *profile)
 	submit(profile, &profile->new_locations);
 }
 
-void profile_builder__add(struct profile_builder *profile, const struct sample_row *row,
-			  const struct callchain *callchain)
+static void on_callchain(struct unwinder_client *client, const struct sample_row *row,
+			 const struct callchain *callchain)
 {
+	struct profile_builder *profile =
+		G_STRUCT_MEMBER_P(client, -G_STRUCT_OFFSET(struct profile_builder, unwinder_client));
 	uint64_t frame = use_frames(profile, callchain);
 	uint64_t kind = row->profile * NR_STACK_ENDS + row->stack_end;
 	bool is_new;
@@ -233,6 +238,14 @@ void profile_builder__add(struct profile_builder *profile, const struct sample_r
 		g_hash_table_remove_all(profile->rows);
 		g_string_chunk_clear(profile->texts);
 	}
+	if (profile->has_ended && !client->nr_waiting)
+		flush(profile);
+}
+
+void profile_builder__add(struct profile_builder *profile, struct process *process,
+			  const struct sample_event *sample, const struct sample_row *row)
+{
+	unwinder__submit(profile->unwinder, &profile->unwinder_client, process, sample, row);
 }
 
 void profile_builder__end_interval(struct profile_builder *profile)
@@ -248,21 +261,24 @@ void profile_builder__forget_kernel(struct profile_builder *profile)
 
 void profile_builder__retry_unnamed(struct profile_builder *profile)
 {
+	profile->has_ended = true;
 	profile->nr_unnamed = 0;
 	submit(profile, &profile->unnamed);
 }
 
 bool profile_builder__is_waiting(const struct profile_builder *profile)
 {
-	return profile->client.nr_jobs;
+	return profile->client.nr_jobs || profile->unwinder_client.nr_waiting;
 }
 
 struct profile_builder *profile_builder__new(struct writer *writer, struct symbolizer *symbolizer,
-					     struct dsos *dsos)
+					     struct unwinder *unwinder, struct dsos *dsos)
 {
 	struct profile_builder *profile = g_new0(struct profile_builder, 1);
 
 	profile->client.fn = on_result;
+	profile->unwinder_client.fn = on_callchain;
+	profile->unwinder = unwinder;
 	profile->writer = writer;
 	profile->symbolizer = symbolizer;
 	profile->dsos = dsos;
@@ -277,6 +293,8 @@ struct profile_builder *profile_builder__new(struct writer *writer, struct symbo
 
 void profile_builder__free(struct profile_builder *profile)
 {
+	profile->has_ended = true;
+	unwinder__flush(profile->unwinder, &profile->unwinder_client);
 	symbolizer__cancel(profile->symbolizer, &profile->client);
 	g_hash_table_unref(profile->unnamed);
 	g_hash_table_unref(profile->new_locations);

@@ -11,6 +11,8 @@
 /* A full resync is expensive, and a storm that loses events tends to go on. */
 #define RESYNC_PAUSE_NS	NSEC_PER_SEC
 #define SLOW_SYMBOLS_S	3
+/* How long the end of an interval waits for its last stacks. Later ones go to the next interval. */
+#define LATE_STACKS_MS	250
 
 static int read_events(struct recorder *recorder, bool snapshot, GError **err)
 {
@@ -23,6 +25,8 @@ static int read_events(struct recorder *recorder, bool snapshot, GError **err)
 		config->attach_cpu(config->arg, g_array_index(cpus, int, i));
 	g_array_set_size(cpus, 0);
 	files__take(recorder->machine.files, recorder->source);
+	if (recorder->unwinder)
+		unwinder__resume(recorder->unwinder);
 	if (snapshot)
 		machine__retire(&recorder->machine);
 	return 0;
@@ -50,6 +54,8 @@ static int dump_maps(struct recorder *recorder, GError **err)
 	}
 	g_array_set_size(pids, 0);
 	recorder__process_deferred(recorder);
+	if (recorder->unwinder)
+		unwinder__resume(recorder->unwinder);
 	return 0;
 }
 
@@ -97,6 +103,23 @@ int recorder__start(struct recorder *recorder, GError **err)
 	return 0;
 }
 
+static gboolean set_flag(void *flag)
+{
+	*(bool *)flag = true;
+	return G_SOURCE_CONTINUE;
+}
+
+/* The wait ends as soon as the source wants to be read, since its buffers must not overflow. */
+static void wait_for_stacks(struct recorder *recorder)
+{
+	bool is_late = false;
+	guint timer = g_timeout_add(LATE_STACKS_MS, set_flag, &is_late);
+
+	while (unwinder__is_busy(recorder->unwinder) && !is_late && !source__wakeups(recorder->source))
+		g_main_context_iteration(NULL, TRUE);
+	g_source_remove(timer);
+}
+
 int recorder__end_interval(struct recorder *recorder, GError **err)
 {
 	struct outfile *outfile = &recorder->outfile;
@@ -107,8 +130,10 @@ int recorder__end_interval(struct recorder *recorder, GError **err)
 	source__poll(recorder->source, recorder->kernel_maps_part != outfile->part);
 	recorder->kernel_maps_part = outfile->part;
 
-	if (recorder->profile)
+	if (recorder->profile) {
+		wait_for_stacks(recorder);
 		profile_builder__end_interval(recorder->profile);
+	}
 	if (outfile__close_finished(outfile, err))
 		return -1;
 	counts__end_interval(recorder->counts);
@@ -122,8 +147,8 @@ int recorder__end_interval(struct recorder *recorder, GError **err)
 static void start_profile(struct recorder *recorder)
 {
 	if (recorder->symbolizer)
-		recorder->profile = profile_builder__new(recorder->outfile.writer,
-							 recorder->symbolizer, recorder->machine.dsos);
+		recorder->profile = profile_builder__new(recorder->outfile.writer, recorder->symbolizer,
+							 recorder->unwinder, recorder->machine.dsos);
 }
 
 int recorder__rotate(struct recorder *recorder, GError **err)
@@ -146,12 +171,6 @@ int recorder__stop(struct recorder *recorder, GError **err)
 		return -1;
 	/* Resync first, since no counts may follow the last snapshot. */
 	return resync(recorder, 0, err) ?: recorder__end_interval(recorder, err);
-}
-
-static gboolean set_flag(void *flag)
-{
-	*(bool *)flag = true;
-	return G_SOURCE_CONTINUE;
 }
 
 /* The signal that ended the run may come twice, as from timeout(1), so early ones do not count. */
@@ -183,6 +202,9 @@ int recorder__finish(struct recorder *recorder, int *signal, GError **err)
 		return 0;
 
 	recorder__process_deferred(recorder);
+	unwinder__resume(recorder->unwinder);
+	while (unwinder__is_busy(recorder->unwinder))
+		g_main_context_iteration(NULL, TRUE);
 	db_export__flush(&recorder->db);
 	profile_builder__end_interval(recorder->profile);
 	profile_builder__retry_unnamed(recorder->profile);
@@ -196,6 +218,8 @@ static void on_file_done(struct machine_listener *listener)
 
 	if (recorder->symbolizer)
 		symbolizer__resume(recorder->symbolizer);
+	if (recorder->unwinder)
+		unwinder__resume(recorder->unwinder);
 }
 
 G_STATIC_ASSERT(offsetof(struct recorder, db.listener) == 0);
@@ -215,7 +239,7 @@ int recorder__open(struct recorder *recorder, const struct recorder_config *conf
 	recorder->detached_cpus = g_array_new(FALSE, FALSE, sizeof(int));
 	if (config->machine.samples) {
 		recorder->symbolizer = symbolizer__new(copies__fd(recorder->machine.copies));
-		recorder->callchain = g_new(struct callchain, 1);
+		recorder->unwinder = unwinder__new(&recorder->machine);
 		start_profile(recorder);
 	}
 	source->handler = (struct event_handler){ recorder__process_event, recorder };
@@ -226,13 +250,13 @@ int recorder__close(struct recorder *recorder, GError **err)
 {
 	int ret;
 
-	/* Profiles use their writer, the symbolizer and the machine's dsos, so they go first. */
+	/* Profiles use their writer, the helpers and the machine's dsos, so they go first. */
 	g_clear_pointer(&recorder->profile, profile_builder__free);
 	ret = outfile__close(&recorder->outfile, err);
+	g_clear_pointer(&recorder->unwinder, unwinder__free);
 	g_clear_pointer(&recorder->symbolizer, symbolizer__free);
 	machine__exit(&recorder->machine);
 	g_queue_clear_full(&recorder->deferred, g_free);
-	g_clear_pointer(&recorder->callchain, g_free);
 	g_clear_pointer(&recorder->detached_cpus, g_array_unref);
 	g_clear_pointer(&recorder->counts, counts__free);
 	return ret;

@@ -7,7 +7,6 @@
 #ifndef PL_RECORD_RECORDER_H
 #define PL_RECORD_RECORDER_H
 
-#include "machine/callchain.h"
 #include "record/counts.h"
 #include "record/db_export.h"
 #include "record/profile_builder.h"
@@ -42,7 +41,7 @@ struct recorder {
 	/* private, and only while sampling */
 	struct symbolizer *symbolizer;
 	struct profile_builder *profile;	/* of the current part */
-	struct callchain *callchain;
+	struct unwinder *unwinder;
 	GQueue deferred;		/* samples that wait for their process's mappings */
 	size_t deferred_bytes;
 	bool warned_of_cgroups;

@@ -127,21 +127,11 @@ struct cpu_event {
 	uint64_t unmeasured;
 };
 
-/* The registers and the top of the stack that a thread had in user space. */
-struct user_state {
-	uint64_t regs[NR_DWARF_REGS];	/* by DWARF number */
-	uint64_t known_regs;		/* a bit for each register that is set */
-	uint64_t pc;
-	bool is_32_bit;
-	bool stack_is_whole;		/* the copy ended at unreadable memory, not at its size limit */
-	uint32_t stack_size;
-	const void *stack;		/* it starts at the stack pointer */
-};
-
 struct sample_event {
 	uint64_t ip, period, cgroup;
 	uint32_t pid, tid;
 	uint32_t cpumode;	/* PERF_RECORD_MISC_KERNEL and the like */
+	bool callchain_is_cut;	/* it is as long as kernel.perf_event_max_stack allows */
 	uint32_t nr_callchain;
 	const uint64_t *callchain;	/* with perf's PERF_CONTEXT_* marks */
 	const struct user_state *user;	/* NULL unless the user stack is to be unwound */

@@ -38,9 +38,9 @@ static int live_take_file(struct source *source, uint64_t token)
 static unsigned int live_wakeups(struct source *source)
 {
 	const struct live_source *live = to_live(source);
+	bool is_filling = live->rings && rings__are_filling(live->rings);
 
-	return session__wakeups(live->session) |
-	       (live->rings && rings__are_filling(live->rings) ? WAKEUP_READ : 0);
+	return session__wakeups(live->session) | (is_filling || live->readable ? WAKEUP_READ : 0);
 }
 
 static uint64_t live_now(struct source *source)
@@ -97,8 +97,11 @@ int live_source__start_sampling(struct live_source *live, struct sampling *sampl
 int live_source__wait(struct live_source *live, GError **err)
 {
 	live->readable = false;
-	g_main_context_iteration(NULL, !session__wakeups(live->session));
-	return live->readable ? session__receive(live->session, err) : 0;
+	g_main_context_iteration(NULL, !live_wakeups(&live->source));
+	if (!live->readable)
+		return 0;
+	live->readable = false;
+	return session__receive(live->session, err);
 }
 
 void live_source__close(struct live_source *live)

@@ -7,8 +7,10 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/sysfs.h"
 #include "base/units.h"
 #include "source/ring.h"
+#include "source/user_regs.h"
 
 /* The timer of a clock waits at least this long, whatever period its samples claim. */
 #define MIN_CLOCK_PERIOD_NS 10000
@@ -18,6 +20,7 @@ struct ring {
 	struct perf_event_attr attr;
 	struct perf_event_mmap_page *page;
 	size_t mapped;
+	unsigned int max_callchain;
 	uint64_t lost_before, unsampled_before;
 	struct ring_stats stats;
 	uint64_t joined[(UINT16_MAX + 1) / sizeof(uint64_t)];	/* a record that wraps around */
@@ -52,6 +55,13 @@ static void set_sampling(struct perf_event_attr *attr, const struct sampling *sa
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 	if (sampling->callers)
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	if (sampling->stack_size) {
+		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+		attr->sample_regs_user = USER_REGS_MASK;
+		attr->sample_stack_user = sampling->stack_size;
+	}
+	attr->watermark = 1;
+	attr->wakeup_watermark = sampling->ring_size / 4;
 	attr->exclude_idle |= attr->type == PERF_TYPE_SOFTWARE;
 	/* PERF_RECORD_LOST comes only with the next sample, if there is one. */
 	attr->read_format = PERF_FORMAT_LOST | PERF_FORMAT_TOTAL_TIME_ENABLED |
@@ -98,6 +108,13 @@ static bool outruns_timer(const struct perf_event_attr *attr, const struct sampl
 	       (sampling->period ?: NSEC_PER_SEC / sampling->frequency) < MIN_CLOCK_PERIOD_NS;
 }
 
+static unsigned int max_callchain(void)
+{
+	g_autofree char *text = sysfs__read("/proc/sys/kernel/perf_event_max_stack");
+
+	return text ? g_ascii_strtoull(text, NULL, 10) : PERF_MAX_STACK_DEPTH;
+}
+
 static int start(struct ring *ring, const struct sampling *sampling, int cpu, GError **err)
 {
 	const struct perf_event_attr *attr = event__attr(sampling->event, cpu);
@@ -123,6 +140,7 @@ static int start(struct ring *ring, const struct sampling *sampling, int cpu, GE
 	if (event__apply_filter(sampling->event, ring->fd, err))
 		return -1;
 
+	ring->max_callchain = max_callchain();
 	ring->mapped = MAX(sampling->ring_size, (size_t)getpagesize()) + getpagesize();
 	ring->page = mmap(NULL, ring->mapped, PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
 	if (ring->page == MAP_FAILED)
@@ -177,8 +195,38 @@ static const struct perf_event_header *record_at(struct ring *ring, uint64_t pos
 	return (const void *)ring->joined;
 }
 
+static bool is_cut(const struct sample_event *sample, unsigned int max)
+{
+	unsigned int nr = sample->nr_callchain;
+
+	if (nr < max)
+		return false;
+	for (unsigned int i = 0; i < sample->nr_callchain; i++)
+		nr -= sample->callchain[i] >= (uint64_t)PERF_CONTEXT_MAX;
+	return nr >= max;
+}
+
+/* Returns the next field. A kernel thread has no registers, and then @sample->user stays NULL. */
+static const uint64_t *parse_user_state(const uint64_t *field, struct sample_event *sample,
+					struct user_state *user)
+{
+	uint64_t abi = *field++, room;
+
+	if (abi != PERF_SAMPLE_REGS_ABI_NONE) {
+		field = user_regs__parse(field, user);
+		user->is_32_bit = abi == PERF_SAMPLE_REGS_ABI_32;
+		sample->user = user;
+	}
+	room = *field++;
+	user->stack = field;
+	field += room / sizeof(*field);
+	user->stack_size = room ? *field++ : 0;
+	user->stack_is_whole = user->stack_size < room;
+	return field;
+}
+
 static void parse_sample(const struct ring *ring, const struct perf_event_header *header,
-			 struct source_event *event)
+			 struct source_event *event, struct user_state *user)
 {
 	struct sample_event *sample = &event->sample;
 	const uint64_t *field = (const uint64_t *)(header + 1);
@@ -197,8 +245,11 @@ static void parse_sample(const struct ring *ring, const struct perf_event_header
 	if (type & PERF_SAMPLE_CALLCHAIN) {
 		sample->nr_callchain = *field++;
 		sample->callchain = field;
+		sample->callchain_is_cut = is_cut(sample, ring->max_callchain);
 		field += sample->nr_callchain;
 	}
+	if (type & PERF_SAMPLE_STACK_USER)
+		field = parse_user_state(field, sample, user);
 	if (type & PERF_SAMPLE_CGROUP)
 		sample->cgroup = *field;
 }
@@ -211,9 +262,10 @@ uint64_t ring__read(struct ring *ring, uint64_t until, const struct event_handle
 	while (tail != head) {
 		const struct perf_event_header *header = record_at(ring, tail);
 		struct source_event event;
+		struct user_state user;
 
 		if (header->type == PERF_RECORD_SAMPLE) {
-			parse_sample(ring, header, &event);
+			parse_sample(ring, header, &event, &user);
 			if (event.time > until) {
 				next = event.time;
 				break;
@@ -227,9 +279,10 @@ uint64_t ring__read(struct ring *ring, uint64_t until, const struct event_handle
 			/* Dropped by the PMU, not for want of room. */
 			ring->stats.lost += *(const uint64_t *)(header + 1);
 		}
+		/* Unwinding takes a while, so the kernel gets each record's room back at once. */
 		tail += header->size;
+		__atomic_store_n(&ring->page->data_tail, tail, __ATOMIC_RELEASE);
 	}
-	__atomic_store_n(&ring->page->data_tail, tail, __ATOMIC_RELEASE);
 	return next;
 }
 

@@ -11,6 +11,8 @@ struct sampling {
 	unsigned int frequency;		/* samples a second; 0 to use the period */
 	unsigned int period;		/* events a sample */
 	bool callers;
+	bool frame_pointers_only;
+	unsigned int stack_size;	/* bytes of each user stack to copy, or 0 */
 	unsigned int ring_size;		/* bytes for each CPU, a power of two */
 };
 
@@ -33,7 +35,7 @@ struct ring *ring__open(const struct sampling *sampling, int cpu, GError **err);
 void ring__close(struct ring *ring);
 void ring__enable(struct ring *ring, bool on);
 
-/* Readable when the ring is half full. */
+/* Readable when the ring is a quarter full. */
 int ring__fd(const struct ring *ring);
 
 /* Delivers the samples up to @until. Returns the time of the next one, or UINT64_MAX. */

@@ -47,7 +47,7 @@ void image__add_plt(Elf *elf, struct symtab *symtab);
 
 /*
  * Copies the first @size bytes of the file @from to offset @at in @to. Sections that are not needed
- * for symbols, code or source lines are left as holes. Returns 0 or -errno.
+ * for symbols, code, source lines or unwinding are left as holes. Returns 0 or -errno.
  */
 int image__copy(int from, uint64_t size, int to, uint64_t at, void (*progress)(void));
 

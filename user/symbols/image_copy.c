@@ -9,11 +9,12 @@
 
 static bool is_needed(Elf *elf, const GElf_Shdr *header)
 {
-	static const char *const bulky[] = { ".debug_loc", ".debug_mac", ".debug_frame",
-					     ".debug_pub", ".debug_names", ".gdb_index" };
+	static const char *const bulky[] = { ".debug_loc", ".debug_mac", ".debug_pub",
+					     ".debug_names", ".gdb_index" };
 	const char *name = image__section_name(elf, header);
 
-	if (header->sh_type != SHT_PROGBITS || (header->sh_flags & SHF_EXECINSTR))
+	if (header->sh_type != SHT_PROGBITS || (header->sh_flags & SHF_EXECINSTR) ||
+	    g_str_has_prefix(name, ".eh_frame") || g_str_has_suffix(name, ".gopclntab"))
 		return true;
 	for (size_t i = 0; i < G_N_ELEMENTS(bulky); i++)
 		if (g_str_has_prefix(name, bulky[i]))
