@@ -22,6 +22,7 @@ static const char *const type_names[] = {
 	[SQL_KEY] = "INTEGER PRIMARY KEY",
 	[SQL_INT] = "INT",
 	[SQL_OPTIONAL] = "INT",
+	[SQL_STAT] = "INT",
 	[SQL_TEXT] = "TEXT",
 	[SQL_TEXT_KEY] = "TEXT PRIMARY KEY",
 	[SQL_BLOB] = "BLOB",
