@@ -12,6 +12,8 @@ from host_cli import KERNEL, SAMPLED, SECOND, START, STRIPPED, UNATTRIBUTED, Rec
 
 HOSTILE = b"a;b \"c\"\n\x1b\xff(<x>)"
 SHOWN = 'a;b "c"\\n\\x1b\\xff(<x>)'
+SHORTFALL = ("the samples cover only 8% of the cpu-clock counted (120.0 of 1500.0 ms), and 12% in"
+             " db; the rest may be in any code")
 
 
 class Exports(RecordingCase):
@@ -53,7 +55,8 @@ class Exports(RecordingCase):
             return self.perfledger("export", *args, stdout=out, **kwargs)
 
     def folded(self, *args):
-        return self.perfledger("export", "--format", "folded", *args).stdout.splitlines()
+        lines = self.perfledger("export", "--format", "folded", *args).stdout.splitlines()
+        return [line for line in lines if not line.startswith("[perfledger];the samples cover")]
 
     def trace(self, *args):
         """Counters by process and name, and slices by process, with seconds from the start."""
@@ -71,7 +74,7 @@ class Exports(RecordingCase):
 
     def test_pprof_has_the_samples(self):
         self.known(**SAMPLED)
-        self.assertEqual(self.pprof("--strict").stderr, "")
+        self.assertEqual(self.pprof("--strict").stderr, f"perfledger: {SHORTFALL}\n")
         self.assertEqual(top("out.pb.gz", "samples"),
                          {"main": (80, 95), "read": (15, 15), "[libz.so]": (5, 5), SHOWN: (0, 5)})
         self.assertEqual(top("out.pb.gz", "cpu-clock", "-lines")["main app.c:9"], (4e7, 4e7))
@@ -79,7 +82,7 @@ class Exports(RecordingCase):
             self.assertEqual(set(top("out.pb.gz", "samples", f"-tagfocus={label}")),
                              {"[libz.so]", SHOWN})
         self.assertRegex(pprof("-top", "out.pb.gz"),
-                         "File: app\nBuild ID: c0ffee\nType: cpu-clock\nTime: .*2001.*\n"
+                         "File: app\nBuild ID: c0ffee\nthe samples cover.*\nType: cpu-clock\nTime: .*2001.*\n"
                          "Duration: 2s, Total samples = 120ms")
         self.assertRegex(pprof("-raw", "out.pb.gz"),
                          r"(?s)Period: 1000000\n.*0xffffffff81000000/\S+ \[kernel\] beef")
@@ -92,6 +95,18 @@ class Exports(RecordingCase):
             for row in self.json("report")["rows"]:
                 self.assertEqual(read[row["cgroup"]], (0, row["subtree"][event]))
         self.assertEqual(read["db"], (9, 9))
+
+    def test_pprof_has_inlined_functions_and_where_each_starts(self):
+        s = self.builder(**SAMPLED)
+        s.samples(1, 1, [s.location(s.binary("/bin/app"), "outer", source="in.h", line=6,
+                                    declared=("app.c", 30),
+                                    inlined=[("inner", "app.c", 32, "in.h", 5)])], 3, end="busy")
+        s.commit()
+        s.close()
+        self.pprof()
+        self.assertRegex(pprof("-raw", "out.pb.gz"),
+                         r"inner in.h:6(:0)? s=5.*\n +outer app.c:32(:0)? s=30.*\n"
+                         r".*\[incomplete: busy\]")
 
     def test_folded(self):
         self.known(**SAMPLED)

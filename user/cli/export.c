@@ -20,6 +20,7 @@ static void declare(struct options *opts, struct export_options *export)
 	options__choice(opts, 0, "format", "pprof|folded|trace", &export->format,
 			"what to write (default: pprof)");
 	options__flag(opts, 0, "counts", &export->counts, "stacks of counts, instead of samples");
+	options__wait_profile(opts, &report->filter);
 	options__string(opts, 'e', "event", "EVENT", &export->event,
 			"the weight of a stack: an event, or 'samples'");
 	options__keys(opts, TASK_KEYS, &report->by,
@@ -41,6 +42,7 @@ static int check(const struct options *opts, enum export_format format, GError *
 		unsigned int mask;
 	} uses[] = {
 		{ "counts", "pprof or folded", 1 << EXPORT_PPROF | 1 << EXPORT_FOLDED },
+		{ "waits", "pprof or folded", 1 << EXPORT_PPROF | 1 << EXPORT_FOLDED },
 		{ "event", "pprof or folded", 1 << EXPORT_PPROF | 1 << EXPORT_FOLDED },
 		{ "symbol", "pprof or folded", 1 << EXPORT_PPROF | 1 << EXPORT_FOLDED },
 		{ "binary", "pprof or folded", 1 << EXPORT_PPROF | 1 << EXPORT_FOLDED },
@@ -58,6 +60,8 @@ static int check(const struct options *opts, enum export_format format, GError *
 	if (options__given(opts, "counts") &&
 	    (options__given(opts, "symbol") || options__given(opts, "binary")))
 		return fail_usage(err, "--symbol and --binary are for samples; drop them or --counts");
+	if (options__given(opts, "counts") && options__given(opts, "waits"))
+		return fail_usage(err, "--counts and --waits choose different stacks; drop one");
 	if (format == EXPORT_PPROF && isatty(STDOUT_FILENO))
 		return fail_usage(err, "pprof's format is binary; redirect it: > profile.pb.gz");
 	return 0;

@@ -67,6 +67,24 @@ void options__code_filter(struct options *opts, struct filter *filter)
 			  "only those in this binary, by name, path, build id or glob");
 }
 
+void options__inline(struct options *opts, struct filter *filter)
+{
+	options__flag(opts, 0, "inline", &filter->splits_inlined,
+		      "give inlined functions rows of their own");
+}
+
+static int choose_waits(void *filter, const char *text, GError **err)
+{
+	((struct filter *)filter)->profile = PROFILE_WAITS;
+	return 0;
+}
+
+void options__wait_profile(struct options *opts, struct filter *filter)
+{
+	options__callback(opts, 0, "waits", NULL, choose_waits, filter,
+			  "the stacks in which threads waited, instead of the samples on a CPU");
+}
+
 void options__report(struct options *opts, struct report_options *report)
 {
 	options__keys(opts, TASK_KEYS | CODE_KEYS | BY_TREE, &report->by,
@@ -80,6 +98,9 @@ void options__report(struct options *opts, struct report_options *report)
 		      "fail if anything was lost or unmeasured");
 	options__uint(opts, 0, "callers", "LEVELS", &report->callers, 1, MAX_CALLER_DEPTH,
 		      "the tree of callers under each row of samples");
+	options__uint(opts, 0, "callees", "LEVELS", &report->callees, 1, MAX_CALLER_DEPTH,
+		      "the tree of what each row calls; sorts the rows by total");
+	options__inline(opts, &report->filter);
 	options__code_filter(opts, &report->filter);
 }
 

@@ -14,6 +14,9 @@ void options__cgroup_filter(struct options *opts, struct filter *filter);
 
 /* --symbol and --binary. */
 void options__code_filter(struct options *opts, struct filter *filter);
+void options__inline(struct options *opts, struct filter *filter);
+/* --waits, for the verbs that read a recording. */
+void options__wait_profile(struct options *opts, struct filter *filter);
 
 /* --time. */
 void options__time_range(struct options *opts, struct filter *filter);

@@ -19,6 +19,7 @@ int cmd_report(int argc, char **argv, GError **err)
 	struct report_metrics *metrics __free_report_metrics = NULL;
 
 	options__report(opts, &report);
+	options__wait_profile(opts, &report.filter);
 	options__offer_html(opts);
 	options__flag(opts, 0, "intervals", &report.intervals, "each interval, instead of totals");
 	options__no_argv(opts, &report);

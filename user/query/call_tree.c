@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "query/call_tree.h"
+#include "query/stack_ends.h"
 
 struct builder {
 	struct call_tree *tree;
 	struct samples *samples;
 	const struct call_tree_input *input;
 	GHashTable *frames;	/* struct function -> struct call_frame */
+	GPtrArray *stack;
 };
 
 static const char *keep(struct call_tree *tree, const char *text)
@@ -92,7 +94,7 @@ static const struct call_frame *code_frame(const struct builder *builder,
 
 static void add_sample(const struct builder *builder, const struct profile_sample *sample)
 {
-	g_autofree const struct profile_location **stack = profile_frame__stack(sample->frame);
+	const char *mark = stack_end__mark(sample->stack_end);
 	g_autofree char *cgroup = cgroup__label(sample->cgroup);
 	struct call_tree *tree = builder->tree;
 	struct call_node *node = tree->nodes->pdata[0];
@@ -100,8 +102,12 @@ static void add_sample(const struct builder *builder, const struct profile_sampl
 	node = find_child(tree, node, find_frame(tree, CALL_CGROUP, cgroup, NULL));
 	node = find_child(tree, node,
 			  find_frame(tree, CALL_COMM, comm__label(sample->thread.comm), NULL));
-	for (unsigned int i = 0; i < sample->frame->depth; i++)
-		node = find_child(tree, node, code_frame(builder, stack[i]));
+	if (mark)
+		node = find_child(tree, node, find_frame(tree, CALL_UNNAMED, mark,
+							 stack_end_texts[sample->stack_end]));
+	profile_frame__stack(sample->frame, builder->stack);
+	for (guint i = builder->stack->len; i--;)
+		node = find_child(tree, node, code_frame(builder, builder->stack->pdata[i]));
 	for (; node; node = node->parent)
 		node->weights[builder->input->side] += (double)sample->period / builder->input->nr_runs;
 }
@@ -110,7 +116,8 @@ void call_tree__add(struct call_tree *tree, struct samples *samples,
 		    const struct call_tree_input *input)
 {
 	g_autoptr(GHashTable) frames = g_hash_table_new(NULL, NULL);
-	const struct builder builder = { tree, samples, input, frames };
+	g_autoptr(GPtrArray) stack = g_ptr_array_new();
+	const struct builder builder = { tree, samples, input, frames, stack };
 	const struct profile_sample *sample;
 
 	for_each_sample(sample, samples)

@@ -17,6 +17,7 @@ struct filter {
 	GPtrArray *comms, *cgroups;
 	GPtrArray *symbols, *binaries;	/* only samples can be tested against these */
 	enum profile_kind profile;	/* the one that samples are taken from */
+	bool splits_inlined;		/* a sample is in its innermost inlined function */
 
 	/* For top. The strings belong to the caller. */
 	const char *exact_comm, *exact_cgroup;
@@ -53,6 +54,11 @@ bool filter__has_threads(const struct filter *filter);
 static inline bool filter__has_code(const struct filter *filter)
 {
 	return filter->symbols || filter->binaries;
+}
+
+static inline bool filter__needs_samples(const struct filter *filter)
+{
+	return filter__has_code(filter) || filter->splits_inlined || filter->profile != PROFILE_CPU;
 }
 
 /* Whether it passes every task and all code, at least within its time range. */

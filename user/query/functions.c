@@ -11,25 +11,27 @@ struct functions {
 	GHashTable *binaries;	/* name and id -> the first struct profile_binary with them */
 	GHashTable *names;	/* a binary's name -> how many of those have it */
 	GHashTable *functions;	/* binary, name and address -> struct function */
-	GHashTable *by_symbol;	/* a cache, as every frame of every sample is looked up */
+	GPtrArray *by_location;	/* a cache, as every frame of every sample is looked up */
+	bool merges_copies;
 	GPtrArray *index;
 };
 
-struct functions *functions__new(void)
+struct functions *functions__new(bool merges_copies)
 {
 	struct functions *functions = g_new0(struct functions, 1);
 
 	functions->binaries = tuples__new();
 	functions->names = tuples__new();
 	functions->functions = tuples__new();
-	functions->by_symbol = g_hash_table_new(NULL, NULL);
+	functions->by_location = g_ptr_array_new();
+	functions->merges_copies = merges_copies;
 	return functions;
 }
 
 void functions__free(struct functions *functions)
 {
 	g_clear_pointer(&functions->index, g_ptr_array_unref);
-	g_hash_table_unref(functions->by_symbol);
+	g_ptr_array_unref(functions->by_location);
 	g_hash_table_unref(functions->functions);
 	g_hash_table_unref(functions->names);
 	g_hash_table_unref(functions->binaries);
@@ -66,31 +68,44 @@ char *functions__binary_label(const struct functions *functions,
 
 uint64_t function__address(const struct function *function)
 {
-	return function->binary->kind == BINARY_JIT ? 0 : function->symbol->addr;
+	if (function->by_declaration || function->binary->kind == BINARY_JIT)
+		return 0;
+	return function->symbol->addr;
+}
+
+static struct function *find(struct functions *functions, const struct profile_location *location)
+{
+	const struct profile_symbol *symbol = location->symbol;
+	struct function like = {
+		.binary = functions__binary(functions, location->binary),
+		.symbol = symbol,
+		.why_unnamed = location->why_unnamed,
+	};
+	struct tuple key = { { WORD(like.binary), 0, like.why_unnamed } };
+
+	if (symbol) {
+		like.by_declaration = symbol->is_inlined || (functions->merges_copies && symbol->source);
+		key.word[1] = WORD(symbol->name);
+		key.word[2] = function__address(&like);
+	}
+	/* Compilation units may reach one header by different paths. */
+	if (like.by_declaration) {
+		key.word[2] = symbol->line;
+		key.word[3] = WORD(g_intern_string(source__file_name(symbol->source ?: "")));
+	}
+	return tuples__intern(functions->functions, &key, &like, sizeof(like));
 }
 
 struct function *functions__find(struct functions *functions,
 				 const struct profile_location *location)
 {
-	const struct profile_symbol *symbol = location->symbol;
-	struct function *function = g_hash_table_lookup(functions->by_symbol, symbol), like;
+	GPtrArray *cache = functions->by_location;
 
-	if (function)
-		return function;
-	like = (struct function){
-		.binary = functions__binary(functions, location->binary),
-		.symbol = symbol,
-		.why_unnamed = location->why_unnamed,
-	};
-	if (!symbol)
-		return tuples__intern(functions->functions,
-				      TUPLE(WORD(like.binary), 0, like.why_unnamed), &like, sizeof(like));
-
-	function = tuples__intern(functions->functions,
-				  TUPLE(WORD(like.binary), WORD(symbol->name), function__address(&like)),
-				  &like, sizeof(like));
-	g_hash_table_insert(functions->by_symbol, (void *)symbol, function);
-	return function;
+	if (location->index >= cache->len)
+		g_ptr_array_set_size(cache, location->index + 1);
+	if (!cache->pdata[location->index])
+		cache->pdata[location->index] = find(functions, location);
+	return cache->pdata[location->index];
 }
 
 /* The headers of the C++ library have no suffix. */
@@ -104,11 +119,13 @@ static bool is_header(const char *source)
 
 const char *function__own_source(const struct function *function)
 {
+	if (function->symbol && function->symbol->source)
+		return function->symbol->source;
 	return function->source && !is_header(function->source) ? function->source : NULL;
 }
 
 /*
- * A recording has the source line of each sampled instruction, which for inlined code is in
+ * Format 1 has only the source line of each sampled instruction, which for inlined code is in
  * another file. The instruction nearest to the entry is the likeliest to be the function's own.
  */
 static bool is_better_evidence(const struct profile_location *a, const struct profile_location *b)
@@ -133,10 +150,13 @@ void functions__qualify(struct function *const *functions, size_t nr)
 	}
 	for (size_t i = 0; i < nr; i++) {
 		const char *file = source__file_name(functions[i]->source ?: "");
-		g_autofree char *address = g_strdup_printf("0x%" PRIx64, functions[i]->symbol->addr);
+		const struct profile_symbol *symbol = functions[i]->symbol;
+		g_autofree char *place = functions[i]->by_declaration ?
+					 g_strdup_printf("%s:%u", file, symbol->line) :
+					 g_strdup_printf("0x%" PRIx64, symbol->addr);
 
 		functions[i]->qualifier = *file && g_hash_table_lookup(files, file) ?
-					  file : g_intern_string(address);
+					  file : g_intern_string(place);
 	}
 }
 
@@ -146,7 +166,8 @@ static int by_name_and_binary(const void *left, const void *right)
 
 	/* Equal names have one address. */
 	return (a->symbol->name > b->symbol->name) - (a->symbol->name < b->symbol->name) ?:
-	       (a->binary > b->binary) - (a->binary < b->binary);
+	       (a->binary > b->binary) - (a->binary < b->binary) ?:
+	       a->by_declaration - b->by_declaration;
 }
 
 struct indexer {
@@ -168,7 +189,7 @@ static void index_location(const struct profile_location *location, void *arg)
 		g_ptr_array_add(indexer->functions->index, function);
 	if (!best || is_better_evidence(location, best)) {
 		g_hash_table_insert(indexer->evidence, function, (void *)location);
-		function->source = location->source;
+		function->source = function->symbol->source ?: location->source;
 	}
 }
 

@@ -12,6 +12,7 @@ struct function {
 	const struct profile_binary *binary;	/* as functions__binary() gives it */
 	const struct profile_symbol *symbol;	/* or NULL, and then @why_unnamed says why */
 	enum symbols_status why_unnamed;
+	bool by_declaration;	/* it stands for all copies of one function of the source code */
 
 	/* Set by samples__find_shared_names(): a process ran another binary's function of this name. */
 	bool shares_name;
@@ -23,8 +24,11 @@ struct function {
 
 struct functions;
 
-/* The table points into one profile, which must outlive it. */
-struct functions *functions__new(void);
+/*
+ * The table points into one profile, which must outlive it. The inlined copies of a function are
+ * always one function. With @merges_copies, those that have addresses of their own join them.
+ */
+struct functions *functions__new(bool merges_copies);
 void functions__free(struct functions *functions);
 
 /* One binary for all copies with the same name and build id or contents. */
@@ -48,10 +52,10 @@ const GPtrArray *functions__index(struct functions *functions, const struct prof
 /* Gives a qualifier to each of @nr functions that have one name in one binary. */
 void functions__qualify(struct function *const *functions, size_t nr);
 
-/* Its address in the binary; 0 for generated code, which has a new one after each compilation. */
+/* Its address in the binary; 0 if it has several, as inlined and generated code do. */
 uint64_t function__address(const struct function *function);
 
-/* Its source, unless that is a header, which could be that of code inlined into it. */
+/* Its source, unless that is a guess and a header, which could be that of code inlined into it. */
 const char *function__own_source(const struct function *function);
 
 /*

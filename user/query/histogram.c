@@ -99,12 +99,13 @@ static struct hist_entry *find_entry(struct histogram *histogram, const struct t
 			*siblings = g_ptr_array_new();
 		g_ptr_array_add(*siblings, entry);
 	}
+	entry->is_compiled |= !profile_location__is_inlined(location);
 	return entry;
 }
 
 /* A row's key starts with an odd number, and a caller's with the address of what it calls. */
-static struct hist_entry *find_row(struct histogram *histogram, uint32_t task,
-				   const struct profile_location *location)
+static struct hist_entry *look_up_row(struct histogram *histogram, uint32_t task,
+				      const struct profile_location *location)
 {
 	struct tuple key = { { 2 * (uint64_t)task + 1, WORD(code_of(histogram, location)) } };
 	unsigned int keys = histogram->samples->query.keys;
@@ -119,6 +120,21 @@ static struct hist_entry *find_row(struct histogram *histogram, uint32_t task,
 	row = find_entry(histogram, &key, location, &histogram->rows);
 	row->task = task;
 	return row;
+}
+
+/* NULL if the filter rejects @location. */
+static struct hist_entry *find_row(struct histogram *histogram, uint32_t task,
+				   const struct profile_location *location)
+{
+	struct hist_entry **row = &histogram->last_rows[location->index];
+	struct samples *samples = histogram->samples;
+
+	if (*row && (*row)->task == task)
+		return *row;
+	if (samples->query.filter->splits_inlined ? samples__passes_function(samples, location) :
+						    samples__passes_code(samples, location))
+		*row = look_up_row(histogram, task, location);
+	return *row;
 }
 
 static uint64_t *line_period(struct histogram *histogram, const struct hist_entry *entry,
@@ -151,44 +167,108 @@ static void add_self(struct histogram *histogram, struct hist_entry *entry,
 	}
 }
 
-static void add_callers(struct histogram *histogram, struct hist_entry *entry,
+enum direction { CALLERS, CALLEES };
+
+/* A path from a row through its callers or its callees, which one sample follows. */
+struct path {
+	const struct profile_sample *sample;
+	enum direction direction;
+	struct hist_entry *end;
+	unsigned int levels;		/* that may still be added */
+};
+
+static void extend_path(struct histogram *histogram, struct path *path,
+			const struct profile_location *location)
+{
+	const void *code = code_of(histogram, location);
+	struct hist_entry *end = path->end;
+
+	/* Among binaries, a call counts only if it leaves one. */
+	if (!(histogram->samples->query.keys & FUNCTION_KEYS) &&
+	    code == code_of(histogram, end->location))
+		return;
+	path->end = find_entry(histogram, TUPLE(WORD(end), WORD(code), path->direction), location,
+			       path->direction == CALLERS ? &end->callers : &end->callees);
+	add_self(histogram, path->end, location, path->sample);
+	path->levels--;
+}
+
+static void add_callers(struct histogram *histogram, struct hist_entry *row,
 			const struct profile_sample *sample)
 {
-	bool of_binaries = !(histogram->samples->query.keys & FUNCTION_KEYS);
-	const void *callee = code_of(histogram, sample->frame->location);
-	unsigned int depth = MAX(histogram->opts->callers, 1);
+	struct path path = { sample, CALLERS, row, MAX(histogram->opts->callers, 1) };
+	const struct profile_location *at = samples__place(histogram->samples, sample);
+	const struct profile_frame *frame = sample->frame;
 
-	for (const struct profile_frame *frame = sample->frame->caller; frame && depth;
-	     frame = frame->caller) {
-		const void *caller = code_of(histogram, frame->location);
-
-		if (of_binaries && caller == callee)
-			continue;
-		entry = find_entry(histogram, TUPLE(WORD(entry), WORD(caller)), frame->location,
-				   &entry->callers);
-		add_self(histogram, entry, frame->location, sample);
-		callee = caller;
-		depth--;
+	while (path.levels) {
+		at = at->inlined_into;
+		if (!at) {
+			frame = frame->caller;
+			if (!frame)
+				return;
+			at = frame->location->innermost;
+		}
+		extend_path(histogram, &path, at);
 	}
 }
 
-static void add_sample(struct histogram *histogram, const struct profile_sample *sample,
-		       uint32_t number, uint32_t task)
+/* A recursive function counts each sample once. */
+static bool is_first_visit(struct hist_entry *row, uint32_t number)
 {
-	for (const struct profile_frame *frame = sample->frame; frame; frame = frame->caller) {
-		struct hist_entry *row;
+	bool is_first = row->last_sample != number;
 
-		if (!samples__passes_code(histogram->samples, frame->location))
-			continue;
-		row = find_row(histogram, task, frame->location);
-		/* A recursive function counts each sample once. */
-		if (row->last_sample != number)
-			weight__add(&row->total, sample);
-		row->last_sample = number;
-		if (frame == sample->frame) {
-			add_self(histogram, row, frame->location, sample);
-			add_callers(histogram, row, sample);
+	row->last_sample = number;
+	return is_first;
+}
+
+static void add_sample(struct histogram *histogram, const struct profile_sample *sample,
+		       uint32_t task)
+{
+	const struct profile_location *at = samples__place(histogram->samples, sample);
+	bool splits = histogram->samples->query.filter->splits_inlined;
+	struct hist_entry *row = find_row(histogram, task, at);
+	uint32_t number = ++histogram->nr_visits;
+
+	if (row) {
+		add_self(histogram, row, at, sample);
+		add_callers(histogram, row, sample);
+	}
+	for (const struct profile_frame *frame = sample->frame; frame; frame = frame->caller) {
+		for (at = splits ? frame->location->innermost : frame->location; at;
+		     at = at->inlined_into) {
+			row = find_row(histogram, task, at);
+			if (row && is_first_visit(row, number))
+				weight__add(&row->total, sample);
 		}
+	}
+}
+
+/* The row of one of a stack's functions. Without --inline, an inlined function has none. */
+static struct hist_entry *row_in_stack(struct histogram *histogram, uint32_t task,
+				       const struct profile_location *location)
+{
+	if (histogram->samples->query.filter->splits_inlined)
+		return find_row(histogram, task, location);
+	return profile_location__is_inlined(location) ? NULL :
+							find_row(histogram, task, location->whole);
+}
+
+/* The tree of a recursive function starts at its outermost call. */
+static void add_callees(struct histogram *histogram, const struct profile_sample *sample,
+			uint32_t task, unsigned int levels, GPtrArray *stack)
+{
+	uint32_t number = ++histogram->nr_visits;
+
+	profile_frame__stack(sample->frame, stack);
+	for (guint i = stack->len; i--;) {
+		struct path path = {
+			sample, CALLEES, row_in_stack(histogram, task, stack->pdata[i]), levels
+		};
+
+		if (!path.end || !path.end->wants_callees || !is_first_visit(path.end, number))
+			continue;
+		for (guint callee = i; path.levels && callee--;)
+			extend_path(histogram, &path, stack->pdata[callee]);
 	}
 }
 
@@ -245,10 +325,14 @@ static int compare_rows(const void *left, const void *right, void *arg)
 	return histogram->opts->reverse ? -order : order;
 }
 
-static void sort_callers(void *key, void *entry, void *unused)
+static void sort_branches(void *key, void *value, void *unused)
 {
-	if (((struct hist_entry *)entry)->callers)
-		g_ptr_array_sort(((struct hist_entry *)entry)->callers, by_weight);
+	struct hist_entry *entry = value;
+
+	if (entry->callers)
+		g_ptr_array_sort(entry->callers, by_weight);
+	if (entry->callees)
+		g_ptr_array_sort(entry->callees, by_weight);
 }
 
 static void sort(struct histogram *histogram)
@@ -260,7 +344,7 @@ static void sort(struct histogram *histogram)
 		if (!((struct hist_entry *)rows->pdata[i])->self.samples)
 			g_ptr_array_remove_index_fast(rows, i);
 	g_ptr_array_sort_with_data(rows, compare_rows, histogram);
-	g_hash_table_foreach(histogram->entries, sort_callers, NULL);
+	g_hash_table_foreach(histogram->entries, sort_branches, NULL);
 }
 
 struct histogram *histogram__new(struct samples *samples, const struct histogram_options *opts,
@@ -269,7 +353,7 @@ struct histogram *histogram__new(struct samples *samples, const struct histogram
 	int sort_key = find_sort(opts->sort, samples->query.keys, err);
 	const struct profile_sample *sample;
 	struct histogram *histogram;
-	uint32_t number = 0, task;
+	uint32_t task;
 
 	if (sort_key < 0)
 		return NULL;
@@ -284,26 +368,47 @@ struct histogram *histogram__new(struct samples *samples, const struct histogram
 		.binaries = g_hash_table_new(NULL, NULL),
 		.entries = tuples__new(),
 		.lines = tuples__new(),
+		.last_rows = g_new0(struct hist_entry *, samples->profile->nr_locations),
 	};
 	for_each_sample_of_tasks(sample, samples) {
 		if (find_task(histogram, sample, &task, err)) {
 			histogram__free(histogram);
 			return NULL;
 		}
-		add_sample(histogram, sample, ++number, task);
+		add_sample(histogram, sample, task);
 	}
 	sort(histogram);
 	return histogram;
 }
 
-static void free_callers(void *key, void *entry, void *unused)
+int histogram__add_callees(struct histogram *histogram, size_t nr_rows, unsigned int levels,
+			   GError **err)
 {
+	g_autoptr(GPtrArray) stack = g_ptr_array_new();
+	const struct profile_sample *sample;
+	uint32_t task;
+
+	for (size_t i = 0; i < nr_rows; i++)
+		((struct hist_entry *)histogram->rows->pdata[i])->wants_callees = true;
+	for_each_sample_of_tasks(sample, histogram->samples) {
+		if (find_task(histogram, sample, &task, err))
+			return -1;
+		add_callees(histogram, sample, task, levels, stack);
+	}
+	g_hash_table_foreach(histogram->entries, sort_branches, NULL);
+	return 0;
+}
+
+static void free_branches(void *key, void *entry, void *unused)
+{
+	g_clear_pointer(&((struct hist_entry *)entry)->callees, g_ptr_array_unref);
 	g_clear_pointer(&((struct hist_entry *)entry)->callers, g_ptr_array_unref);
 }
 
 void histogram__free(struct histogram *histogram)
 {
-	g_hash_table_foreach(histogram->entries, free_callers, NULL);
+	g_hash_table_foreach(histogram->entries, free_branches, NULL);
+	g_free(histogram->last_rows);
 	g_hash_table_unref(histogram->lines);
 	g_hash_table_unref(histogram->entries);
 	g_hash_table_unref(histogram->binaries);

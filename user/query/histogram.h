@@ -7,17 +7,20 @@
 
 #define MAX_CALLER_DEPTH 64
 
-/* A row, or one of its callers. Callers are functions, or binaries if the rows are. */
+/* A row, or a caller or callee of one. Those are functions, or binaries if the rows are. */
 struct hist_entry {
 	const struct profile_binary *binary;	/* of its copies, the first to be sampled */
 	const struct profile_location *location;	/* in its hottest source line */
-	struct weight self;		/* of a caller: the row's samples that came this way */
+	struct weight self;		/* of a caller or callee: the row's samples that came this way */
 	struct weight total;		/* of a row: with the samples of all that it called */
 	GPtrArray *callers;		/* the heaviest first; NULL for none */
+	GPtrArray *callees;		/* the same, from histogram__add_callees() */
+	bool is_compiled;		/* not all of its code was inlined into other functions */
 
 	/* private */
 	uint64_t hottest;		/* the period of that line */
 	uint32_t task;			/* an index into the histogram's */
+	bool wants_callees;
 	uint32_t last_sample;		/* the number of the latest that @total counts */
 };
 
@@ -34,8 +37,10 @@ struct histogram {
 	struct samples *samples;
 	const struct histogram_options *opts;
 	int sort;
+	uint32_t nr_visits;
 	GArray *tasks;
 	GHashTable *task_numbers, *binaries, *entries, *lines;
+	struct hist_entry **last_rows;	/* by a location's index; a cache for deep stacks */
 };
 
 /* Fails if rows by @keys cannot be sorted by @sort. */
@@ -45,6 +50,10 @@ int histogram__check_sort(const char *sort, unsigned int keys, GError **err);
 struct histogram *histogram__new(struct samples *samples, const struct histogram_options *opts,
 				 GError **err);
 void histogram__free(struct histogram *histogram);
+
+/* Gives each of the first @nr_rows rows a tree of what it calls, @levels deep. */
+int histogram__add_callees(struct histogram *histogram, size_t nr_rows, unsigned int levels,
+			   GError **err);
 
 const struct task_key *histogram__task(const struct histogram *histogram,
 				       const struct hist_entry *row);

@@ -87,6 +87,13 @@ unsigned int keys__default(const struct recording *rec, const struct filter *fil
 	return BY_PROCESS;
 }
 
+int keys__check_inline(unsigned int keys, const struct filter *filter, GError **err)
+{
+	if (filter->splits_inlined && (keys & BY_SYMOFF || !(keys & FUNCTION_KEYS)))
+		return fail_usage(err, "--inline splits only rows by symbol or by line; use one of those, or drop it");
+	return 0;
+}
+
 int query__init(struct query *query, struct recording *rec, const struct filter *filter,
 		unsigned int keys, GError **err)
 {

@@ -7,6 +7,8 @@
  *	samples.h	the samples that pass the filter; functions.h says which function each is in
  *	histogram.h	samples summed by the keys, each row with its callers
  *	call_tree.h	stacks merged from the outermost frame down
+ *	stack_ends.h	how many stacks are complete
+ *	sample_check.h	whether the samples add up to what was counted
  *	caveats.h	what was lost, and whether --strict fails
  */
 #ifndef PL_QUERY_QUERY_H
@@ -58,6 +60,9 @@ static inline bool keys__are_tree(unsigned int keys)
 
 /* By cgroup for a recording of all CPUs, of a cgroup or of cgroups only; otherwise by process. */
 unsigned int keys__default(const struct recording *rec, const struct filter *filter);
+
+/* Fails if @filter has --inline, and rows by @keys cannot be split by it. */
+int keys__check_inline(unsigned int keys, const struct filter *filter, GError **err);
 
 struct query {
 	struct recording *rec;

@@ -6,7 +6,7 @@ static bool passes_task(const struct samples *samples, const struct profile_samp
 	return filter__passes_task(samples->query.filter, &sample->thread, sample->cgroup);
 }
 
-bool samples__passes_code(struct samples *samples, const struct profile_location *location)
+bool samples__passes_function(struct samples *samples, const struct profile_location *location)
 {
 	const struct filter *filter = samples->query.filter;
 	void *passes;
@@ -20,6 +20,17 @@ bool samples__passes_code(struct samples *samples, const struct profile_location
 		g_hash_table_insert(samples->passing_symbols, (void *)location->symbol, passes);
 	}
 	return passes;
+}
+
+bool samples__passes_code(struct samples *samples, const struct profile_location *location)
+{
+	for (location = location->innermost; location; location = location->inlined_into) {
+		if (samples__passes_function(samples, location))
+			return true;
+		if (samples->query.filter->splits_inlined)
+			break;
+	}
+	return false;
 }
 
 bool samples__next(struct samples *samples, struct sample_cursor *cursor)
@@ -74,7 +85,7 @@ struct samples *samples__new(const struct query *query, GError **err)
 	*samples = (struct samples){
 		.query = *query,
 		.profile = profile,
-		.functions = functions__new(),
+		.functions = functions__new(query->filter->splits_inlined),
 		.passing_symbols = g_hash_table_new(NULL, NULL),
 	};
 	if (samples__select(samples, query->span, err))
@@ -108,6 +119,19 @@ static GHashTable *repeated_names(const GPtrArray *index)
 	return names;
 }
 
+/* @seen maps a process and a name to the first function of that name in it. */
+static void note_name(GHashTable *seen, uint64_t process, struct function *function)
+{
+	struct function **first = tuples__intern(seen, TUPLE(process, WORD(function->symbol->name)),
+						 &function, sizeof(void *));
+
+	/* Two builds under one name gain nothing from having it in their labels. */
+	if ((*first)->binary->name != function->binary->name) {
+		(*first)->shares_name = true;
+		function->shares_name = true;
+	}
+}
+
 /*
  * Nearly every program has a "main", and its process tells it from the others. Only functions that
  * meet in one process need their binaries in their labels.
@@ -116,26 +140,24 @@ void samples__find_shared_names(struct samples *samples)
 {
 	g_autoptr(GHashTable) names =
 		repeated_names(functions__index(samples->functions, samples->profile));
+	/* For each location, 1 more than the last process in which it was checked. */
+	g_autofree uint64_t *checked = g_new0(uint64_t, samples->profile->nr_locations);
 	g_autoptr(GHashTable) seen = tuples__new();
 	const GPtrArray *all = samples->profile->samples;
 
 	for (guint i = 0; g_hash_table_size(names) && i < all->len; i++) {
 		const struct profile_sample *sample = all->pdata[i];
+		uint64_t process = sample->thread.process;
 
 		for (const struct profile_frame *frame = sample->frame; frame; frame = frame->caller) {
-			const struct profile_symbol *symbol = frame->location->symbol;
-			struct function *function, **first;
+			const struct profile_location *at = frame->location;
 
-			if (!symbol || !g_hash_table_contains(names, symbol->name))
+			if (checked[at->index] == process + 1)
 				continue;
-			function = samples__function(samples, frame->location);
-			first = tuples__intern(seen, TUPLE(sample->thread.process, WORD(symbol->name)),
-					       &function, sizeof(void *));
-			/* Two builds under one name gain nothing from having it in their labels. */
-			if ((*first)->binary->name != function->binary->name) {
-				(*first)->shares_name = true;
-				function->shares_name = true;
-			}
+			checked[at->index] = process + 1;
+			/* A header's functions are inlined into many binaries, and are the same. */
+			if (at->symbol && g_hash_table_contains(names, at->symbol->name))
+				note_name(seen, process, samples__function(samples, at));
 		}
 	}
 }

@@ -43,8 +43,20 @@ static inline void samples__cleanup(struct samples **samples)
 /* Moves to another span, without reading the binaries, symbols and stacks again. */
 int samples__select(struct samples *samples, struct span span, GError **err);
 
-/* Whether the filter passes this code. */
+/* Whether the filter passes this very function, whatever it is inlined into. */
+bool samples__passes_function(struct samples *samples, const struct profile_location *location);
+
+/* Whether it passes a function that this instruction is in; with --inline, the innermost. */
 bool samples__passes_code(struct samples *samples, const struct profile_location *location);
+
+/* The location that names the row of @sample. */
+static inline const struct profile_location *samples__place(const struct samples *samples,
+							    const struct profile_sample *sample)
+{
+	const struct profile_location *location = sample->frame->location;
+
+	return samples->query.filter->splits_inlined ? location->innermost : location;
+}
 
 static inline struct function *samples__function(struct samples *samples,
 						 const struct profile_location *location)

@@ -55,7 +55,8 @@ struct estimate {
 
 static inline bool event_name__is_time(const char *name)
 {
-	return g_str_has_prefix(name, "cpu-clock") || g_str_has_prefix(name, "task-clock");
+	return g_str_has_prefix(name, "cpu-clock") || g_str_has_prefix(name, "task-clock") ||
+	       !g_strcmp0(name, WAITS_EVENT);
 }
 
 /* Appends the stored stats of @groups, a bit for each enum stat_group, to an array of counters. */

@@ -116,7 +116,7 @@ static int add_symbol(struct input_file *input, sqlite3_stmt *row, void *arg, GE
 		.line = column_u64(row, COL(symbols, line)),
 	};
 	const struct tuple *key = TUPLE(WORD(symbol.binary), WORD(symbol.name), symbol.addr,
-					symbol.addr ? 0 : WORD(symbol.source));
+					symbol.addr ? 0 : WORD(symbol.source) ^ (uint64_t)symbol.line << 48);
 
 	if (!symbol.binary || !symbol.name)
 		return fail_dangling(input, err);
@@ -165,6 +165,7 @@ static void expand_inlined(struct profile_location *location, const struct inlin
 {
 	struct profile_location *link = location + !!call;
 
+	location->whole = location;
 	location->innermost = link;
 	*link = *location;
 	for (; call; call = call->caller, link++) {
@@ -195,17 +196,19 @@ static int add_location(struct input_file *input, sqlite3_stmt *row, void *arg, 
 						  COL(locations, inlined_call));
 	const struct tuple *key = TUPLE(WORD(location.binary), location.offset,
 					WORD(location.symbol) ?: location.why_unnamed, WORD(call));
+	unsigned int nr = call ? call->depth + 2 : 1;
 	struct profile_location *kept;
 	bool is_new;
 
 	if (!location.binary || dangles(loader, TABLE_SYMBOLS, row, COL(locations, symbol)) ||
 	    dangles(loader, TABLE_INLINED_CALLS, row, COL(locations, inlined_call)))
 		return fail_dangling(input, err);
-	kept = tuples__get(loader->profile->locations, key,
-			   (call ? call->depth + 2 : 1) * sizeof(*kept), &is_new);
+	kept = tuples__get(loader->profile->locations, key, nr * sizeof(*kept), &is_new);
 	if (is_new) {
 		*kept = location;
 		expand_inlined(kept, call);
+		for (unsigned int i = 0; i < nr; i++)
+			kept[i].index = loader->profile->nr_locations++;
 	}
 	return define(loader, TABLE_LOCATIONS, row, kept);
 }
@@ -276,16 +279,21 @@ bool recording__has_samples(const struct recording *rec)
 	return recording__meta(rec, META_SAMPLE_EVENT);
 }
 
+const char *recording__profile_event(const struct recording *rec, enum profile_kind kind)
+{
+	if (kind == PROFILE_WAITS)
+		return recording__meta(rec, META_WAIT_STACKS) ? WAITS_EVENT : NULL;
+	return recording__meta(rec, META_SAMPLE_EVENT);
+}
+
 static void describe(struct profile *profile, const struct recording *rec)
 {
+	profile->event = recording__profile_event(rec, profile->kind);
+	profile->is_time = event_name__is_time(profile->event);
 	if (profile->kind == PROFILE_WAITS) {
-		profile->event = "waits";
-		profile->is_time = true;
 		profile->has_callers = true;
 		return;
 	}
-	profile->event = recording__meta(rec, META_SAMPLE_EVENT);
-	profile->is_time = event_name__is_time(profile->event);
 	profile->frequency = g_ascii_strtoull(recording__meta(rec, META_SAMPLE_FREQUENCY) ?: "",
 					      NULL, 10);
 	profile->has_callers = recording__meta_is(rec, META_SAMPLE_CALLERS, "1");
@@ -365,12 +373,13 @@ void profile__each_location(const struct profile *profile,
 			    void (*fn)(const struct profile_location *location, void *arg),
 			    void *arg)
 {
+	const struct profile_location *location;
 	GHashTableIter iter;
-	void *location;
 
 	g_hash_table_iter_init(&iter, profile->locations);
-	while (g_hash_table_iter_next(&iter, NULL, &location))
-		fn(location, arg);
+	while (g_hash_table_iter_next(&iter, NULL, (void **)&location))
+		for (location = location->innermost; location; location = location->inlined_into)
+			fn(location, arg);
 }
 
 void profile__trim(struct profile *profile)
@@ -380,11 +389,12 @@ void profile__trim(struct profile *profile)
 	profile->loader->input = NULL;
 }
 
-const struct profile_location **profile_frame__stack(const struct profile_frame *frame)
+void profile_frame__stack(const struct profile_frame *frame, GPtrArray *stack)
 {
-	const struct profile_location **stack = g_new(const struct profile_location *, frame->depth);
+	const struct profile_location *at;
 
+	g_ptr_array_set_size(stack, 0);
 	for (; frame; frame = frame->caller)
-		stack[frame->depth - 1] = frame->location;
-	return stack;
+		for (at = frame->location->innermost; at; at = at->inlined_into)
+			g_ptr_array_add(stack, (void *)at);
 }

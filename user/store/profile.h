@@ -45,6 +45,8 @@ struct profile_location {
 	uint64_t addr;			/* subtract symbol->addr for the offset in the symbol */
 	const char *source;		/* or NULL */
 	unsigned int line;
+	unsigned int index;			/* below the profile's @nr_locations */
+	const struct profile_location *whole;		/* the one that frames point to */
 	const struct profile_location *innermost;	/* itself, if nothing is inlined here */
 	const struct profile_location *inlined_into;	/* NULL unless @symbol is inlined */
 };
@@ -72,6 +74,8 @@ struct profile {
 	bool has_callers;
 	GPtrArray *samples;		/* one for each thread, cgroup and stack, oldest first */
 
+	unsigned int nr_locations;
+
 	/* private */
 	struct loader *loader;
 	GStringChunk *strings;
@@ -79,6 +83,9 @@ struct profile {
 };
 
 bool recording__has_samples(const struct recording *rec);
+
+/* The event of this profile, or NULL if @rec lacks it. */
+const char *recording__profile_event(const struct recording *rec, enum profile_kind kind);
 
 /* Fails if @rec has no profile of this kind. */
 struct profile *profile__load(struct recording *rec, enum profile_kind kind, struct span span,
@@ -97,13 +104,18 @@ static inline void profile__cleanup(struct profile **profile)
 /* Frees the memory that only makes the next profile__select() faster. */
 void profile__trim(struct profile *profile);
 
-/* Calls @fn for every location of the files read so far, in no order. */
+/* Calls @fn for every location of the files read so far, those of inlined functions too. */
 void profile__each_location(const struct profile *profile,
 			    void (*fn)(const struct profile_location *location, void *arg),
 			    void *arg);
 
-/* Returns @frame->depth locations, outermost first. Free the array with g_free(). */
-const struct profile_location **profile_frame__stack(const struct profile_frame *frame);
+/* Fills @stack with the locations of @frame's functions, inlined or not, innermost first. */
+void profile_frame__stack(const struct profile_frame *frame, GPtrArray *stack);
+
+static inline bool profile_location__is_inlined(const struct profile_location *location)
+{
+	return location->inlined_into;
+}
 
 static inline const char *profile_location__name(const struct profile_location *location)
 {

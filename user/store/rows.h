@@ -102,6 +102,8 @@ extern const char *const balance_kind_names[NR_BALANCE_KINDS];
 #define META_SAMPLE_CALLERS	"sample_callers"
 /* A recording has the profile of waits if it has this key. */
 #define META_WAIT_STACKS	"wait_stacks"
+/* The name of that profile, where the other has the name of its event. */
+#define WAITS_EVENT		"waits"
 
 struct binary_row {
 	uint64_t id;

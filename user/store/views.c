@@ -118,6 +118,14 @@ static const char views[] =
 	"  LEFT JOIN threads t ON t.id = s.thread LEFT JOIN cgroups g ON g.id = s.cgroup\n"
 	"WHERE s.profile = 0;"
 
+	"CREATE VIEW wait_profile AS SELECT " WHEN ",\n"
+	"  s.thread AS thread_id, t.process AS process_id, t.tid, t.pid, t.comm,\n"
+	"  s.cgroup AS cgroup_id, g.path AS cgroup, s.frame AS stack_id,\n"
+	"  s.count AS samples, s.period AS wait_ns, CASE s.stack_end$ENDS END AS stack_end\n"
+	"FROM samples s JOIN intervals i ON i.id = s.interval\n"
+	"  LEFT JOIN threads t ON t.id = s.thread LEFT JOIN cgroups g ON g.id = s.cgroup\n"
+	"WHERE s.profile = 1;"
+
 	"CREATE VIEW stacks AS WITH RECURSIVE walk(stack_id, depth, frame) AS (\n"
 	"  SELECT DISTINCT frame, 0, frame FROM samples UNION ALL\n"
 	"  SELECT stack_id, depth + 1, caller FROM walk JOIN frames ON id = frame WHERE caller < id)\n"

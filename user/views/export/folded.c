@@ -11,6 +11,7 @@ struct folder {
 	unsigned int keys;
 	GTree *lines;		/* frames -> uint64_t */
 	GHashTable *names;	/* struct function -> its escaped label */
+	GPtrArray *stack;
 };
 
 static char *escape(const char *name)
@@ -69,10 +70,9 @@ static const char *name_of(struct folder *folder, const struct profile_location 
 
 static void add_functions(GString *line, struct folder *folder, const struct profile_frame *frame)
 {
-	g_autofree const struct profile_location **stack = profile_frame__stack(frame);
-
-	for (unsigned int i = 0; i < frame->depth; i++)
-		add_escaped(line, name_of(folder, stack[i]));
+	profile_frame__stack(frame, folder->stack);
+	for (guint i = folder->stack->len; i--;)
+		add_escaped(line, name_of(folder, folder->stack->pdata[i]));
 }
 
 static void fold(const struct stack *stack, void *arg)
@@ -88,6 +88,8 @@ static void fold(const struct stack *stack, void *arg)
 		add_cgroup(line, stack->cgroup);
 	if (stack->thread.id || folder->keys != BY_CGROUP)
 		add_thread(line, &stack->thread, folder->keys);
+	if (stack->mark)
+		add_frame(line, stack->mark);
 	if (stack->frame)
 		add_functions(line, folder, stack->frame);
 
@@ -125,6 +127,7 @@ int export__folded(struct export *export, GError **err)
 {
 	g_autoptr(GTree) lines = g_tree_new_full(compare_lines, NULL, g_free, g_free);
 	g_autoptr(GHashTable) names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	g_autoptr(GPtrArray) stack = g_ptr_array_new();
 	unsigned int keys = export->opts->report.by;
 	struct stacks stacks __release_stacks = {};
 
@@ -132,7 +135,7 @@ int export__folded(struct export *export, GError **err)
 		return -1;
 	if (keys == BY_DEFAULT)
 		keys = stacks.samples ? BY_COMM : BY_CGROUP;
-	stacks__each(&stacks, fold, &(struct folder){ &stacks, keys, lines, names });
+	stacks__each(&stacks, fold, &(struct folder){ &stacks, keys, lines, names, stack });
 	print_caveats(export);
 	g_tree_foreach(lines, print_line, export->out);
 	return 0;

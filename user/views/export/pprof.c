@@ -32,6 +32,8 @@ struct pprof {
 	GHashTable *strings;	/* text -> index */
 	GHashTable *functions, *locations, *binaries;
 	GPtrArray *mappings;
+	uint64_t *code_ids;	/* by a location's index; 0 until it is written */
+	uint64_t nr_locations;
 };
 
 static void append(ProtobufCBuffer *buffer, size_t len, const uint8_t *bytes)
@@ -78,7 +80,7 @@ static uint64_t id_of(GHashTable *table, const struct tuple *key, bool *is_new)
 }
 
 static uint64_t function_of(struct pprof *pprof, const char *name, const char *linkage_name,
-			    const char *source)
+			    const char *source, unsigned int start_line)
 {
 	Pprof__Function function = PPROF__FUNCTION__INIT;
 	bool is_new;
@@ -88,8 +90,10 @@ static uint64_t function_of(struct pprof *pprof, const char *name, const char *l
 	if (g_strcmp0(name, linkage_name))
 		function.linkage_name = string_of(pprof, linkage_name);
 	function.source = string_of(pprof, source);
+	function.start_line = start_line;
 	function.id = id_of(pprof->functions,
-			    TUPLE(function.name, function.linkage_name, function.source), &is_new);
+			    TUPLE(function.name, function.linkage_name, function.source, start_line),
+			    &is_new);
 	if (is_new)
 		write_element(pprof, functions, &function);
 	return function.id;
@@ -115,40 +119,65 @@ static struct mapping *mapping_of(struct pprof *pprof, const struct profile_bina
 	return mapping;
 }
 
-static void place_code(struct pprof *pprof, const struct profile_location *code,
-		       Pprof__Location *location)
+/* Go's profile-guided optimization finds a call by its distance from the function's first line. */
+static Pprof__Line *new_line(struct pprof *pprof, const struct profile_location *code)
 {
-	struct mapping *mapping = mapping_of(pprof, code->binary);
 	g_autofree char *name = function__label(samples__function(pprof->stacks->samples, code));
-	Pprof__Mapping *range = &mapping->message;
+	const struct profile_symbol *symbol = code->symbol;
+	Pprof__Line *line = g_new(Pprof__Line, 1);
 
-	location->mapping = range->id;
-	location->address = mapping->base + code->offset;
-	location->lines[0]->number = code->line;
-	location->lines[0]->function =
-		function_of(pprof, name, code->symbol ? code->symbol->linkage_name : NULL, code->source);
-	range->start = MIN(range->start, location->address);
-	range->end = MAX(range->end, location->address + 1);
-	range->has_sources |= code->source != NULL;
-	range->has_lines |= code->line != 0;
+	pprof__line__init(line);
+	line->number = code->line;
+	line->function = function_of(pprof, name, symbol ? symbol->linkage_name : NULL, code->source,
+				     symbol ? symbol->line : 0);
+	return line;
 }
 
-/* The id of the location of @code. Without @code, it is that of a frame with only a @name. */
-static uint64_t location_of(struct pprof *pprof, const struct profile_location *code,
-			    const char *name)
+static void write_code(struct pprof *pprof, const struct profile_location *code, uint64_t id)
 {
-	Pprof__Line line = PPROF__LINE__INIT, *lines = &line;
-	Pprof__Location location = MESSAGE(location, .n_lines = 1, .lines = &lines);
-	bool is_new;
+	g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+	struct mapping *mapping = mapping_of(pprof, code->binary);
+	Pprof__Mapping *range = &mapping->message;
+	Pprof__Location location = MESSAGE(location, .id = id, .mapping = range->id,
+					   .address = mapping->base + code->offset);
 
-	if (!code)
-		line.function = function_of(pprof, name, NULL, NULL);
-	location.id = id_of(pprof->locations, TUPLE(WORD(code), line.function), &is_new);
-	if (is_new && code)
-		place_code(pprof, code, &location);
-	if (is_new)
+	for (const struct profile_location *at = code->innermost; at; at = at->inlined_into)
+		g_ptr_array_add(lines, new_line(pprof, at));
+	location.n_lines = lines->len;
+	location.lines = (Pprof__Line **)lines->pdata;
+	write_element(pprof, locations, &location);
+
+	range->start = MIN(range->start, location.address);
+	range->end = MAX(range->end, location.address + 1);
+	range->has_sources |= code->source != NULL;
+	range->has_lines |= code->line != 0;
+	range->has_inlined |= lines->len > 1;
+}
+
+static uint64_t location_of_code(struct pprof *pprof, const struct profile_location *code)
+{
+	uint64_t *id = &pprof->code_ids[code->index];
+
+	if (!*id) {
+		*id = ++pprof->nr_locations;
+		write_code(pprof, code, *id);
+	}
+	return *id;
+}
+
+/* For a frame that is no code. */
+static uint64_t location_of_name(struct pprof *pprof, const char *name)
+{
+	Pprof__Line line = MESSAGE(line, .function = function_of(pprof, name, NULL, NULL, 0));
+	Pprof__Location location = MESSAGE(location, .n_lines = 1, .lines = (Pprof__Line *[]){ &line });
+	uint64_t *id = tuples__get(pprof->locations, TUPLE(line.function), sizeof(*id), NULL);
+
+	if (!*id) {
+		*id = ++pprof->nr_locations;
+		location.id = *id;
 		write_element(pprof, locations, &location);
-	return location.id;
+	}
+	return *id;
 }
 
 static void add_location(GArray *ids, uint64_t id)
@@ -162,15 +191,17 @@ static GArray *locations_of(struct pprof *pprof, const struct stack *stack)
 	GArray *ids = g_array_new(FALSE, FALSE, sizeof(uint64_t));
 
 	for (const struct profile_frame *frame = stack->frame; frame; frame = frame->caller)
-		add_location(ids, location_of(pprof, frame->location, NULL));
+		add_location(ids, location_of_code(pprof, frame->location));
+	if (stack->mark)
+		add_location(ids, location_of_name(pprof, stack->mark));
 	if (stack->frame)
 		return ids;
 	if (stack->thread.id)
-		add_location(ids, location_of(pprof, NULL, comm__label(stack->thread.comm)));
+		add_location(ids, location_of_name(pprof, comm__label(stack->thread.comm)));
 	for (const struct cgroup *cgroup = stack->cgroup; cgroup; cgroup = cgroup->parent) {
 		g_autofree char *path = cgroup__label(cgroup);
 
-		add_location(ids, location_of(pprof, NULL, path));
+		add_location(ids, location_of_name(pprof, path));
 	}
 	return ids;
 }
@@ -290,7 +321,7 @@ static void write_header(struct pprof *pprof, const struct export *export)
 
 		write_element(pprof, comments, comment);
 	}
-	if (stacks->samples)
+	if (stacks->samples && stacks->samples->profile->kind == PROFILE_CPU)
 		write_period(pprof, rec);
 	chosen = string_of(pprof, stacks->quantities->pdata[stacks->weight]);
 	write_fields(pprof, .start_ns = start, .duration_ns = recording__duration(rec, export->query.span),
@@ -303,8 +334,10 @@ static void write_profile(gzFile file, const struct stacks *stacks)
 	g_autoptr(GHashTable) functions = tuples__new(), locations = tuples__new();
 	g_autoptr(GHashTable) binaries = tuples__new();
 	g_autoptr(GPtrArray) mappings = g_ptr_array_new();
+	g_autofree uint64_t *code_ids =
+		stacks->samples ? g_new0(uint64_t, stacks->samples->profile->nr_locations) : NULL;
 	struct pprof pprof = {
-		{ append }, file, stacks, strings, functions, locations, binaries, mappings
+		{ append }, file, stacks, strings, functions, locations, binaries, mappings, code_ids, 0
 	};
 
 	write_header(&pprof, stacks->export);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/error.h"
+#include "query/sample_check.h"
+#include "query/stack_ends.h"
 #include "views/export/stacks.h"
 
 static void each_sample(const struct stacks *stacks,
@@ -13,7 +15,10 @@ static void each_sample(const struct stacks *stacks,
 			{ .count = sample->period, .coverage = 1, .counted = true },
 		};
 
-		fn(&(struct stack){ sample->thread, sample->cgroup, sample->frame, values }, arg);
+		fn(&(struct stack){
+			sample->thread, sample->cgroup, sample->frame, values,
+			stack_end__mark(sample->stack_end)
+		}, arg);
 	}
 }
 
@@ -87,10 +92,11 @@ int stacks__init(struct stacks *stacks, struct export *export, GError **err)
 	bool has_code_filter = filter__has_code(&opts->report.filter);
 
 	*stacks = (struct stacks){ .export = export, .quantities = g_ptr_array_new() };
-	/* A filter on code needs samples, so it fails here if there are none. */
-	if ((recording__has_samples(export->query.rec) && !opts->counts) || has_code_filter) {
+	/* --waits and a filter on code need samples, so they fail here if there are none. */
+	if ((recording__has_samples(export->query.rec) && !opts->counts) || has_code_filter ||
+	    opts->report.filter.profile == PROFILE_WAITS) {
 		stacks->samples = samples__new(&export->query, err);
-		if (!stacks->samples)
+		if (!stacks->samples || samples__add_caveats(stacks->samples, export->caveats.lines, err))
 			return -1;
 		samples__find_shared_names(stacks->samples);
 		if (has_code_filter && !stacks->samples->selected.samples)

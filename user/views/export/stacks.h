@@ -11,6 +11,7 @@ struct stack {
 	const struct cgroup *cgroup;
 	const struct profile_frame *frame;	/* NULL for counts */
 	const struct estimate *values;		/* one for each quantity */
+	const char *mark;			/* the outermost frame, if callers are missing */
 };
 
 struct stacks {

@@ -5,6 +5,7 @@
 #include "query/caveats.h"
 #include "query/histogram.h"
 #include "query/order.h"
+#include "query/sample_check.h"
 #include "views/html/flame.h"
 #include "views/html/html.h"
 #include "views/html/timeline.h"
@@ -52,7 +53,7 @@ static int add_table(struct page *page, const struct query *query,
 static bool has_rows(const struct query *query)
 {
 	if (query->keys & CODE_KEYS)
-		return recording__has_samples(query->rec);
+		return recording__profile_event(query->rec, query->filter->profile);
 	return !filter__has_code(query->filter) && !query__check(query, NULL);
 }
 
@@ -96,6 +97,8 @@ static int add_flame(struct page *page, const struct query *query, GError **err)
 		add_note(notes, "they have no callers; record those with -g");
 	if (filter__has_code(query->filter))
 		add_note(notes, "this page has no counts, as --symbol and --binary cannot narrow them");
+	if (samples__add_caveats(samples, notes, err))
+		return -1;
 	page__add_flame(page, tree, samples->profile->event, false, notes);
 	return 0;
 }

@@ -3,13 +3,17 @@
 #include <string.h>
 
 #include "query/histogram.h"
+#include "query/sample_check.h"
+#include "query/stack_ends.h"
 #include "views/report/profile_rows.h"
 
 /* A table cuts longer names, which would push its last columns off any screen. */
 #define NAME_SHOWN	80
-/* A table's tree leaves out callers with less than this part of their row. */
+/* A table's tree leaves out branches with less than this part of their row. */
 #define MIN_BRANCH	0.01
-#define REASONS_SHOWN	8
+/* Samples without a symbol get a line for each binary that has this part of them all. */
+#define MIN_UNNAMED	0.01
+#define REASONS_SHOWN	3
 
 /* The samples of one binary that have no symbol for one reason. */
 struct unnamed {
@@ -29,6 +33,10 @@ struct profile_rows {
 	size_t nr_rows;
 	struct weight all, filtered;
 	GHashTable *unnamed;	/* by reason and binary */
+	uint64_t selected;	/* the samples that pass the filter on code too */
+	bool matched_inlined;	/* --symbol chose a sample by a function that has no row */
+	struct stack_ends ends;
+	struct sample_check check;
 
 	/* What is being printed. */
 	const struct hist_entry *row;
@@ -154,6 +162,10 @@ static void declare_data(const struct profile_rows *rows)
 		listing__column(listing, "called_by", COLUMN_TEXT, COLUMN_NO_JSON);
 		listing__column(listing, "callers", COLUMN_TEXT, COLUMN_NO_CSV);
 	}
+	if (rows->opts->callees)
+		listing__column(listing, "callees", COLUMN_TEXT, COLUMN_NO_CSV);
+	if (rows->opts->filter.splits_inlined)
+		listing__column(listing, "inlined", COLUMN_TEXT);
 }
 
 static void declare_columns(const struct profile_rows *rows)
@@ -232,7 +244,7 @@ static char *symbol_label(const struct profile_rows *rows, const struct hist_ent
 
 	if (rows->keys & BY_SYMOFF && entry == rows->row)
 		return symoff(name, entry->location);
-	return g_steal_pointer(&name);
+	return g_strconcat(name, entry->is_compiled ? "" : " (inlined)", NULL);
 }
 
 static char *source_label(const struct profile_location *location)
@@ -260,14 +272,20 @@ static char *main_caller(const struct profile_rows *rows)
 /* NOLINTNEXTLINE(misc-no-recursion): at most MAX_CALLER_DEPTH deep */
 static void print_branch(const struct profile_rows *rows, const struct hist_entry *entry, unsigned int depth)
 {
+	const struct report_options *opts = rows->opts;
+	const GPtrArray *branches = opts->callers ? entry->callers : entry->callees;
+	struct weight whole = opts->callees ? rows->row->total : rows->row->self;
 	const struct profile_binary *binary = entry->binary;
 	struct listing *listing = rows->listing;
 
 	put_moment(rows);
+	/* Callers divide a row's own share, and callees its total. */
+	if (depth && opts->callees)
+		listing__absent(listing);
 	put_share(rows, entry->self);
-	if (!depth && has_callers(rows))
+	if (!depth && (has_callers(rows) || opts->filter.splits_inlined || opts->callees))
 		put_share(rows, entry->total);
-	else
+	else if (!opts->callees)
 		listing__absent(listing);
 	listing__uint(listing, entry->self.samples);
 	listing__uint(listing, entry->self.period);
@@ -280,15 +298,15 @@ static void print_branch(const struct profile_rows *rows, const struct hist_entr
 		put_if_any(rows, symbol_label(rows, entry));
 		put_if_any(rows, source_label(entry->location));
 	}
-	put_if_any(rows, rows->opts->callers ? NULL : main_caller(rows));
+	put_if_any(rows, opts->callers || opts->callees ? NULL : main_caller(rows));
 	listing__depth(listing, depth);
 	listing__end_row(listing);
 
-	for (guint i = 0; rows->opts->callers && entry->callers && i < entry->callers->len; i++) {
-		const struct hist_entry *caller = entry->callers->pdata[i];
+	for (guint i = 0; branches && i < branches->len; i++) {
+		const struct hist_entry *branch = branches->pdata[i];
 
-		if (caller->self.period >= MIN_BRANCH * rows->row->self.period)
-			print_branch(rows, caller, depth + 1);
+		if (branch->self.period >= MIN_BRANCH * whole.period)
+			print_branch(rows, branch, depth + 1);
 	}
 }
 
@@ -298,14 +316,15 @@ static void add_text(struct json_object *json, const char *key, const char *text
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): at most MAX_CALLER_DEPTH deep */
-static struct json_object *callers_to_json(const struct profile_rows *rows, const struct hist_entry *entry,
-					   unsigned int depth)
+static struct json_object *branches_to_json(const struct profile_rows *rows, const struct hist_entry *entry,
+					    bool of_callees, unsigned int levels)
 {
+	const GPtrArray *branches = of_callees ? entry->callees : entry->callers;
 	struct json_object *list = json_object_new_array();
 
-	for (guint i = 0; entry->callers && i < entry->callers->len; i++) {
-		const struct hist_entry *caller = entry->callers->pdata[i];
-		const struct profile_location *location = caller->location;
+	for (guint i = 0; branches && i < branches->len; i++) {
+		const struct hist_entry *branch = branches->pdata[i];
+		const struct profile_location *location = branch->location;
 		struct json_object *json = json_object_new_object();
 
 		if (of_functions(rows)) {
@@ -313,12 +332,15 @@ static struct json_object *callers_to_json(const struct profile_rows *rows, cons
 			add_text(json, "source", location->source);
 			json_object_object_add(json, "line", location->source ?
 					       json_object_new_uint64(location->line) : NULL);
+			json_object_object_add(json, "inlined",
+					       json_object_new_boolean(!branch->is_compiled));
 		}
-		add_text(json, "binary", caller->binary->name);
-		json_object_object_add(json, "samples", json_object_new_uint64(caller->self.samples));
-		json_object_object_add(json, "period", json_object_new_uint64(caller->self.period));
-		if (depth < rows->opts->callers)
-			json_object_object_add(json, "callers", callers_to_json(rows, caller, depth + 1));
+		add_text(json, "binary", branch->binary->name);
+		json_object_object_add(json, "samples", json_object_new_uint64(branch->self.samples));
+		json_object_object_add(json, "period", json_object_new_uint64(branch->self.period));
+		if (levels > 1)
+			json_object_object_add(json, of_callees ? "callees" : "callers",
+					       branches_to_json(rows, branch, of_callees, levels - 1));
 		json_object_array_add(list, json);
 	}
 	return list;
@@ -365,8 +387,12 @@ static void print_data(const struct profile_rows *rows)
 	if (has_callers(rows)) {
 		put_weight(rows, row->total);
 		listing__text(listing, row->callers ? caller_name(rows, row->callers->pdata[0]) : NULL);
-		listing__json(listing, callers_to_json(rows, row, 1));
+		listing__json(listing, branches_to_json(rows, row, false, rows->opts->callers));
 	}
+	if (rows->opts->callees)
+		listing__json(listing, branches_to_json(rows, row, true, rows->opts->callees));
+	if (rows->opts->filter.splits_inlined)
+		listing__bool(listing, !row->is_compiled);
 	listing__end_row(listing);
 }
 
@@ -402,6 +428,7 @@ void profile_rows__free(struct profile_rows *rows)
 {
 	samples__free(rows->samples);
 	g_hash_table_unref(rows->unnamed);
+	sample_check__release(&rows->check);
 	g_free(rows);
 }
 
@@ -435,6 +462,27 @@ static void count_unnamed(struct profile_rows *rows, const struct profile_locati
 	unnamed->samples += count;
 }
 
+/* Adds the span's samples to the sums that the closing lines are made from. */
+static int add_to_summary(struct profile_rows *rows, GError **err)
+{
+	struct samples *samples = rows->samples;
+	const struct profile_sample *sample;
+
+	rows->all.samples += samples->of_tasks.samples;
+	rows->all.period += samples->of_tasks.period;
+	rows->filtered.samples += samples->all.samples - samples->of_tasks.samples;
+	rows->selected += samples->selected.samples;
+	for_each_sample(sample, samples) {
+		const struct profile_location *place = samples__place(samples, sample);
+
+		if (!place->symbol)
+			count_unnamed(rows, place, sample->count);
+		rows->matched_inlined |= !samples__passes_function(samples, place);
+	}
+	stack_ends__add(&rows->ends, samples);
+	return sample_check__add(&rows->check, samples, err);
+}
+
 int profile_rows__print(struct profile_rows *rows, struct span span, const struct moment *moment,
 			GError **err)
 {
@@ -442,7 +490,6 @@ int profile_rows__print(struct profile_rows *rows, struct span span, const struc
 		rows->opts->sort, rows->opts->reverse, rows->opts->callers
 	};
 	struct samples *samples = rows->samples;
-	const struct profile_sample *sample;
 	struct histogram *histogram;
 	size_t shown;
 
@@ -450,6 +497,10 @@ int profile_rows__print(struct profile_rows *rows, struct span span, const struc
 	if (!histogram)
 		return -1;
 	shown = MIN(histogram->rows->len, rows->limit);
+	if (rows->opts->callees && histogram__add_callees(histogram, shown, rows->opts->callees, err)) {
+		histogram__free(histogram);
+		return -1;
+	}
 	rows->moment = moment;
 	for (size_t i = 0; i < shown; i++) {
 		rows->row = histogram->rows->pdata[i];
@@ -462,15 +513,9 @@ int profile_rows__print(struct profile_rows *rows, struct span span, const struc
 	listing__leave_out(rows->listing, histogram->rows->len - shown);
 
 	rows->nr_rows += histogram->rows->len;
-	rows->all.samples += samples->of_tasks.samples;
-	rows->all.period += samples->of_tasks.period;
-	rows->filtered.samples += samples->all.samples - samples->of_tasks.samples;
-	for_each_sample_of_tasks(sample, samples)
-		if (!sample->frame->location->symbol)
-			count_unnamed(rows, sample->frame->location, sample->count);
 	histogram__free(histogram);
 	listing__break(rows->listing);
-	return listing__flush(rows->listing, err);
+	return add_to_summary(rows, err) ?: listing__flush(rows->listing, err);
 }
 
 static int most_first(const void *left, const void *right)
@@ -486,7 +531,8 @@ static struct json_object *explain_unnamed(struct profile_rows *rows)
 {
 	g_autoptr(GList) all = g_list_sort(g_hash_table_get_values(rows->unnamed), most_first);
 	struct json_object *list = json_object_new_array();
-	unsigned int nr = 0;
+	unsigned int nr_shown = 0, nr_others = 0;
+	uint64_t others = 0;
 
 	for (const GList *link = all; link; link = link->next) {
 		const struct unnamed *unnamed = link->data;
@@ -497,14 +543,19 @@ static struct json_object *explain_unnamed(struct profile_rows *rows)
 				       json_object_new_string(symbols_status_names[unnamed->why]));
 		json_object_object_add(json, "samples", json_object_new_uint64(unnamed->samples));
 		json_object_array_add(list, json);
-		if (++nr <= REASONS_SHOWN)
-			listing__remark(rows->listing, "no symbol for %" PRIu64 " in %s: %s",
-					unnamed->samples, unnamed->binary,
-					symbols_status_texts[unnamed->why]);
+		if (nr_shown == REASONS_SHOWN || unnamed->samples < MIN_UNNAMED * rows->selected) {
+			nr_others++;
+			others += unnamed->samples;
+			continue;
+		}
+		listing__remark(rows->listing, "no symbol for %" PRIu64 " in %s: %s", unnamed->samples,
+				unnamed->binary, symbols_status_texts[unnamed->why]);
+		nr_shown++;
 	}
-	if (nr > REASONS_SHOWN)
-		listing__remark(rows->listing, "and for some in %u more, which --format json lists",
-				nr - REASONS_SHOWN);
+	if (nr_others)
+		listing__remark(rows->listing, "no symbol for %" PRIu64 " in %u%s %s, which --format json lists",
+				others, nr_others, nr_shown ? " more" : "",
+				nr_others == 1 ? "binary" : "binaries");
 	return list;
 }
 
@@ -516,14 +567,39 @@ static void describe(struct profile_rows *rows)
 
 	g_string_printf(text, "%" PRIu64 " sample%s of %s", rows->all.samples,
 			rows->all.samples == 1 ? "" : "s", profile->event);
-	if (period)
+	if (profile->kind == PROFILE_WAITS)
+		g_string_append(text, ", weighted by time");
+	else if (period)
 		g_string_append_printf(text, ", one in %s", period);
 	else
 		g_string_append_printf(text, " at %u Hz", profile->frequency);
 	if (rows->filtered.samples)
 		g_string_append_printf(text, ", and %" PRIu64 " filtered out", rows->filtered.samples);
 	listing__remark(rows->listing, "%s; amounts are estimates from them%s", text->str,
+			profile->kind == PROFILE_CPU &&
 			recording__meta_is(rows->samples->query.rec, "scope", "all") ? ", without idle time" : "");
+}
+
+/* Only a table says that all is well: the other formats have their remarks on stderr. */
+static void explain_stacks(struct profile_rows *rows)
+{
+	g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+
+	if (listing__format(rows->listing) == FORMAT_TABLE || stack_ends__are_doubtful(&rows->ends))
+		stack_ends__describe(&rows->ends, lines);
+	for (guint i = 0; i < lines->len; i++)
+		listing__remark(rows->listing, "%s", (char *)lines->pdata[i]);
+}
+
+static void explain_check(struct profile_rows *rows, struct json_object *json)
+{
+	g_autofree char *shortfall = sample_check__describe(&rows->check);
+
+	if (shortfall)
+		listing__remark(rows->listing, "%s", shortfall);
+	json_object_object_add(json, "counted", rows->check.event ?
+			       json_object_new_uint64(rows->check.total.counted) : NULL);
+	add_text(json, "shortfall", shortfall);
 }
 
 void profile_rows__summarize(struct profile_rows *rows)
@@ -537,8 +613,11 @@ void profile_rows__summarize(struct profile_rows *rows)
 		listing__remark(rows->listing, "nothing was sampled; record for longer, or more often");
 	else if (!rows->nr_rows)
 		listing__remark(rows->listing, "no sample matches the filters");
-	if (rows->opts->callers && !profile->has_callers)
+	if ((rows->opts->callers || rows->opts->callees) && !profile->has_callers)
 		listing__remark(rows->listing, "these samples have no callers; record them with -g");
+	if (rows->matched_inlined)
+		listing__remark(rows->listing, "--symbol matched inlined code, which is shown under the function that holds it; --inline gives it its own rows");
+	explain_stacks(rows);
 
 	json_object_object_add(json, "event", json_object_new_string(profile->event));
 	json_object_object_add(json, "frequency",
@@ -548,5 +627,8 @@ void profile_rows__summarize(struct profile_rows *rows)
 	json_object_object_add(json, "period", json_object_new_uint64(rows->all.period));
 	json_object_object_add(json, "filtered", json_object_new_uint64(rows->filtered.samples));
 	json_object_object_add(json, "unnamed", explain_unnamed(rows));
+	json_object_object_add(json, "stacks",
+			       profile->has_callers ? stack_ends__to_json(&rows->ends) : NULL);
+	explain_check(rows, json);
 	listing__member(rows->listing, "profile", json);
 }

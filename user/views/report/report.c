@@ -37,17 +37,22 @@ void report_options__clear(struct report_options *opts)
 
 int report_options__choose_keys(struct report_options *opts, bool sampling, GError **err)
 {
-	bool needs_samples = opts->callers || filter__has_code(&opts->filter);
+	bool needs_samples = opts->callers || opts->callees || filter__needs_samples(&opts->filter);
 
 	if (opts->by == BY_DEFAULT && (sampling || needs_samples))
 		opts->by = BY_SYMBOL;
-	if (opts->by & CODE_KEYS)
-		return histogram__check_sort(opts->sort, opts->by, err);
-	if (needs_samples && opts->by == BY_TREE)
-		return fail_usage(err, "--callers, --symbol and --binary are for samples; use --by process,symbol");
+	if (opts->callers && opts->callees)
+		return fail_usage(err, "a row has one tree; drop --callers or --callees");
+	if (opts->by & CODE_KEYS) {
+		/* The functions that call the most often have no samples of their own. */
+		if (opts->callees && !opts->sort)
+			opts->sort = "total";
+		return keys__check_inline(opts->by, &opts->filter, err) ?:
+		       histogram__check_sort(opts->sort, opts->by, err);
+	}
 	if (needs_samples)
-		return fail_usage(err, "--callers, --symbol and --binary are for samples; use --by symbol, or --by %s,symbol",
-				  keys__name(opts->by));
+		return fail_usage(err, "--callers, --callees, --inline, --waits, --symbol and --binary are for samples; use --by symbol, or --by %s,symbol",
+				  keys__name(opts->by == BY_TREE ? BY_PROCESS : opts->by));
 	return 0;
 }
 

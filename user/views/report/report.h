@@ -19,6 +19,7 @@ struct report_options {
 	bool no_argv;		/* options__parse_recording() acts on it */
 	GPtrArray *derived;	/* of struct derived, or NULL; it belongs to the caller */
 	unsigned int callers;	/* levels of them to show as a tree; 0 for the nearest alone */
+	unsigned int callees;	/* the same, or 0 for none */
 };
 
 void report_options__clear(struct report_options *opts);
