@@ -82,7 +82,8 @@ class Exports(RecordingCase):
             self.assertEqual(set(top("out.pb.gz", "samples", f"-tagfocus={label}")),
                              {"[libz.so]", SHOWN})
         self.assertRegex(pprof("-top", "out.pb.gz"),
-                         "File: app\nBuild ID: c0ffee\nthe samples cover.*\nType: cpu-clock\nTime: .*2001.*\n"
+                         "File: app\nBuild ID: c0ffee\nthe samples cover.*\n"
+                         "Type: cpu-clock\nTime: .*2001.*\n"
                          "Duration: 2s, Total samples = 120ms")
         self.assertRegex(pprof("-raw", "out.pb.gz"),
                          r"(?s)Period: 1000000\n.*0xffffffff81000000/\S+ \[kernel\] beef")

@@ -19,6 +19,7 @@ def sample(builder, count, function, thread=1, cgroup=1, period=PERIOD, **where)
     location = builder.location(builder.binary(*function.binary), function.name, function.addr,
                                 code_hash=function.code_hash, **where)
     builder.samples(thread, cgroup, [location], count, period)
+    builder.counts(thread, cgroup, count * period, 0)
 
 
 class DiffCase(RecordingCase):
@@ -43,7 +44,7 @@ class DiffCase(RecordingCase):
     def sampling(self, path, event="cpu-clock", **meta):
         builder = self.begin(path, sample_event=event, **meta)
         builder.thread(1, "app")
-        builder.counts(1, 1, 10**9, 100)
+        builder.counts(1, 1, 0, 100)
         return builder
 
     def sampled(self, path, counts, **meta):

@@ -154,6 +154,8 @@ int cmd_diff(int argc, char **argv, GError **err)
 	options__thread_filter(opts, &common.filter);
 	options__cgroup_filter(opts, &common.filter);
 	options__code_filter(opts, &common.filter);
+	options__inline(opts, &common.filter);
+	options__wait_profile(opts, &common.filter);
 	metric_options__init(&metrics, opts);
 
 	operands = options__parse(opts, argc, argv, err);

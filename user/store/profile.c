@@ -286,6 +286,16 @@ const char *recording__profile_event(const struct recording *rec, enum profile_k
 	return recording__meta(rec, META_SAMPLE_EVENT);
 }
 
+int recording__require_profile(const struct recording *rec, enum profile_kind kind, GError **err)
+{
+	if (recording__profile_event(rec, kind))
+		return 0;
+	if (kind == PROFILE_WAITS)
+		return fail(err, "%s has no stacks of waits; record them with --waits -g",
+			    recording__name(rec));
+	return fail(err, "%s has no samples; record them with -F HZ", recording__name(rec));
+}
+
 static void describe(struct profile *profile, const struct recording *rec)
 {
 	profile->event = recording__profile_event(rec, profile->kind);
@@ -330,12 +340,8 @@ struct profile *profile__load(struct recording *rec, enum profile_kind kind, str
 	struct profile *profile;
 	struct loader *loader;
 
-	if (kind == PROFILE_WAITS && !recording__meta(rec, META_WAIT_STACKS))
-		return fail_null(err, "%s has no stacks of waits; record them with --waits -g",
-				 recording__name(rec));
-	if (kind == PROFILE_CPU && !recording__has_samples(rec))
-		return fail_null(err, "%s has no samples; record them with -F HZ",
-				 recording__name(rec));
+	if (recording__require_profile(rec, kind, err))
+		return NULL;
 
 	profile = new_profile(rec, kind);
 	loader = g_new(struct loader, 1);

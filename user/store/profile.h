@@ -86,6 +86,8 @@ bool recording__has_samples(const struct recording *rec);
 
 /* The event of this profile, or NULL if @rec lacks it. */
 const char *recording__profile_event(const struct recording *rec, enum profile_kind kind);
+/* Fails if @rec lacks it, and says how to record it. */
+int recording__require_profile(const struct recording *rec, enum profile_kind kind, GError **err);
 
 /* Fails if @rec has no profile of this kind. */
 struct profile *profile__load(struct recording *rec, enum profile_kind kind, struct span span,

@@ -77,6 +77,19 @@ static void put_binary(struct sink *sink, const struct binary_pair *pair)
 	put_text(sink, "new_build_id", new->build_id);
 }
 
+static void put_line(struct sink *sink, const struct diff_key *key)
+{
+	static const struct line_pair none;
+	const struct line_pair *line = key->line ?: &none;
+
+	put_text(sink, "symbol", key->symbol);
+	put_text(sink, "source", line->source);
+	put_number(sink, "line", (double)(line->number[NEW] ?: line->number[OLD]) ?: NAN);
+	put_number(sink, "old_line", (double)line->number[OLD] ?: NAN);
+	put_number(sink, "new_line", (double)line->number[NEW] ?: NAN);
+	put_flag(sink, "guessed", line->is_guess);
+}
+
 static void put_key(struct sink *sink, unsigned int by, const struct diff_key *key)
 {
 	const struct profile_location *location = key->location;
@@ -91,6 +104,8 @@ static void put_key(struct sink *sink, unsigned int by, const struct diff_key *k
 		put_number(sink, "offset", location ? (double)key->offset : NAN);
 		put_text(sink, "source", location ? location->source : NULL);
 		put_number(sink, "line", location && location->source ? (double)location->line : NAN);
+	} else if (by & BY_LINE) {
+		put_line(sink, key);
 	} else if (by & BY_SYMBOL) {
 		put_text(sink, "symbol", key->symbol);
 	}

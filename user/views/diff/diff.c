@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/tuples.h"
@@ -98,12 +99,13 @@ unsigned int diff__keys_of_counts(const struct diff *diff)
 
 static unsigned int default_keys(const struct diff *diff)
 {
-	if (runs__sampled_event(&diff->runs) && !asks_for_counts(diff->opts))
+	if (diff->opts->filter->splits_inlined ||
+	    (runs__sampled_event(&diff->runs) && !asks_for_counts(diff->opts)))
 		return BY_SYMBOL;
 	return diff__keys_of_counts(diff);
 }
 
-static bool has_measure(const struct diff *diff, const char *name)
+bool diff__has_measure(const struct diff *diff, const char *name)
 {
 	for (guint i = 0; i < diff->measures->len; i++)
 		if (is_same_event(((struct diff_measure *)diff->measures->pdata[i])->name, name))
@@ -126,6 +128,10 @@ static int add_measures(struct diff *diff, GError **err)
 	bool sampled = runs__sampled_event(&diff->runs);
 	const GPtrArray *names = diff->opts->measures;
 
+	for_each_run(run, &diff->runs)
+		if (run->query.filter->profile == PROFILE_WAITS &&
+		    recording__require_profile(run->query.rec, PROFILE_WAITS, err))
+			return -1;
 	if (!sampled && !runs__share_counter(&diff->runs))
 		return fail(err, "no events in common: %s; record them with the same -e", events);
 	if (of_code && !sampled)
@@ -137,14 +143,14 @@ static int add_measures(struct diff *diff, GError **err)
 	if (!of_code && diff__add_counts(diff, err))
 		return -1;
 	if (diff__wants(diff, SAMPLES_MEASURE)) {
-		if (sampled && diff__add_samples(diff, err))
+		if (sampled && (diff__add_samples(diff, err) || diff__check_samples(diff, err)))
 			return -1;
 		if (!sampled && any_has_samples(&diff->runs))
 			add_sentence(diff->notes, "samples are not compared: %s", events);
 	}
 
 	for (guint i = 0; i < names->len; i++)
-		if (!has_measure(diff, names->pdata[i]))
+		if (!diff__has_measure(diff, names->pdata[i]))
 			return fail(err, "-e: '%s' is not an event or a metric that all have: %s",
 				    (char *)names->pdata[i], events);
 	return 0;
@@ -183,7 +189,8 @@ static int compare_keys(const struct diff_key *a, const struct diff_key *b)
 	       (a->binary ? g_strcmp0(a->binary->label, b->binary->label) : 0) ?:
 	       g_strcmp0(a->function ? a->function->shown.qualifier : NULL,
 			 b->function ? b->function->shown.qualifier : NULL) ?:
-	       (a->offset > b->offset) - (a->offset < b->offset);
+	       (a->offset > b->offset) - (a->offset < b->offset) ?:
+	       strverscmp(a->code_name ?: "", b->code_name ?: "");
 }
 
 static int compare_rows(const void *left, const void *right, void *how)
@@ -229,9 +236,12 @@ struct diff *diff__new(const struct diff_options *opts, GError **err)
 		if (runs__open(&diff->runs, side, opts->paths[side], opts->filter, err))
 			return NULL;
 	diff->by = opts->by ?: default_keys(diff);
+	/* An instruction has its line already. */
+	if (diff->by & BY_SYMOFF)
+		diff->by &= ~BY_LINE;
 	for_each_run(run, &diff->runs)
 		run->query.keys = diff->by;
-	if (add_measures(diff, err))
+	if (keys__check_inline(diff->by, opts->filter, err) || add_measures(diff, err))
 		return NULL;
 	for (guint i = 0; i < diff->measures->len; i++) {
 		diff_measure__compare(diff->measures->pdata[i], &diff->runs);
@@ -252,6 +262,7 @@ void diff__free(struct diff *diff)
 	g_ptr_array_unref(diff->failures);
 	g_hash_table_unref(diff->keys);
 	g_string_chunk_free(diff->strings);
+	line_pairs__free(diff->lines);
 	function_pairs__free(diff->functions);
 	binary_pairs__free(diff->binaries);
 	runs__close(&diff->runs);

@@ -4,10 +4,10 @@
 #define PL_VIEWS_DIFF_DIFF_H
 
 #include "metrics/selection.h"
-#include "views/diff/function_pairs.h"
+#include "views/diff/line_pairs.h"
 
-/* Ids of threads and processes, and line numbers, mean nothing in another run. */
-#define DIFF_KEYS (BY_CGROUP | BY_COMM | BY_BINARY | BY_SYMBOL | BY_SYMOFF)
+/* Ids of threads and processes mean nothing in another run. */
+#define DIFF_KEYS (BY_CGROUP | BY_COMM | CODE_KEYS)
 
 #define DIFF_SORT_NAMES "change|percent|old|new|name"
 
@@ -29,11 +29,12 @@ struct diff_options {
 /* A field is NULL if the keys do not give it, or if it was lost. */
 struct diff_key {
 	const char *cgroup, *comm;
-	const char *code_name;		/* of the binary, the function or the instruction */
+	const char *code_name;		/* of the binary, the function, the line or the instruction */
 	const struct binary_pair *binary;
 	const char *symbol;
 	const struct function_pair *function;
 	enum code_fate code;
+	const struct line_pair *line;
 	/* For one instruction: where it is, in the new build if that was sampled. */
 	const struct profile_location *location;
 	uint64_t offset;		/* in its symbol, or without one in its file */
@@ -93,6 +94,7 @@ struct diff {
 
 	/* private */
 	struct binary_pairs *binaries;
+	struct line_pairs *lines;
 	GHashTable *keys;
 	GStringChunk *strings;
 };

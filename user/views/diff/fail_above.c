@@ -12,6 +12,9 @@
 #define EVENTS_MIN	10
 #define NANOSECONDS_MIN	1e6
 #define DEVIATIONS_MIN	3
+/* A failed total names up to this many rows, each with at least this part of its growth. */
+#define CULPRITS_MAX	3
+#define GROWTH_MIN	0.1
 /* Allows for rounding, so that exactly 5% is not above 5%. */
 #define SLACK		1e-12
 
@@ -78,23 +81,81 @@ static char *name_of(const struct diff *diff, const struct diff_measure *measure
 	return g_string_free(name, FALSE);
 }
 
-static char *describe(const struct diff *diff, const struct diff_measure *measure,
-		      const struct diff_row *row)
+static GString *describe(const struct diff *diff, const struct diff_measure *measure,
+			 const struct diff_row *row)
 {
 	g_autofree char *name = row->key ? name_of(diff, measure, row->key) : g_strdup("the total");
+	GString *text = g_string_new(NULL);
 
 	if (isnan(row->ratio))
-		return g_strdup_printf("%s of %s, up from 0", measure->name, name);
-	return g_strdup_printf("%s of %s, %+.1f%%", measure->name, name, 100 * row->ratio);
+		g_string_printf(text, "%s of %s, up from 0", measure->name, name);
+	else
+		g_string_printf(text, "%s of %s, %+.1f%%", measure->name, name, 100 * row->ratio);
+	return text;
+}
+
+/* By cgroup alone, a row has its descendants' growth too. Only the deepest are named. */
+static bool grew_below(const struct diff *diff, const struct diff_measure *measure,
+		       const struct diff_row *row)
+{
+	const char *path = row->key->cgroup;
+
+	for (guint i = 0; diff->by == BY_CGROUP && path && i < measure->rows->len; i++) {
+		const struct diff_row *other = measure->rows->pdata[i];
+		const char *below = other->key->cgroup;
+
+		if (other != row && below && g_str_has_prefix(below, path) &&
+		    (!path[1] || below[strlen(path)] == '/') &&
+		    other->change >= GROWTH_MIN * measure->total->change)
+			return true;
+	}
+	return false;
+}
+
+static int most_growth_first(const void *left, const void *right)
+{
+	const struct diff_row *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return (a->change < b->change) - (a->change > b->change);
+}
+
+/* Names the rows that a total's growth came from, whatever their own verdicts. */
+static void add_culprits(GString *text, const struct diff *diff, const struct diff_measure *measure)
+{
+	g_autoptr(GPtrArray) rows = g_ptr_array_new();
+	double growth = measure->total->change;
+
+	for (guint i = 0; i < measure->rows->len; i++) {
+		struct diff_row *row = measure->rows->pdata[i];
+
+		if (row->change >= GROWTH_MIN * growth && !grew_below(diff, measure, row))
+			g_ptr_array_add(rows, row);
+	}
+	g_ptr_array_sort(rows, most_growth_first);
+	for (guint i = 0; i < MIN(rows->len, CULPRITS_MAX); i++) {
+		const struct diff_row *row = rows->pdata[i];
+		g_autofree char *name = name_of(diff, measure, row->key);
+
+		g_string_append_printf(text, i ? ", %.0f%% in %s" : "; %.0f%% of that growth is in %s",
+				       100 * row->change / growth, name);
+	}
+	if (!rows->len && measure->rows->len)
+		g_string_append_printf(text, "; no row has %.0f%% of that growth", 100 * GROWTH_MIN);
 }
 
 static void check(struct diff *diff, const struct diff_measure *measure, struct diff_row *row,
 		  GPtrArray *excused)
 {
+	GString *text;
+
 	if (!is_above(measure, row, diff->opts->fail_above))
 		return;
 	row->failed = is_beyond_noise(measure, row);
-	g_ptr_array_add(row->failed ? diff->failures : excused, describe(diff, measure, row));
+	text = describe(diff, measure, row);
+	/* A metric's rows do not add up to its total. */
+	if (row->failed && !row->key && measure->kind != MEASURE_METRIC)
+		add_culprits(text, diff, measure);
+	g_ptr_array_add(row->failed ? diff->failures : excused, g_string_free(text, FALSE));
 }
 
 /* A check that compared nothing must not pass. */

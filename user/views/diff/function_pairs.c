@@ -32,13 +32,25 @@ static const char *build_name(const struct profile_binary *binary)
 static int by_name(const struct member *a, const struct member *b)
 {
 	return compare(a->binary, b->binary) ?:
-	       strcmp(a->function->symbol->name, b->function->symbol->name);
+	       strcmp(a->function->symbol->name, b->function->symbol->name) ?:
+	       compare(a->function->by_declaration, b->function->by_declaration);
+}
+
+/* The place of a function that has several addresses. */
+static int by_declaration(const struct function *a, const struct function *b)
+{
+	if (!a->by_declaration)
+		return 0;
+	return strcmp(source__file_name(a->symbol->source ?: ""),
+		      source__file_name(b->symbol->source ?: "")) ?:
+	       compare(a->symbol->line, b->symbol->line);
 }
 
 static int by_address(const struct member *a, const struct member *b)
 {
 	return strcmp(build_name(a->function->binary), build_name(b->function->binary)) ?:
-	       compare(function__address(a->function), function__address(b->function));
+	       compare(function__address(a->function), function__address(b->function)) ?:
+	       by_declaration(a->function, b->function);
 }
 
 static int compare_members(const void *a, const void *b)
@@ -113,7 +125,8 @@ static int compare_pairs(const void *left, const void *right)
 {
 	const struct function_pair *a = *(void *const *)left, *b = *(void *const *)right;
 
-	return compare(a->on[NEW], b->on[NEW]) ?: compare(a->shown.symbol->addr, b->shown.symbol->addr);
+	return compare(a->on[NEW], b->on[NEW]) ?: by_declaration(&a->shown, &b->shown) ?:
+	       compare(a->shown.symbol->addr, b->shown.symbol->addr);
 }
 
 /*

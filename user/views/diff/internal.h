@@ -8,6 +8,7 @@
 /* Adds a measure for each event and metric that all runs have. */
 int diff__add_counts(struct diff *diff, GError **err);
 int diff__add_samples(struct diff *diff, GError **err);
+int diff__check_samples(struct diff *diff, GError **err);
 /* Computes the means, changes and verdicts from the values of each run. */
 void diff_measure__compare(struct diff_measure *measure, const struct runs *runs);
 int diff__note_conditions(struct diff *diff, GError **err);
@@ -15,6 +16,7 @@ int diff__apply_limit(struct diff *diff, GError **err);
 
 /* Whether the options ask for this measure, by name or by naming none. */
 bool diff__wants(const struct diff *diff, const char *name);
+bool diff__has_measure(const struct diff *diff, const char *name);
 struct diff_measure *diff__add_measure(struct diff *diff, enum measure_kind kind, const char *name);
 
 /* The row of @key, made if need be. A NULL @key is the total's. */

@@ -152,7 +152,7 @@ const char *runs__sampled_event(const struct runs *runs)
 	const char *common = NULL;
 
 	for_each_run(run, runs) {
-		const char *event = recording__meta(run->query.rec, META_SAMPLE_EVENT);
+		const char *event = recording__profile_event(run->query.rec, run->query.filter->profile);
 
 		if (!event || (common && !is_same_event(event, common)))
 			return NULL;

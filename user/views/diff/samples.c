@@ -33,8 +33,11 @@ static const struct code_version *version_at(struct diff *diff, const struct run
 
 static void add_version(struct diff *diff, const struct run *run, const struct profile_sample *sample)
 {
-	if (sample->frame->location->symbol)
-		version_at(diff, run, sample->frame->location);
+	const struct profile_location *place = samples__place(run->samples, sample);
+
+	/* A function that stands for all its copies has no one version of its code. */
+	if (place->symbol && !samples__function(run->samples, place)->by_declaration)
+		version_at(diff, run, place);
 }
 
 /* The last word of a tuple keeps these keys apart from each other and from those of diff__key(). */
@@ -64,6 +67,25 @@ static const struct diff_key *offset_key(struct diff *diff, const struct diff_ke
 	return key;
 }
 
+static const struct diff_key *line_key(struct diff *diff, const struct diff_key *whole,
+				       const struct line_pair *line)
+{
+	bool is_new;
+	struct diff_key *key = tuples__get(diff->keys, TUPLE(WORD(whole->function), WORD(line), 0, 3),
+					   sizeof(*key), &is_new);
+
+	if (is_new) {
+		g_autofree char *name = g_strdup_printf("%s:%u (%s)", source__file_name(line->source),
+							line->number[NEW] ?: line->number[OLD],
+							whole->symbol);
+
+		*key = *whole;
+		key->code_name = diff__intern(diff, name);
+		key->line = line;
+	}
+	return key;
+}
+
 static const struct diff_key *code_key(struct diff *diff, const struct run *run,
 				       const struct profile_location *location)
 {
@@ -71,6 +93,8 @@ static const struct diff_key *code_key(struct diff *diff, const struct run *run,
 	struct diff_key key = { .code_name = binary->label, .binary = binary };
 	bool by_offset = diff->by & BY_SYMOFF;
 	const struct code_version *version;
+	const struct function *function;
+	const struct line_pair *line;
 
 	if (!(diff->by & FUNCTION_KEYS))
 		return whole_key(diff, &key, binary);
@@ -84,12 +108,17 @@ static const struct diff_key *code_key(struct diff *diff, const struct run *run,
 		return whole_key(diff, &key, binary);
 	}
 
-	version = version_at(diff, run, location);
-	key.function = version->function;
-	key.code = by_offset ? code_version__fate(version) : function_pair__fate(key.function);
-	if (by_offset && key.code != CODE_CHANGED && key.code != CODE_UNKNOWN)
-		return offset_key(diff, &key, version, location);
-	return whole_key(diff, &key, key.function);
+	function = samples__function(run->samples, location);
+	key.function = function_pairs__find(diff->functions, function);
+	key.code = function_pair__fate(key.function);
+	if (by_offset) {
+		version = version_at(diff, run, location);
+		key.code = code_version__fate(version);
+		if (key.code != CODE_CHANGED && key.code != CODE_UNKNOWN)
+			return offset_key(diff, &key, version, location);
+	}
+	line = diff->lines ? line_pairs__find(diff->lines, run, location) : NULL;
+	return line ? line_key(diff, &key, line) : whole_key(diff, &key, key.function);
 }
 
 static void add_to_row(struct diff *diff, const struct run *run, const struct diff_key *key,
@@ -107,7 +136,7 @@ static void add_to_row(struct diff *diff, const struct run *run, const struct di
 static void add_sample(struct diff *diff, const struct run *run, const struct profile_sample *sample)
 {
 	const struct diff_key *code =
-		diff->by & CODE_KEYS ? code_key(diff, run, sample->frame->location) : NULL;
+		diff->by & CODE_KEYS ? code_key(diff, run, samples__place(run->samples, sample)) : NULL;
 	const struct cgroup *cgroup = sample->cgroup;
 
 	add_to_row(diff, run, NULL, sample);
@@ -193,7 +222,7 @@ static void note_unnamed(struct diff *diff, enum side side)
 		if (run->side != side)
 			continue;
 		for_each_sample(sample, run->samples) {
-			const struct profile_location *at = sample->frame->location;
+			const struct profile_location *at = samples__place(run->samples, sample);
 			struct unnamed *sum, like = { .why = at->why_unnamed };
 
 			if (at->symbol || !sample->count)
@@ -225,6 +254,8 @@ int diff__add_samples(struct diff *diff, GError **err)
 	binary_pairs__match(diff->binaries);
 	diff->functions = function_pairs__new(&diff->runs, diff->binaries);
 	each_sample(diff, add_version);
+	if (diff->by & BY_LINE)
+		diff->lines = line_pairs__new(&diff->runs, diff->functions);
 	each_sample(diff, add_sample);
 
 	if (diff->by & BY_SYMOFF)

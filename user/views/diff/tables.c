@@ -37,6 +37,10 @@ static void mark_code(GPtrArray *marks, const struct diff_key *key, unsigned int
 		add_sentence(marks, "was %s", old->name);
 	if (keys__last(by) == BY_SYMBOL && key->code == CODE_CHANGED)
 		add_sentence(marks, "code changed");
+	if (key->line && key->line->number[OLD] && key->line->number[NEW] &&
+	    key->line->number[OLD] != key->line->number[NEW])
+		add_sentence(marks, "%swas line %u", key->line->is_guess ? "probably " : "",
+			     key->line->number[OLD]);
 	if (!(by & BY_SYMOFF))
 		return;
 	if (key->code == CODE_MOVED)
@@ -245,8 +249,11 @@ int diff__print_tables(const struct diff *diff, const struct listing_options *op
 {
 	g_autoptr(GPtrArray) explanation = g_ptr_array_new_with_free_func(g_free);
 	struct listing_options each = *opts;
+	unsigned int nr_with_rows = 0;
 
-	if (!each.limit && diff->measures->len > 1)
+	for (guint i = 0; i < diff->measures->len; i++)
+		nr_with_rows += !!((struct diff_measure *)diff->measures->pdata[i])->rows->len;
+	if (!each.limit && nr_with_rows > 1)
 		each.limit = ROWS_OF_SEVERAL;
 	for (guint i = 0; i < diff->measures->len; i++) {
 		g_autofree char *title = diff_measure__title(diff->measures->pdata[i]);

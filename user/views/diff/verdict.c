@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Turns the values of each run into means, confidence intervals and verdicts. */
 #include <math.h>
+#include <stdlib.h>
 
 #include "views/diff/internal.h"
 #include "views/diff/stats.h"
@@ -73,33 +74,85 @@ static void compare(const struct diff_measure *measure, struct diff_row *row, co
 	row->p = inference.p;
 }
 
-/* This must not look at which side has more, or the tests that follow would be biased. */
-static bool is_tested(const struct diff_measure *measure, const struct diff_row *row,
-		      const struct runs *runs)
-{
-	double samples = row->side[OLD].samples * runs->nr_on[OLD] +
-			 row->side[NEW].samples * runs->nr_on[NEW];
+/* A row that may get a verdict. */
+struct candidate {
+	struct diff_row *row;
+	double samples;		/* in all runs */
+	double weight;		/* its part of the false discoveries that are allowed; 1 on average */
+};
 
-	return row->verdict == VERDICT_UNCLEAR &&
-	       (measure->kind != MEASURE_SAMPLES || round(samples) >= SAMPLES_MIN);
+/* The p-value that @samples would give if all were on one side, and varied only by chance. */
+static double least_p(double samples, const struct runs *runs)
+{
+	double least = 1;
+
+	for (int side = 0; side < NR_SIDES; side++) {
+		double mean = samples / runs->nr_on[side];
+		const struct summary all = { mean, mean + ROUNDING, runs->nr_on[side] };
+		const struct summary none = { 0, ROUNDING, runs->nr_on[!side] };
+
+		least = fmin(least, stats__compare(&none, &all).p);
+	}
+	return least;
+}
+
+static int most_samples_first(const void *left, const void *right)
+{
+	const struct candidate *a = left, *b = right;
+
+	return (a->samples < b->samples) - (a->samples > b->samples);
+}
+
+/*
+ * Every test makes the others stricter. So this keeps the heaviest rows, as long as each could be
+ * significant among that many (Tarone's rule), and shares out half of the allowed errors by their
+ * samples. It must not look at which side has more, or the tests would be biased.
+ */
+static size_t choose_tests(struct candidate *candidates, size_t nr, const struct runs *runs)
+{
+	double samples = 0;
+	size_t kept = 0;
+
+	qsort(candidates, nr, sizeof(*candidates), most_samples_first);
+	while (kept < nr && candidates[kept].samples >= SAMPLES_MIN &&
+	       (!kept || least_p(candidates[kept].samples, runs) <= (1 - CONFIDENCE) / (kept + 1)))
+		samples += candidates[kept++].samples;
+	for (size_t i = 0; i < kept; i++)
+		candidates[i].weight = (1 + kept * candidates[i].samples / samples) / 2;
+	return kept;
 }
 
 static void decide(const struct diff_measure *measure, struct diff_row *const *rows, size_t nr,
 		   const struct runs *runs)
 {
+	g_autofree struct candidate *candidates = g_new(struct candidate, nr + 1);
 	g_autofree double *p = g_new(double, nr);
 	size_t nr_tested = 0;
 	double threshold;
 
 	for (size_t i = 0; i < nr; i++) {
+		const struct diff_amount *side = rows[i]->side;
+
 		compare(measure, rows[i], runs);
-		if (is_tested(measure, rows[i], runs))
-			p[nr_tested++] = rows[i]->p;
+		if (rows[i]->verdict == VERDICT_UNCLEAR)
+			candidates[nr_tested++] = (struct candidate){
+				.row = rows[i], .weight = 1,
+				.samples = round(side[OLD].samples * runs->nr_on[OLD] +
+						 side[NEW].samples * runs->nr_on[NEW]),
+			};
 	}
+	if (measure->kind == MEASURE_SAMPLES)
+		nr_tested = choose_tests(candidates, nr_tested, runs);
+	for (size_t i = 0; i < nr_tested; i++)
+		p[i] = candidates[i].row->p / candidates[i].weight;
 	threshold = stats__threshold(p, nr_tested);
-	for (size_t i = 0; i < nr; i++)
-		if (is_tested(measure, rows[i], runs) && rows[i]->p <= threshold)
-			rows[i]->verdict = rows[i]->change > 0 ? VERDICT_MORE : VERDICT_LESS;
+	for (size_t i = 0; i < nr_tested; i++) {
+		struct diff_row *row = candidates[i].row;
+
+		/* A verdict never contradicts the row's own confidence interval. */
+		if (row->p / candidates[i].weight <= threshold && row->p <= 1 - CONFIDENCE)
+			row->verdict = row->change > 0 ? VERDICT_MORE : VERDICT_LESS;
+	}
 }
 
 void diff_measure__compare(struct diff_measure *measure, const struct runs *runs)

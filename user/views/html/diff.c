@@ -87,10 +87,13 @@ static int add_counts(struct page *page, GHashTable *said, const struct diff *of
 		      const struct listing_options *listing, GError **err)
 {
 	struct diff_options opts = *of_code->opts;
+	struct filter filter = *opts.filter;
 	struct diff *diff __free_diff = NULL;
 
 	opts.by = diff__keys_of_counts(of_code);
 	opts.fail_above = NAN;
+	filter.splits_inlined = false;
+	opts.filter = &filter;
 	diff = diff__new(&opts, err);
 	if (!diff)
 		return -1;
