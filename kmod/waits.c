@@ -27,7 +27,6 @@ static HLIST_HEAD(all_waits);
 
 #define for_each_waits(waits) hlist_for_each_entry_rcu(waits, &all_waits, node, irqs_disabled())
 
-/* @state is read once by the caller, since a waker may be changing it. */
 static __always_inline u8 classify(const struct task_struct *task, unsigned int state)
 {
 	if (state == TASK_RUNNING)
@@ -240,8 +239,8 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev, struct
 		if (unlikely(prev_state == TASK_DEAD)) {
 			pl_waiters_remove(&waits->waiters, prev);
 		} else if (prev->pid) {
-			/* Not @prev_state, which is stale if a signal kept the task runnable. */
-			unsigned int state = preempt ? TASK_RUNNING : READ_ONCE(prev->__state);
+			/* @prev_state is stale if a signal or an early wake-up kept it runnable. */
+			unsigned int state = preempt || task_is_running(prev) ? TASK_RUNNING : prev_state;
 
 			if (unlikely(!waiter))
 				waiter = get_waiter(waits, prev, slice.start);

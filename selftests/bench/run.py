@@ -131,6 +131,30 @@ def bench_hardware(rig: Rig) -> None:
                 row(str(number), f"not measured: {error}")
 
 
+def bench_waits(rig: Rig) -> None:
+    heading("Added by waits", "", "switch with its wake-up", "snapshot and commit",
+            "the same with 1,000 sleeping threads")
+    with cgroup_tree(2) as cgroups:
+        def switch(tool: Sequence[str]) -> float:
+            return rig.per_operation(tool, "switch", OPERATIONS["switch"], cgroups)
+
+        def snapshot(*options: str) -> float:
+            return rig.per_operation(perfledger(rig, "--no-maps", "-I", "10", *options), "nap", 100)
+
+        def snapshots(*options: str) -> list[float]:
+            few = snapshot(*options)
+            with sleepers(1000):
+                return [few, snapshot(*options)]
+
+        base, counting = switch([]), switch(perfledger(rig))
+        row("perfledger record, to nothing", *added([counting], [base]), "", "")
+        row("--waits, to perfledger record",
+            *added([switch(perfledger(rig, "--waits")), *snapshots("--waits")],
+                   [counting, *snapshots()]))
+        perf = ["perf", "sched", "record", "-a", "-o", rig.output(), "--"]
+        row("perf sched record, to nothing", *added([switch(perf)], [base]), "", "")
+
+
 def kibibytes(text: str, *fields: str) -> int:
     return sum(int(size) for size in re.findall(rf"^(?:{'|'.join(fields)}):\s+(\d+)", text, re.M))
 
@@ -183,7 +207,7 @@ def bench_compile(rig: Rig) -> None:
 
 BENCHMARKS: dict[str, Callable[[Rig], None]] = {
     "cost": bench_cost, "scaling": bench_scaling, "hardware": bench_hardware,
-    "memory": bench_memory, "compile": bench_compile,
+    "waits": bench_waits, "memory": bench_memory, "compile": bench_compile,
 }
 
 

@@ -189,7 +189,7 @@ static void reap_killed(pid_t child)
 
 static void run_collector(void)
 {
-	TRY(execlp("perfledger", "perfledger", "record", "-aq", "-I200", "-o", RECORDING,
+	TRY(execlp("perfledger", "perfledger", "record", "-aq", "-I200", "--waits", "-o", RECORDING,
 		   one_in(2) ? "--data" : "--table-size=32", NULL));
 }
 
@@ -203,6 +203,7 @@ static void record_for_a_while(void)
 	TRY(kill(collector, gently ? SIGINT : SIGKILL));
 	gently ? child__reap(collector) : reap_killed(collector);
 	MUST(!system("perfledger report --format json " RECORDING " | grep -q '\"exact\": *true'"));
+	MUST(system("perfledger report --format json " RECORDING " | grep -q '\"exact\": *false'"));
 	MUST(!system("rm " RECORDING "*"));
 }
 

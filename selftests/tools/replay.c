@@ -5,7 +5,8 @@
  *   replay FILE OUTPUT all|command|pid|cgroup [PIDS|CGROUPS] [rotate]
  *
  * The first read starts the run, and each later one ends an interval. There is one counter,
- * page-faults. With "rotate", each interval is a part of its own.
+ * page-faults. There are waits if a line has some. With "rotate",
+ * each interval is a part of its own.
  */
 #include <stdio.h>
 #include <string.h>
@@ -14,6 +15,7 @@
 #include "base/helper.h"
 #include "record/recorder.h"
 #include "source/replay.h"
+#include "store/counters.h"
 #include "symbols/server.h"
 
 static int set_target(struct target *target, char **args, GError **err)
@@ -50,9 +52,9 @@ static int replay(char **args, bool rotate, struct target *target, GError **err)
 	struct recorder_config config = {
 		.machine = { .target = target, .maps = true },
 		.outfile = { .path = args[1], .rotate_ns = rotate },
-		.counters = &(struct counter){ .event = "page-faults", .group = -1 },
-		.nr_counters = 1,
 	};
+	g_autoptr(GArray) counters = g_array_new(FALSE, FALSE, sizeof(struct counter));
+	struct counter faults = { .event = "page-faults", .group = -1 };
 	g_autofree char *text = NULL;
 	struct recorder recorder;
 	struct source *source;
@@ -64,6 +66,10 @@ static int replay(char **args, bool rotate, struct target *target, GError **err)
 	if (!source)
 		return -1;
 
+	g_array_append_val(counters, faults);
+	counters__append_stats(counters, strstr(text, " waits=") ? 1U << STATS_WAITS : 0);
+	config.counters = (struct counter *)counters->data;
+	config.nr_counters = counters->len;
 	config.machine.samples = source->has_samples;
 	ret = recorder__open(&recorder, &config, source, err) ?: run(&recorder, source, rotate, err);
 	ret |= recorder__close(&recorder, ret ? NULL : err);

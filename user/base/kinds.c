@@ -36,6 +36,8 @@ const char *const loss_kind_names[NR_LOSS_KINDS] = {
 	[LOSS_SAMPLE_THROTTLES] = "sample_throttles",
 	[LOSS_UNSAMPLED_NS] = "unsampled_ns",
 	[LOSS_ARGV_RECORDS] = "argv_records",
+	[LOSS_WAITS] = "waits",
+	[LOSS_WAIT_CAUSES] = "wait_causes",
 };
 
 const char *const loss_kind_cures[NR_LOSS_KINDS] = {
@@ -52,6 +54,25 @@ const char *const loss_kind_cures[NR_LOSS_KINDS] = {
 	[LOSS_SAMPLE_THROTTLES] = "sample less often, or raise kernel.perf_event_max_sample_rate",
 	[LOSS_UNSAMPLED_NS] = "count fewer hardware events, or pin the sampled one with :D",
 	[LOSS_ARGV_RECORDS] = "raise --queue-size, or use --no-argv",
+	[LOSS_WAITS] = "raise --table-size, or leave it out so that tables grow; the limit is 262144 threads",
+	[LOSS_WAIT_CAUSES] = "raise --table-size, or use --cgroups-only",
+};
+
+const char *const wait_state_names[NR_WAIT_STATES] = {
+	[WAIT_RUNNABLE] = "runnable",
+	[WAIT_SLEEPING] = "sleeping",
+	[WAIT_IO] = "io",
+	[WAIT_UNINTERRUPTIBLE] = "uninterruptible",
+	[WAIT_STOPPED] = "stopped",
+};
+
+const char *const wait_cause_names[NR_WAIT_CAUSES] = {
+	[CAUSE_PREEMPTED] = "preempted",
+	[CAUSE_QUEUED] = "queued",
+	[CAUSE_THREAD] = "thread",
+	[CAUSE_TIMER] = "timer",
+	[CAUSE_IRQ] = "irq",
+	[CAUSE_SOFTIRQ] = "softirq",
 };
 
 const char *const binary_kind_names[NR_BINARY_KINDS] = {

@@ -52,7 +52,33 @@ enum loss_kind {
 	LOSS_SAMPLE_THROTTLES,		/* per CPU: times the kernel paused sampling */
 	LOSS_UNSAMPLED_NS,		/* per CPU: time that the sampled event was off the PMU */
 	LOSS_ARGV_RECORDS,
+	LOSS_WAITS,			/* times that the module had no room for a thread's state */
+	LOSS_WAIT_CAUSES,		/* waits whose cause it had no room for */
 	NR_LOSS_KINDS
+};
+
+/* Why a thread is not on a CPU. The stats from STAT_RUNNABLE on have the same order. */
+enum wait_state {
+	WAIT_RUNNABLE,
+	WAIT_SLEEPING,
+	WAIT_IO,
+	WAIT_UNINTERRUPTIBLE,
+	WAIT_STOPPED,
+	NR_WAIT_STATES
+};
+
+/* Where a state says how a thread spends whole intervals, this says that it no longer does. */
+#define NOT_IDLE WAIT_RUNNABLE
+
+/* linux/perfledger.h explains these. */
+enum wait_cause {
+	CAUSE_PREEMPTED,
+	CAUSE_QUEUED,
+	CAUSE_THREAD,
+	CAUSE_TIMER,
+	CAUSE_IRQ,
+	CAUSE_SOFTIRQ,
+	NR_WAIT_CAUSES
 };
 
 enum binary_kind {
@@ -110,6 +136,8 @@ extern const char *const file_status_names[NR_FILE_STATUSES];
 extern const char *const loss_kind_names[NR_LOSS_KINDS];
 /* What the user can do about each kind of loss. */
 extern const char *const loss_kind_cures[NR_LOSS_KINDS];
+extern const char *const wait_state_names[NR_WAIT_STATES];
+extern const char *const wait_cause_names[NR_WAIT_CAUSES];
 extern const char *const binary_kind_names[NR_BINARY_KINDS];
 extern const char *const symbols_status_names[NR_SYMBOLS_STATUSES];
 /* The cause for a user, with the fix where there is one. */

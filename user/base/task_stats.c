@@ -5,6 +5,36 @@
 
 #define TICKS (STAT_IS_TIME | STAT_IS_ESTIMATE | STAT_IS_SPARE)
 
+/* Takes the waits in a bucket to be evenly spread, up to the longest wait. */
+static bool runnable_percentile(const uint64_t *stats, unsigned int percent, uint64_t *value)
+{
+	double rank = (double)stats[STAT_RUNNABLE_COUNT] * percent / 100;
+	uint64_t low = 0, high = 1024, longest = stats[STAT_RUNNABLE_MAX];
+
+	for (enum task_stat bucket = STAT_RUNNABLE_BUCKET; bucket <= STAT_RUNNABLE_LAST_BUCKET;
+	     bucket++, low = high, high *= 2) {
+		if (!stats[bucket] || rank > (double)stats[bucket]) {
+			rank -= (double)stats[bucket];
+			continue;
+		}
+		if (bucket == STAT_RUNNABLE_LAST_BUCKET || longest < high)
+			high = MAX(longest, low);
+		*value = low + (uint64_t)((double)(high - low) * rank / (double)stats[bucket]);
+		return true;
+	}
+	return false;
+}
+
+static bool runnable_p50(const uint64_t stats[NR_TASK_STATS], uint64_t *value)
+{
+	return runnable_percentile(stats, 50, value);
+}
+
+static bool runnable_p99(const uint64_t stats[NR_TASK_STATS], uint64_t *value)
+{
+	return runnable_percentile(stats, 99, value);
+}
+
 const struct stat_info stat_infos[NR_TASK_STATS] = {
 	[STAT_USER] = { "user_ns", STATS_TICKS, TICKS, "user", "user_seconds_total",
 			"Time in user mode, as the kernel estimates it from timer ticks." },
@@ -22,10 +52,21 @@ const struct stat_info stat_infos[NR_TASK_STATS] = {
 				   "Time in uninterruptible sleep, other than for I/O." },
 	[STAT_STOPPED] = { "stopped_ns", STATS_WAITS, STAT_IS_TIME | STAT_IS_SPARE, "stopped",
 			   "stopped_seconds_total", "Time stopped, traced or frozen." },
+	[STAT_UNKNOWN] = { "unknown_ns", STATS_WAITS, STAT_IS_TIME, NULL, "unknown_seconds_total",
+			   "Time in a state that could not be followed." },
+	[STAT_LIFETIME] = { "lifetime_ns", STATS_WAITS, STAT_IS_TIME, NULL, "lifetime_seconds_total",
+			    "Time that the threads existed: that on a CPU, and all waits." },
 	[STAT_RUNNABLE_COUNT] = { "runnable_count", STATS_WAITS, 0, NULL, "runnable_waits_total",
 				  "Waits for a CPU." },
 	[STAT_RUNNABLE_MAX] = { "runnable_max_ns", STATS_WAITS, STAT_IS_TIME | STAT_IS_MAX, NULL,
 				NULL, "The longest wait for a CPU." },
+	[STAT_RUNNABLE_BUCKET ... STAT_RUNNABLE_LAST_BUCKET] = {
+		"runnable_bucket", STATS_WAITS, STAT_IS_BUCKET,
+	},
+	[STAT_RUNNABLE_P50] = { "runnable_p50_ns", STATS_WAITS, STAT_IS_TIME, NULL, NULL,
+				"The median wait for a CPU.", runnable_p50 },
+	[STAT_RUNNABLE_P99] = { "runnable_p99_ns", STATS_WAITS, STAT_IS_TIME | STAT_IS_SPARE, "p99",
+				NULL, "The 99th percentile of the waits for a CPU.", runnable_p99 },
 
 	[STAT_THROTTLED] = { "throttled_ns", STATS_THROTTLING, STAT_IS_TIME | STAT_IS_SPARSE,
 			     "throttled", "throttled_seconds_total",

@@ -86,6 +86,8 @@ void collect_options__init(struct collect_options *collect, struct options *opts
 			  "the length of an interval");
 	options__duration(opts, 0, "duration", "SECONDS", &config->duration, NSEC_PER_SEC,
 			  "stop after this long");
+	options__flag(opts, 0, "waits", &collect->waits,
+		      "also the time off a CPU, and who preempted and woke whom");
 	options__flag(opts, 0, "cgroups-only", &config->cgroups_only,
 		      "no threads or mappings, and fewer reads of the counters");
 	options__flag(opts, 0, "no-argv", &config->no_argv,
@@ -184,6 +186,8 @@ int collect_options__parse(struct collect_options *collect, struct options *opts
 	if (choose_scope(collect, opts, err) || check_limits(collect, opts, err))
 		return -1;
 	config->queue_size = collect->queue_size;
+	if (collect->waits || options__given(opts, "delays") || options__given(opts, "wakers"))
+		config->stat_groups |= 1U << STATS_WAITS;
 
 	if (collect_options__sample(collect, false, err))
 		return -1;

@@ -10,7 +10,7 @@ struct collect_options {
 	struct collect_config config;
 
 	/* private */
-	bool all;
+	bool all, waits;
 	GPtrArray *events, *filters;
 	char *sample_filter;
 	bool has_sample_event;	/* --sample-event came before the latest -e */

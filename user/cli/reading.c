@@ -102,6 +102,10 @@ void options__report(struct options *opts, struct report_options *report)
 		      "the tree of what each row calls; sorts the rows by total");
 	options__inline(opts, &report->filter);
 	options__code_filter(opts, &report->filter);
+	options__flag(opts, 0, "delays", &report->delays,
+		      "who kept the rows waiting for a CPU, by cgroup; needs recorded waits");
+	options__flag(opts, 0, "wakers", &report->wakers,
+		      "what each thread waited for, and who woke it; needs recorded waits");
 }
 
 void options__no_argv(struct options *opts, struct report_options *report)

@@ -18,7 +18,7 @@ struct top_options {
 	struct metric_options metrics;
 	GPtrArray *events;
 	const char *interval;
-	bool all, cgroups_only;
+	bool all, cgroups_only, waits;
 };
 
 static void declare(struct options *opts, struct top_options *top)
@@ -35,6 +35,7 @@ static void declare(struct options *opts, struct top_options *top)
 	options__strings(opts, 'e', "event", "EVENT,...", top->events,
 			 "count these instead of the default events");
 	options__string(opts, 'I', "interval", "MS", &top->interval, "the length of an interval");
+	options__flag(opts, 0, "waits", &top->waits, "also the time off a CPU");
 	options__flag(opts, 0, "cgroups-only", &top->cgroups_only,
 		      "no threads, and fewer reads of the counters");
 	options__flag(opts, 'a', "all-cpus", &top->all, NULL);
@@ -64,6 +65,8 @@ static int watch_live(struct top_options *top, GError **err)
 		g_ptr_array_add(args, "--interval");
 		g_ptr_array_add(args, (char *)top->interval);
 	}
+	if (top->waits)
+		g_ptr_array_add(args, "--waits");
 	if (top->cgroups_only)
 		g_ptr_array_add(args, "--cgroups-only");
 

@@ -333,6 +333,12 @@ void machine__process_event(struct machine *machine, const struct source_event *
 	case EVENT_CGROUP_COUNTS:
 		context->followed = follows(machine, NULL, event->counts.cgroup);
 		break;
+	case EVENT_WAIT_CAUSE:
+		if (event->cause.thread.key.tid)
+			context->thread = threads__findnew(machine->threads, &event->cause.thread, 0);
+		context->followed = follows(machine, context->thread ? context->thread->process : NULL,
+					    event->cause.cgroup);
+		break;
 	case EVENT_SAMPLE:
 		process_sample(machine, &event->sample, context);
 		break;

@@ -62,6 +62,41 @@ bool balance__is_exact(const struct balance *balance)
 	return true;
 }
 
+static uint64_t stat_of_rows(const struct balance *balance, enum task_stat stat)
+{
+	uint64_t value = 0;
+
+	counter_set__stat(balance->counters, stat, balance__line(balance, BALANCE_ROWS), &value);
+	return value;
+}
+
+bool balance__of_threads(const struct balance *balance, struct thread_balance *threads)
+{
+	if (!balance->counters->stat_values[STAT_LIFETIME])
+		return false;
+	*threads = (struct thread_balance) {
+		.lifetime = stat_of_rows(balance, STAT_LIFETIME),
+		.on_cpu = balance__line(balance, BALANCE_ROWS)[VALUE_ON_CPU],
+		.unknown = stat_of_rows(balance, STAT_UNKNOWN),
+	};
+	for (enum task_stat stat = STAT_RUNNABLE; stat <= STAT_STOPPED; stat++)
+		threads->waiting += stat_of_rows(balance, stat);
+	threads->is_exact = threads->on_cpu + threads->waiting + threads->unknown == threads->lifetime;
+	return true;
+}
+
+static struct json_object *thread_balance__to_json(const struct thread_balance *threads)
+{
+	struct json_object *json = json_object_new_object();
+
+	json_object_object_add(json, "exact", json_object_new_boolean(threads->is_exact));
+	json_object_object_add(json, "lifetime_ns", json_object_new_uint64(threads->lifetime));
+	json_object_object_add(json, "on_cpu_ns", json_object_new_uint64(threads->on_cpu));
+	json_object_object_add(json, "waiting_ns", json_object_new_uint64(threads->waiting));
+	json_object_object_add(json, "unknown_ns", json_object_new_uint64(threads->unknown));
+	return json;
+}
+
 static struct json_object *raw_counts(const struct counter_set *counters, const uint64_t *values)
 {
 	struct json_object *counts = json_object_new_object();
@@ -79,6 +114,7 @@ struct json_object *balance__to_json(const struct balance *balance,
 				     const struct counter_set *counters)
 {
 	struct json_object *json = json_object_new_object(), *times = json_object_new_object();
+	struct thread_balance threads;
 
 	json_object_object_add(json, "exact", json_object_new_boolean(balance__is_exact(balance)));
 	for (int line = 0; line < NR_BALANCE_LINES; line++) {
@@ -90,5 +126,7 @@ struct json_object *balance__to_json(const struct balance *balance,
 				       json_object_new_uint64(values[VALUE_ON_CPU]));
 	}
 	json_object_object_add(json, "on_cpu_ns", times);
+	if (balance__of_threads(balance, &threads))
+		json_object_object_add(json, "waits", thread_balance__to_json(&threads));
 	return json;
 }

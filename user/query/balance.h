@@ -27,6 +27,15 @@ void balance__add(struct balance *sum, const struct balance *more);
 
 #define balance__line(balance, line) ((balance)->values + (line) * (balance)->counters->nr_values)
 
+/* The second balance: how the threads in the rows spent their lifetimes. */
+struct thread_balance {
+	uint64_t lifetime, on_cpu, waiting, unknown;
+	bool is_exact;
+};
+
+/* Returns false for a recording without waits. */
+bool balance__of_threads(const struct balance *balance, struct thread_balance *threads);
+
 const char *balance__line_name(int line);
 bool balance__line_is_zero(const struct balance *balance, int line);
 bool balance__is_exact(const struct balance *balance);

@@ -11,6 +11,14 @@ static void add_line(struct caveats *caveats, char *line)
 
 static void check_balance(struct caveats *caveats, const struct balance *balance)
 {
+	struct thread_balance threads = { .is_exact = true };
+
+	balance__of_threads(balance, &threads);
+	if (threads.unknown)
+		add_line(caveats, g_strdup_printf("waits: %.3f ms of the threads' time is unknown",
+						  threads.unknown / 1e6));
+	if (!threads.is_exact)
+		add_line(caveats, g_strdup("waits: NOT EXACT; the parts do not add up to the lifetimes"));
 	if (!balance__line_is_zero(balance, BALANCE_UNATTRIBUTED))
 		add_line(caveats, g_strdup_printf("unattributed: %.3f ms on a CPU, with its counts",
 			 balance__line(balance, BALANCE_UNATTRIBUTED)[VALUE_ON_CPU] / 1e6));

@@ -20,6 +20,8 @@ static const char *const what_was_lost[NR_LOSS_KINDS] = {
 	[LOSS_SAMPLE_THROTTLES] = "times that the kernel paused sampling, as too frequent",
 	[LOSS_UNSAMPLED_NS] = "time without samples, while other events had the PMU",
 	[LOSS_ARGV_RECORDS] = "records of programs' arguments",
+	[LOSS_WAITS] = "times that a thread's waits could not be followed, so its lifetime is short",
+	[LOSS_WAIT_CAUSES] = "waits that are counted, but without who caused them",
 };
 
 struct loss_scan {

@@ -196,6 +196,7 @@ static uint32_t session_flags(const struct collect_config *config)
 {
 	return (config->cgroups_only ? 0 : PERFLEDGER_SESSION_THREADS) |
 	       (records_argv(config) ? PERFLEDGER_SESSION_ARGV : 0) |
+	       (config->stat_groups & 1U << STATS_WAITS ? PERFLEDGER_SESSION_WAITS : 0) |
 	       (config->maps != MAPS_NONE ? PERFLEDGER_SESSION_EXEC_MAPS : 0) |
 	       (sampling__is_on(&config->sampling) ? PERFLEDGER_SESSION_ALL_FILES : 0) |
 	       (config->maps == MAPS_ALL ? PERFLEDGER_SESSION_DATA_MAPS : 0);

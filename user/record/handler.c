@@ -66,6 +66,7 @@ static void add_counts(struct recorder *recorder, const struct counts_event *cou
 		       const struct event_context *context)
 {
 	struct db_export *db = &recorder->db;
+	uint64_t thread;
 
 	if (!recorder->machine.start)
 		return;
@@ -74,8 +75,20 @@ static void add_counts(struct recorder *recorder, const struct counts_event *cou
 		return;
 	}
 	db_export__cgroup(db, counts->cgroup);
-	counts__add(recorder->counts, context->thread ? db_export__thread(db, context->thread) : 0,
-		    counts->cgroup, &counts->amounts);
+	thread = context->thread ? db_export__thread(db, context->thread) : 0;
+	if (counts->amounts.counts ||
+	    !idle_threads__take(recorder->idle, thread, counts->cgroup, &counts->amounts))
+		counts__add(recorder->counts, thread, counts->cgroup, &counts->amounts);
+}
+
+static void add_cause(struct recorder *recorder, const struct cause_event *cause,
+		      const struct event_context *context)
+{
+	struct db_export *db = &recorder->db;
+
+	db_export__cgroup(db, cause->by_cgroup);
+	wait_causes__add(recorder->causes,
+			 context->thread ? db_export__thread(db, context->thread) : 0, cause);
 }
 
 static void add_cpu(struct recorder *recorder, const struct cpu_event *cpu)
@@ -203,6 +216,10 @@ void recorder__process_event(void *arg, const struct source_event *event)
 		break;
 	case EVENT_CPU_COUNTS:
 		add_cpu(recorder, &event->cpu);
+		break;
+	case EVENT_WAIT_CAUSE:
+		if (context.followed && recorder->machine.start)
+			add_cause(recorder, &event->cause, &context);
 		break;
 	case EVENT_SAMPLE:
 		warn_of_cgroups(recorder);

@@ -136,6 +136,8 @@ int recorder__end_interval(struct recorder *recorder, GError **err)
 	}
 	if (outfile__close_finished(outfile, err))
 		return -1;
+	idle_threads__end_interval(recorder->idle, recorder->machine.time - start);
+	wait_causes__write(recorder->causes);
 	counts__end_interval(recorder->counts);
 	db_export__flush(&recorder->db);
 	recorder->interval_start = recorder->machine.time;
@@ -236,6 +238,8 @@ int recorder__open(struct recorder *recorder, const struct recorder_config *conf
 		return -1;
 
 	recorder->counts = counts__new(&recorder->outfile, config->counters, config->nr_counters);
+	recorder->idle = idle_threads__new(&recorder->outfile, recorder->counts);
+	recorder->causes = wait_causes__new(&recorder->outfile);
 	recorder->detached_cpus = g_array_new(FALSE, FALSE, sizeof(int));
 	if (config->machine.samples) {
 		recorder->symbolizer = symbolizer__new(copies__fd(recorder->machine.copies));
@@ -258,6 +262,8 @@ int recorder__close(struct recorder *recorder, GError **err)
 	machine__exit(&recorder->machine);
 	g_queue_clear_full(&recorder->deferred, g_free);
 	g_clear_pointer(&recorder->detached_cpus, g_array_unref);
+	g_clear_pointer(&recorder->causes, wait_causes__free);
+	g_clear_pointer(&recorder->idle, idle_threads__free);
 	g_clear_pointer(&recorder->counts, counts__free);
 	return ret;
 }

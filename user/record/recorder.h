@@ -9,7 +9,9 @@
 
 #include "record/counts.h"
 #include "record/db_export.h"
+#include "record/idle_threads.h"
 #include "record/profile_builder.h"
+#include "record/wait_causes.h"
 
 struct recorder_config {
 	struct machine_config machine;
@@ -34,6 +36,8 @@ struct recorder {
 	struct recorder_config config;
 	struct source *source;
 	struct counts *counts;
+	struct idle_threads *idle;
+	struct wait_causes *causes;
 	GArray *detached_cpus;		/* int */
 	uint64_t last_resync;
 	unsigned int kernel_maps_part;	/* the last part that has the kernel's maps */

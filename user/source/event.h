@@ -37,6 +37,7 @@ enum event_type {		/* the member of the union */
 	EVENT_THREAD_COUNTS,	/* counts */
 	EVENT_CGROUP_COUNTS,	/* counts, without a thread */
 	EVENT_CPU_COUNTS,	/* cpu */
+	EVENT_WAIT_CAUSE,	/* cause */
 	EVENT_SAMPLE,		/* sample */
 	EVENT_LOST,		/* lost */
 	EVENT_STATUS,		/* status: the last event of a read */
@@ -119,6 +120,17 @@ struct counts_event {
 	struct amounts amounts;
 };
 
+struct cause_event {
+	struct thread_info thread;	/* zero in a session without threads */
+	uint64_t cgroup;
+	uint32_t cause;		/* enum wait_cause */
+	uint32_t state;		/* enum wait_state */
+	uint64_t count, duration;
+	uint32_t by_tid, by_pid;
+	uint64_t by_cgroup;
+	char by_name[COMM_SIZE];
+};
+
 struct cpu_event {
 	uint32_t cpu;
 	uint32_t flags;		/* enum perfledger_cpu_flags */
@@ -161,6 +173,7 @@ struct source_event {
 		struct cgroup_event cgroup;
 		struct counts_event counts;
 		struct cpu_event cpu;
+		struct cause_event cause;
 		struct sample_event sample;
 		struct lost_event lost;
 		struct status_event status;

@@ -6,7 +6,8 @@
 
 /* A number's shape is the length of its attribute, so that one comparison validates it. */
 enum shape {
-	UNKNOWN, COMM, STRING, COUNTS, BUILD_ID, BYTES, U32 = NLA_HDRLEN + 4, U64 = NLA_HDRLEN + 8
+	UNKNOWN, COMM, STRING, COUNTS, WAITS, BUILD_ID, BYTES,
+	U32 = NLA_HDRLEN + 4, U64 = NLA_HDRLEN + 8
 };
 
 #define SHAPE(name, shape) \
@@ -30,6 +31,9 @@ static const uint8_t shapes[PERFLEDGER_REC_MAX + 1] = {
 	SHAPE(PRODUCED, U64), SHAPE(LOST_TASK, U64), SHAPE(LOST_MMAP, U64), SHAPE(LOST_CGROUP, U64),
 
 	SHAPE(ARGV, BYTES), SHAPE(ARGV_SIZE, U32), SHAPE(LOST_ARGV, U64), SHAPE(WAIT_STATUS, U32),
+	SHAPE(WAITS, WAITS), SHAPE(CAUSE, U32), SHAPE(WAIT_STATE, U32), SHAPE(NR_WAITS, U64),
+	SHAPE(DURATION, U64), SHAPE(BY_TID, U32), SHAPE(BY_PID, U32), SHAPE(BY_NAME, COMM),
+	SHAPE(BY_CGROUP, U64), SHAPE(LOST_WAITS, U64), SHAPE(LOST_CAUSES, U64),
 };
 
 #define HAS(name)	(UINT64_C(1) << PERFLEDGER_REC_##name)
@@ -38,6 +42,7 @@ static const uint8_t shapes[PERFLEDGER_REC_MAX + 1] = {
 #define HAS_NAME	(HAS(TIME) | HAS(CGROUP) | HAS(PARENT_CGROUP) | HAS(NAME))
 
 G_STATIC_ASSERT(PERFLEDGER_REC_MAX < 64);
+G_STATIC_ASSERT(STAT_RUNNABLE_LAST_BUCKET + 1 - STAT_RUNNABLE == PERFLEDGER_WAITS_LEN);
 
 static const uint64_t required[PERFLEDGER_A_MAX + 1] = {
 	[PERFLEDGER_A_TASK]		= HAS(TIME) | HAS_THREAD | HAS(CGROUP) | HAS(PARENT_PID),
@@ -60,6 +65,9 @@ static const uint64_t required[PERFLEDGER_A_MAX + 1] = {
 					  HAS(IDLE_COUNTS) | HAS(UNATTRIBUTED_RUNTIME) |
 					  HAS(UNATTRIBUTED_COUNTS) | HAS(UNATTRIBUTED_SLICES) |
 					  HAS(UNMEASURED),
+	[PERFLEDGER_A_OPEN_WAIT]	= HAS(CPU) | HAS(CGROUP) | HAS(WAITS),
+	[PERFLEDGER_A_WAIT_CAUSE]	= HAS(CGROUP) | HAS(CAUSE) | HAS(WAIT_STATE) |
+					  HAS(NR_WAITS) | HAS(DURATION),
 	[PERFLEDGER_A_STATUS]		= HAS(TIME) | HAS(PRODUCED) | HAS(LOST_TASK) |
 					  HAS(LOST_MMAP) | HAS(LOST_CGROUP),
 };
@@ -74,6 +82,8 @@ static bool fits(const struct nlattr *attr, enum shape shape, unsigned int nr_co
 		return len == nr_counters * sizeof(uint64_t);
 	if (shape == BYTES)
 		return true;
+	if (shape == WAITS)
+		return len == PERFLEDGER_WAITS_LEN * sizeof(uint64_t);
 	if (shape == BUILD_ID)
 		return len && len <= PERFLEDGER_MAX_BUILD_ID;
 	return len && (shape != COMM || len <= COMM_SIZE) && !attr__data(attr)[len - 1];
@@ -165,7 +175,7 @@ static enum record_result parse_record(struct record_parser *parser, enum perfle
 	if (parse_nest(rec, nest, parser->nr_counters))
 		return RECORD_MALFORMED;
 	if (record__has(rec, COMM) && !record__has(rec, NAME) && !record__has(rec, PATH) &&
-	    nest->nla_len <= sizeof(layout->words))
+	    !record__has(rec, BY_NAME) && nest->nla_len <= sizeof(layout->words))
 		remember(layout, rec, nest);
 	*result = rec;
 	return RECORD_OK;
@@ -264,8 +274,34 @@ static void decode_counts(const struct record *rec, struct source_event *event)
 	event->counts.cgroup = record__u64(rec, CGROUP);
 	event->counts.cpu = record__u32(rec, CPU);
 	event->counts.amounts = AMOUNTS(rec, RUNTIME, COUNTS);
+	event->counts.amounts.stats[STATS_WAITS] = (const void *)record__data(rec, WAITS);
 	if (event->type == EVENT_THREAD_COUNTS)
 		decode_thread(rec, &event->counts.thread);
+}
+
+static void decode_open_wait(const struct record *rec, struct source_event *event)
+{
+	if (!record__has(rec, COMM))
+		event->type = EVENT_CGROUP_COUNTS;
+	decode_counts(rec, event);
+}
+
+static void decode_cause(const struct record *rec, struct source_event *event)
+{
+	event->cause = (struct cause_event) {
+		.cgroup = record__u64(rec, CGROUP),
+		.cause = record__u32(rec, CAUSE),
+		.state = record__u32(rec, WAIT_STATE),
+		.count = record__u64(rec, NR_WAITS),
+		.duration = record__u64(rec, DURATION),
+		.by_tid = record__u32(rec, BY_TID),
+		.by_pid = record__u32(rec, BY_PID),
+		.by_cgroup = record__u64(rec, BY_CGROUP),
+	};
+	if (record__has(rec, COMM))
+		decode_thread(rec, &event->cause.thread);
+	if (record__has(rec, BY_NAME))
+		memcpy(event->cause.by_name, record__data(rec, BY_NAME), record__len(rec, BY_NAME));
 }
 
 static void decode_cpu(const struct record *rec, struct source_event *event)
@@ -288,6 +324,8 @@ static void decode_status(const struct record *rec, struct source_event *event)
 		.lost[LOSS_MMAP_RECORDS] = record__u64(rec, LOST_MMAP),
 		.lost[LOSS_CGROUP_RECORDS] = record__u64(rec, LOST_CGROUP),
 		.lost[LOSS_ARGV_RECORDS] = record__u64(rec, LOST_ARGV),
+		.lost[LOSS_WAITS] = record__u64(rec, LOST_WAITS),
+		.lost[LOSS_WAIT_CAUSES] = record__u64(rec, LOST_CAUSES),
 	};
 }
 
@@ -310,6 +348,8 @@ static const struct decoder {
 	[PERFLEDGER_A_THREAD_COUNTS]	= { EVENT_THREAD_COUNTS, decode_counts },
 	[PERFLEDGER_A_CGROUP_COUNTS]	= { EVENT_CGROUP_COUNTS, decode_counts },
 	[PERFLEDGER_A_CPU_COUNTS]	= { EVENT_CPU_COUNTS,	 decode_cpu },
+	[PERFLEDGER_A_OPEN_WAIT]	= { EVENT_THREAD_COUNTS, decode_open_wait },
+	[PERFLEDGER_A_WAIT_CAUSE]	= { EVENT_WAIT_CAUSE,	 decode_cause },
 	[PERFLEDGER_A_STATUS]		= { EVENT_STATUS,	 decode_status },
 };
 

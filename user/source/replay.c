@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "source/replay.h"
 
-enum format { NUMBER, TEXT, COMM, COUNTS, CALLCHAIN, BUILD_ID, WAIT_STATUS, ARGV };
+enum format { NUMBER, TEXT, COMM, COUNTS, WAITS, CALLCHAIN, BUILD_ID, WAIT_STATUS, ARGV };
 
 struct field {
 	const char *name;
@@ -45,7 +45,17 @@ static const struct field cgroup_fields[] = {
 	NUM("id", cgroup.id), NUM("parent", cgroup.parent), FIELD("name", TEXT, cgroup.name), {}
 };
 static const struct field counts_fields[] = {
-	THREAD(counts), NUM("cpu", counts.cpu), AMOUNTS("", counts.amounts), {}
+	THREAD(counts), NUM("cpu", counts.cpu), AMOUNTS("", counts.amounts),
+	FIELD("waits", WAITS, counts.amounts.stats[STATS_WAITS]), {}
+};
+static const struct field open_wait_fields[] = {
+	THREAD(counts), FIELD("waits", WAITS, counts.amounts.stats[STATS_WAITS]), {}
+};
+static const struct field cause_fields[] = {
+	THREAD(cause), NUM("cause", cause.cause), NUM("state", cause.state),
+	NUM("count", cause.count), NUM("duration", cause.duration), NUM("by_tid", cause.by_tid),
+	NUM("by_pid", cause.by_pid), NUM("by_cgroup", cause.by_cgroup),
+	FIELD("by_name", COMM, cause.by_name), {}
 };
 static const struct field cpu_fields[] = {
 	NUM("cpu", cpu.cpu), NUM("flags", cpu.flags), AMOUNTS("", cpu.total),
@@ -61,6 +71,7 @@ static const struct field status_fields[] = {
 	NUM("lost_task", status.lost[LOSS_TASK_RECORDS]),
 	NUM("lost_mmap", status.lost[LOSS_MMAP_RECORDS]),
 	NUM("lost_argv", status.lost[LOSS_ARGV_RECORDS]),
+	NUM("lost_waits", status.lost[LOSS_WAITS]),
 	NUM("lost_cgroup", status.lost[LOSS_CGROUP_RECORDS]), {}
 };
 /* NOLINTEND(bugprone-sizeof-expression) */
@@ -87,6 +98,8 @@ static const struct line_type {
 	{ "counts",		counts_fields,	EVENT_THREAD_COUNTS,	false },
 	{ "cgroup_counts",	counts_fields,	EVENT_CGROUP_COUNTS,	false },
 	{ "cpu",		cpu_fields,	EVENT_CPU_COUNTS,	false },
+	{ "open_wait",		open_wait_fields, EVENT_THREAD_COUNTS,	false },
+	{ "cause",		cause_fields,	EVENT_WAIT_CAUSE,	false },
 	{ "sample",		sample_fields,	EVENT_SAMPLE,		false },
 	{ "status",		status_fields,	EVENT_STATUS,		false },
 };
@@ -117,14 +130,14 @@ static bool parse_number(const char *text, uint64_t *value)
 	return g_ascii_string_to_unsigned(text + 2 * hex, hex ? 16 : 10, 0, UINT64_MAX, value, NULL);
 }
 
-/* Returns at least REPLAY_COUNTERS numbers, or NULL if one is malformed. */
+/* Returns enough numbers for counts or waits, or NULL if one is malformed. */
 static uint64_t *parse_list(struct replay *replay, const char *text, uint32_t *nr)
 {
 	g_auto(GStrv) words = g_strsplit(text, ",", -1);
 	uint64_t *values;
 
 	*nr = g_strv_length(words);
-	values = keep(replay, g_new0(uint64_t, *nr + REPLAY_COUNTERS));
+	values = keep(replay, g_new0(uint64_t, *nr + MAX(REPLAY_COUNTERS, PERFLEDGER_WAITS_LEN)));
 	for (uint32_t i = 0; i < *nr; i++)
 		if (!parse_number(words[i], &values[i]))
 			return NULL;
@@ -184,6 +197,9 @@ static bool set_field(struct replay *replay, struct source_event *event, const s
 	case COUNTS:
 		*(void **)member = parse_list(replay, text, &nr);
 		return *(void **)member && nr <= REPLAY_COUNTERS;
+	case WAITS:
+		*(void **)member = parse_list(replay, text, &nr);
+		return *(void **)member && nr <= PERFLEDGER_WAITS_LEN;
 	case CALLCHAIN:
 		event->sample.callchain = parse_list(replay, text, &event->sample.nr_callchain);
 		return event->sample.callchain;

@@ -188,6 +188,7 @@ int output_db__assign_late_rows(struct output_db *out, GError **err)
 	static const char sql[] = ASSIGN_LATE_ROWS("counts", "last_count")
 				  ASSIGN_LATE_ROWS("balances", "last_balance")
 				  ASSIGN_LATE_ROWS("losses", "last_loss")
+				  ASSIGN_LATE_ROWS("causes", "last_cause")
 				  ASSIGN_LATE_ROWS("samples", "last_sample");
 
 	return check(out, database__run(out->db, sql), err);

@@ -6,7 +6,7 @@
 #include "store/input_file.h"
 
 /* The tables whose rows belong to intervals are called timed. They start at TABLE_COUNTS. */
-#define NR_TIMED_TABLES (TABLE_SAMPLES - TABLE_COUNTS + 1)
+#define NR_TIMED_TABLES (TABLE_IDLE_THREADS - TABLE_COUNTS + 1)
 
 struct stored_interval {
 	struct interval time;
@@ -37,6 +37,7 @@ struct recording {
 	unsigned int current_input;	/* being scanned, so searched first for a thread */
 	GHashTable *files;
 	bool hides_arguments;
+	struct idle_cursor *idle;
 
 	void (*on_progress)(uint64_t done, uint64_t total, void *arg);
 	void *progress_arg;
@@ -53,5 +54,11 @@ int recording__load_cgroups(struct recording *rec, GError **err);
 /* Calls @fn for the rows that one of the timed tables has in @span. */
 int recording__scan_timed(struct recording *rec, struct span span, enum table_id table,
 			  row_fn_t fn, void *arg, GError **err);
+
+/* Gives counts for the intervals that threads slept through, one row for each run of them. */
+int recording__each_idle_count(struct recording *rec, struct span span,
+			       int (*fn)(const struct counts_row *row, void *arg, GError **err),
+			       void *arg, GError **err);
+void idle_cursor__free(struct idle_cursor *cursor);
 
 #endif

@@ -22,6 +22,7 @@ void recording__close(struct recording *rec)
 	if (!rec)
 		return;
 	g_clear_pointer(&rec->files, g_hash_table_unref);
+	idle_cursor__free(rec->idle);
 	g_free(rec->threads);
 	g_ptr_array_unref(rec->described_cgroups);
 	g_hash_table_unref(rec->cgroups);

@@ -146,6 +146,11 @@ int recording__each_count(struct recording *rec, struct span span,
 			  int (*fn)(const struct counts_row *row, void *arg, GError **err),
 			  void *arg, GError **err);
 
+/* A row's by_name is interned, and lives as long as the recording. */
+int recording__each_cause(struct recording *rec, struct span span,
+			  int (*fn)(const struct cause_row *row, void *arg, GError **err), void *arg,
+			  GError **err);
+
 /* Adds to @sums, which has nr_values for each kind of balance. */
 int recording__sum_balances(struct recording *rec, struct span span, uint64_t *sums, GError **err);
 

@@ -145,6 +145,17 @@ struct location_row {
 	uint64_t inlined_call;	/* the innermost */
 };
 
+/* The waits of one thread that had one cause. What does not apply to the cause is 0 or NULL. */
+struct cause_row {
+	uint64_t thread, cgroup;
+	enum wait_cause cause;
+	enum wait_state state;
+	uint32_t by_tid, by_pid;
+	const char *by_name;
+	uint64_t by_cgroup;
+	uint64_t count, duration;
+};
+
 struct sample_row {
 	uint64_t thread, cgroup, frame;
 	uint64_t count;

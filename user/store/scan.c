@@ -141,7 +141,8 @@ int recording__each_count(struct recording *rec, struct span span,
 {
 	struct scan scan = { .rec = rec, .span = span, .count = fn, .arg = arg };
 
-	return scan_with_progress(scan, TABLE_COUNTS, read_count, err);
+	return scan_with_progress(scan, TABLE_COUNTS, read_count, err) ?:
+	       recording__each_idle_count(rec, span, fn, arg, err);
 }
 
 static int read_balance(struct input_file *input, sqlite3_stmt *row, void *arg, GError **err)

@@ -90,6 +90,8 @@ struct table {
 	COLUMN(last_balance, INT) \
 	COLUMN(last_loss, INT) \
 	COLUMN(last_sample, INT) \
+	COLUMN(last_cause, INT, .since = 2, .absent = "0") \
+	COLUMN(last_idle_thread, INT, .since = 2, .absent = "0") \
 	COLUMN(end_realtime_ns, OPTIONAL, .since = 2)
 
 #define COUNTS_COLUMNS(COLUMN) \
@@ -116,6 +118,25 @@ struct table {
 	COLUMN(period, INT) \
 	COLUMN(stack_end, INT, .since = 2, .absent = "0") \
 	COLUMN(profile, INT, .since = 2, .absent = "0")
+
+#define CAUSES_COLUMNS(COLUMN) \
+	COLUMN(interval, INT) \
+	COLUMN(thread, OPTIONAL, HOLDS_ID) \
+	COLUMN(cgroup, OPTIONAL, HOLDS_CGROUP) \
+	COLUMN(cause, INT) \
+	COLUMN(state, INT) \
+	COLUMN(by_tid, OPTIONAL) \
+	COLUMN(by_pid, OPTIONAL) \
+	COLUMN(by_name, TEXT) \
+	COLUMN(by_cgroup, OPTIONAL, HOLDS_CGROUP) \
+	COLUMN(count, INT) \
+	COLUMN(duration, INT)
+
+#define IDLE_THREADS_COLUMNS(COLUMN) \
+	COLUMN(interval, INT) \
+	COLUMN(thread, OPTIONAL, HOLDS_ID) \
+	COLUMN(cgroup, OPTIONAL, HOLDS_CGROUP) \
+	COLUMN(state, INT)
 
 #define THREADS_COLUMNS(COLUMN) \
 	COLUMN(id, KEY, HOLDS_ID) \
@@ -219,7 +240,7 @@ struct table {
 	COLUMN(caller, OPTIONAL) \
 	COLUMN(location, INT)
 
-/* The tables from COUNTS to SAMPLES are in the order of the last_* columns of intervals. */
+/* The tables from COUNTS to IDLE_THREADS are in the order of the last_* columns of intervals. */
 #define FOR_EACH_TABLE(TABLE) \
 	TABLE(META, meta) \
 	TABLE(COUNTERS, counters) \
@@ -228,6 +249,8 @@ struct table {
 	TABLE(BALANCES, balances, .has_values = true) \
 	TABLE(LOSSES, losses) \
 	TABLE(SAMPLES, samples) \
+	TABLE(CAUSES, causes, .since = 2) \
+	TABLE(IDLE_THREADS, idle_threads, .since = 2) \
 	TABLE(THREADS, threads) \
 	TABLE(PROGRAMS, programs, .since = 2) \
 	TABLE(RENAMES, renames) \

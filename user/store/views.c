@@ -7,6 +7,9 @@
 #define WHEN \
 	"i.id AS interval, " SECONDS("i.start_ns") " AS start_s, " SECONDS("i.end_ns") " AS end_s"
 
+#define THREAD_AND_CGROUP \
+	"  LEFT JOIN threads t ON t.id = c.thread LEFT JOIN cgroups g ON g.id = c.cgroup"
+
 /* The rows of counts summed by @keys, as c, once for each event, which is k. */
 #define TOTALS(keys) \
 	"  $COUNT AS count,\n" \
@@ -51,8 +54,21 @@ static const char views[] =
 	"CREATE VIEW stats AS SELECT " WHEN ",\n"
 	"  c.thread AS thread_id, t.process AS process_id, t.tid, t.pid, t.comm,\n"
 	"  c.cgroup AS cgroup_id, g.path AS cgroup, c.on_cpu_ns$STATS\n"
-	"FROM counts c JOIN intervals i ON i.id = c.interval\n"
-	"  LEFT JOIN threads t ON t.id = c.thread LEFT JOIN cgroups g ON g.id = c.cgroup;"
+	"FROM counts c JOIN intervals i ON i.id = c.interval\n" THREAD_AND_CGROUP "\n"
+	"UNION ALL SELECT " WHEN ",\n"
+	"  c.thread, t.process, t.tid, t.pid, t.comm, c.cgroup, g.path, 0$IDLE_STATS\n"
+	"FROM (SELECT *, lead(interval, 1, 1 << 62) OVER (PARTITION BY thread, cgroup\n"
+	"    ORDER BY interval) AS until FROM idle_threads) c\n"
+	"  CROSS JOIN intervals i ON c.state AND i.id >= c.interval AND i.id < c.until\n"
+	THREAD_AND_CGROUP ";"
+
+	"CREATE VIEW wait_causes AS SELECT " WHEN ",\n"
+	"  c.thread AS thread_id, t.process AS process_id, t.tid, t.pid, t.comm,\n"
+	"  c.cgroup AS cgroup_id, g.path AS cgroup, CASE c.state$WAIT_STATES END AS state,\n"
+	"  CASE c.cause$WAIT_CAUSES END AS cause, c.by_tid, c.by_pid, c.by_name,\n"
+	"  b.path AS by_cgroup, c.count, c.duration AS wait_ns\n"
+	"FROM causes c JOIN intervals i ON i.id = c.interval\n" THREAD_AND_CGROUP "\n"
+	"  LEFT JOIN cgroups b ON b.id = c.by_cgroup;"
 
 	"CREATE VIEW thread_stats AS SELECT thread_id, process_id, tid, pid, comm, cgroup_id, cgroup,\n"
 	"  sum(on_cpu_ns) AS on_cpu_ns$STAT_TOTALS\n"
@@ -233,10 +249,23 @@ static void fill_sums(GString *sql, const struct counter_set *set)
 	g_string_replace(sql, "$SUMS", sums->str, 0);
 }
 
+/* A stat of an interval that a thread slept through. */
+static void append_idle_stat(GString *sql, const struct counter_set *set, enum task_stat stat)
+{
+	if (!set->stat_values[stat] || task_stat__is(stat, STAT_IS_SPARSE))
+		g_string_append(sql, ", NULL");
+	else if (stat >= STAT_SLEEPING && stat <= STAT_STOPPED)
+		g_string_append_printf(sql, ", (c.state = %d) * (i.end_ns - i.start_ns)",
+				       stat - STAT_RUNNABLE);
+	else
+		g_string_append(sql, stat == STAT_LIFETIME ? ", i.end_ns - i.start_ns" : ", 0");
+}
+
 /* A stat that the recording lacks is NULL, so that a query works on any recording. */
 static void fill_stats(GString *sql, const struct counter_set *set)
 {
 	g_autoptr(GString) columns = g_string_new(NULL), totals = g_string_new(NULL);
+	g_autoptr(GString) idle = g_string_new(NULL);
 
 	for_each_stat(stat) {
 		const char *name = task_stat__name(stat);
@@ -246,9 +275,11 @@ static void fill_stats(GString *sql, const struct counter_set *set)
 			continue;
 		g_string_append_printf(columns, ", %s%s", set->stat_values[stat] ? "c." : "NULL AS ",
 				       name);
+		append_idle_stat(idle, set, stat);
 		g_string_append_printf(totals, ", %s(%s) AS %s",
 				       task_stat__is(stat, STAT_IS_MAX) ? "max" : "sum", name, name);
 	}
+	g_string_replace(sql, "$IDLE_STATS", idle->str, 0);
 	g_string_replace(sql, "$STATS", columns->str, 0);
 	g_string_replace(sql, "$STAT_TOTALS", totals->str, 0);
 }
@@ -267,6 +298,8 @@ char *schema__views_sql(const struct counter_set *set)
 	fill_sums(sql, set);
 	fill_stats(sql, set);
 	fill_names(sql, "$BALANCES", balance_kind_names, NR_BALANCE_KINDS);
+	fill_names(sql, "$WAIT_STATES", wait_state_names, NR_WAIT_STATES);
+	fill_names(sql, "$WAIT_CAUSES", wait_cause_names, NR_WAIT_CAUSES);
 	fill_names(sql, "$LOSSES", loss_kind_names, NR_LOSS_KINDS);
 	fill_names(sql, "$ORIGINS", thread_origin_names, NR_THREAD_ORIGINS);
 	fill_names(sql, "$STATUSES", file_status_names, NR_FILE_STATUSES);

@@ -20,7 +20,7 @@ struct writer {
 	/* Only the caller uses these. */
 	struct batch *batch;
 	GString *json;
-	uint64_t nr_intervals, nr_counts, nr_balances, nr_losses, nr_samples;
+	uint64_t nr_intervals, nr_counts, nr_balances, nr_losses, nr_samples, nr_causes, nr_idle;
 	int64_t clock_offset;
 	bool late_rows;
 	GThread *thread;
@@ -406,6 +406,23 @@ void writer__add_samples(struct writer *writer, const struct sample_row *row)
 	end_interval_row(writer, &writer->nr_samples);
 }
 
+void writer__add_cause(struct writer *writer, const struct cause_row *row)
+{
+	add_row(writer, CAUSES, causes, .interval = writer->nr_intervals + 1, .thread = row->thread,
+		.cgroup = row->cgroup, .cause = row->cause, .state = row->state,
+		.by_tid = row->by_tid, .by_pid = row->by_pid, .by_name = text(writer, row->by_name),
+		.by_cgroup = row->by_cgroup, .count = row->count, .duration = row->duration);
+	end_interval_row(writer, &writer->nr_causes);
+}
+
+void writer__add_idle_thread(struct writer *writer, uint64_t thread, uint64_t cgroup,
+			     enum wait_state state)
+{
+	add_row(writer, IDLE_THREADS, idle_threads, .interval = writer->nr_intervals + 1,
+		.thread = thread, .cgroup = cgroup, .state = state);
+	end_interval_row(writer, &writer->nr_idle);
+}
+
 int writer__check_path(struct writer *writer, GError **err)
 {
 	return output_db__check_path(writer->out, err);
@@ -421,7 +438,8 @@ int writer__commit(struct writer *writer, uint64_t start, uint64_t end, GError *
 	add_row(writer, INTERVALS, intervals, .id = ++writer->nr_intervals, .start_ns = start,
 		.end_realtime_ns = writer->clock_offset ? end + writer->clock_offset : 0,
 		.end_ns = end, .last_count = writer->nr_counts, .last_balance = writer->nr_balances,
-		.last_loss = writer->nr_losses, .last_sample = writer->nr_samples);
+		.last_loss = writer->nr_losses, .last_sample = writer->nr_samples,
+		.last_cause = writer->nr_causes, .last_idle_thread = writer->nr_idle);
 	writer->late_rows = false;
 	writer->batch->ends_interval = true;
 	submit(writer);

@@ -4,7 +4,7 @@
 #include "query/histogram.h"
 #include "query/losses.h"
 #include "query/order.h"
-#include "views/report/columns.h"
+#include "views/report/cause_rows.h"
 #include "views/report/profile_rows.h"
 
 #define COMMAND_SHOWN 60
@@ -35,10 +35,19 @@ void report_options__clear(struct report_options *opts)
 	filter__clear(&opts->filter);
 }
 
+static bool shows_causes(const struct report_options *opts)
+{
+	return opts->delays || opts->wakers;
+}
+
 int report_options__choose_keys(struct report_options *opts, bool sampling, GError **err)
 {
 	bool needs_samples = opts->callers || opts->callees || filter__needs_samples(&opts->filter);
 
+	if (shows_causes(opts) && !needs_samples)
+		return cause_rows__check(opts, NULL, err);
+	if (shows_causes(opts))
+		return fail_usage(err, "--delays and --wakers have no stacks; drop the options for samples");
 	if (opts->by == BY_DEFAULT && (sampling || needs_samples))
 		opts->by = BY_SYMBOL;
 	if (opts->callers && opts->callees)
@@ -66,7 +75,8 @@ int report_options__check(const struct report_options *opts, const struct counte
 	if (opts->by & CODE_KEYS)
 		return 0;
 	set = counter_set__new(counters, nr_counters);
-	ret = order__init(&order, opts->sort, opts->reverse, opts->by, set, opts->derived, err);
+	ret = shows_causes(opts) ? cause_rows__check(opts, set, err) :
+	      order__init(&order, opts->sort, opts->reverse, opts->by, set, opts->derived, err);
 	counter_set__free(set);
 	return ret;
 }
@@ -87,13 +97,18 @@ static int begin(struct report *report, GError **err)
 		report->listing = report->profile ? profile_rows__listing(report->profile) : NULL;
 		return report->profile ? 0 : -1;
 	}
-	if (query__check(query, err) ||
+	if (query__check(query, err))
+		return -1;
+	if (shows_causes(opts) ? cause_rows__check(opts, counters, err) :
 	    order__init(&report->order, opts->sort, opts->reverse, query->keys, counters,
 			opts->derived, err))
 		return -1;
 	report->balance = balance__new(counters);
 	report->listing = listing__new(report->out, &opts->listing);
-	report->columns = columns__new(report->listing, counters, query->keys, opts);
+	if (shows_causes(opts))
+		cause_rows__add_columns(report->listing, opts, query->keys);
+	else
+		report->columns = columns__new(report->listing, counters, query->keys, opts);
 	return 0;
 }
 
@@ -173,6 +188,9 @@ static int print_span(struct report *report, struct span span, GError **err)
 
 	if (report->profile)
 		return profile_rows__print(report->profile, span, &moment, err);
+	if (shows_causes(report->opts))
+		return cause_rows__print(report->listing, report->opts, &query, &moment,
+					 report->balance, err);
 	agg = aggregate__new(&query, err);
 	return agg ? print_rows(report, agg, moment, err) : -1;
 }
@@ -233,6 +251,19 @@ static void add_time(struct report *report, struct span span)
 		moment__remark_clock(&moment, report->listing);
 }
 
+static void add_thread_balance(struct report *report)
+{
+	struct thread_balance threads;
+
+	if (!balance__of_threads(report->balance, &threads))
+		return;
+	if (is_table(report) || threads.unknown || !threads.is_exact)
+		listing__remark(report->listing,
+				"waits: %s; the threads lived %.2f ms: %.2f on a CPU, %.2f waiting, %.2f unknown",
+				threads.is_exact ? "exact" : "NOT EXACT", threads.lifetime / 1e6,
+				threads.on_cpu / 1e6, threads.waiting / 1e6, threads.unknown / 1e6);
+}
+
 static void add_balance(struct report *report)
 {
 	const struct balance *balance = report->balance;
@@ -240,7 +271,7 @@ static void add_balance(struct report *report)
 
 	listing__member(listing, "balance",
 			balance__to_json(balance, recording__counters(report->query.rec)));
-	if (is_table(report) && report->query.keys == BY_CGROUP)
+	if (is_table(report) && report->columns && report->query.keys == BY_CGROUP)
 		listing__remark(listing, "counts include a cgroup's descendants, unless 'own'");
 	if (is_table(report) && report->query.keys == BY_TREE)
 		listing__remark(listing, "counts include a process's descendants, unless 'own'");
@@ -253,6 +284,7 @@ static void add_balance(struct report *report)
 		listing__remark(listing, "balance: NOT EXACT; the parts do not add up to the total");
 	else if (is_table(report))
 		listing__remark(listing, "balance: exact");
+	add_thread_balance(report);
 	if (is_table(report) && !report->opts->listing.sheet &&
 	    recording__has_samples(report->query.rec))
 		listing__remark(listing, "there are samples too; --by symbol shows them");
@@ -267,6 +299,8 @@ static int end(struct report *report, GError **err)
 		return -1;
 	if (report->profile)
 		profile_rows__summarize(report->profile);
+	else if (shows_causes(report->opts))
+		cause_rows__explain(report->listing, report->opts, report->balance);
 	else
 		columns__explain(report->columns);
 	add_time(report, query->span);
@@ -284,9 +318,10 @@ static int end(struct report *report, GError **err)
 static int advance(struct report *report, struct recording *rec, bool last, GError **err)
 {
 	const struct report_options *opts = report->opts;
+	bool by_thread = opts->wakers && !opts->by && !recording__meta_is(rec, "mode", "cgroups");
 	struct span span;
 
-	if (query__init(&report->query, rec, &opts->filter, opts->by, err) ||
+	if (query__init(&report->query, rec, &opts->filter, by_thread ? BY_THREAD : opts->by, err) ||
 	    (!report->listing && begin(report, err)))
 		return -1;
 	span = report->query.span;

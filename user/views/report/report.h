@@ -17,6 +17,7 @@ struct report_options {
 	bool reverse;
 	bool strict;
 	bool no_argv;		/* options__parse_recording() acts on it */
+	bool delays, wakers;	/* the causes of waits, instead of counts */
 	GPtrArray *derived;	/* of struct derived, or NULL; it belongs to the caller */
 	unsigned int callers;	/* levels of them to show as a tree; 0 for the nearest alone */
 	unsigned int callees;	/* the same, or 0 for none */
