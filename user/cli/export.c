@@ -10,17 +10,19 @@
 
 static const char about[] =
 	"Writes a recording to standard output for another tool: stacks for pprof or a\n"
-	"flame graph, or counter tracks for Perfetto. Without samples, stacks are cgroups\n"
-	"and threads with their counts.";
+	"flame graph, counter tracks for Perfetto, or samples as a perf.data file or the text\n"
+	"of perf script. Without samples, stacks are cgroups and threads with their counts.";
 
 static void declare(struct options *opts, struct export_options *export)
 {
 	struct report_options *report = &export->report;
 
-	options__choice(opts, 0, "format", "pprof|folded|trace", &export->format,
+	options__choice(opts, 0, "format", "pprof|folded|trace|perf|script", &export->format,
 			"what to write (default: pprof)");
 	options__flag(opts, 0, "counts", &export->counts, "stacks of counts, instead of samples");
 	options__wait_profile(opts, &report->filter);
+	options__flag(opts, 0, "no-callers", &export->no_callers,
+		      "samples without their callers, as perf2bolt needs");
 	options__string(opts, 'e', "event", "EVENT", &export->event,
 			"the weight of a stack: an event, or 'samples'");
 	options__keys(opts, TASK_KEYS, &report->by,
@@ -44,8 +46,9 @@ static int check(const struct options *opts, enum export_format format, GError *
 		{ "counts", "pprof or folded", 1 << EXPORT_PPROF | 1 << EXPORT_FOLDED },
 		{ "waits", "pprof or folded", 1 << EXPORT_PPROF | 1 << EXPORT_FOLDED },
 		{ "event", "pprof or folded", 1 << EXPORT_PPROF | 1 << EXPORT_FOLDED },
-		{ "symbol", "pprof or folded", 1 << EXPORT_PPROF | 1 << EXPORT_FOLDED },
-		{ "binary", "pprof or folded", 1 << EXPORT_PPROF | 1 << EXPORT_FOLDED },
+		{ "symbol", "pprof, folded, perf or script", ~(1U << EXPORT_TRACE) },
+		{ "binary", "pprof, folded, perf or script", ~(1U << EXPORT_TRACE) },
+		{ "no-callers", "perf or script", 1 << EXPORT_PERF | 1 << EXPORT_SCRIPT },
 		{ "by", "folded or trace", 1 << EXPORT_FOLDED | 1 << EXPORT_TRACE },
 		{ "limit", "trace", 1 << EXPORT_TRACE },
 		{ "metrics", "trace", 1 << EXPORT_TRACE },
@@ -64,6 +67,8 @@ static int check(const struct options *opts, enum export_format format, GError *
 		return fail_usage(err, "--counts and --waits choose different stacks; drop one");
 	if (format == EXPORT_PPROF && isatty(STDOUT_FILENO))
 		return fail_usage(err, "pprof's format is binary; redirect it: > profile.pb.gz");
+	if (format == EXPORT_PERF && isatty(STDOUT_FILENO))
+		return fail_usage(err, "perf's format is binary; redirect it: > perf.data");
 	return 0;
 }
 

@@ -19,6 +19,8 @@ static int run(struct export *export, struct recording *rec, GError **err)
 		[EXPORT_PPROF] = export__pprof,
 		[EXPORT_FOLDED] = export__folded,
 		[EXPORT_TRACE] = export__trace,
+		[EXPORT_PERF] = export__perf,
+		[EXPORT_SCRIPT] = export__script,
 	};
 	const struct report_options *report = &export->opts->report;
 	struct query *query = &export->query;

@@ -8,12 +8,13 @@
 
 #define TRACE_ROWS 200
 
-enum export_format { EXPORT_PPROF, EXPORT_FOLDED, EXPORT_TRACE };
+enum export_format { EXPORT_PPROF, EXPORT_FOLDED, EXPORT_TRACE, EXPORT_PERF, EXPORT_SCRIPT };
 
 struct export_options {
 	enum export_format format;
 	struct report_options report;	/* its keys, filter, limit, metrics and strict */
 	bool counts;			/* stacks of counts, even if there are samples */
+	bool no_callers;		/* in perf's formats, only the innermost frames */
 	const char *event;		/* the weight of a stack; may be NULL */
 };
 
@@ -36,5 +37,7 @@ struct export {
 int export__pprof(struct export *export, GError **err);
 int export__folded(struct export *export, GError **err);
 int export__trace(struct export *export, GError **err);
+int export__perf(struct export *export, GError **err);
+int export__script(struct export *export, GError **err);
 
 #endif
