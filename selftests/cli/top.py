@@ -3,6 +3,7 @@
 
 import os
 import signal
+import subprocess
 from pathlib import Path
 
 from guest_cli import STARTUP_FAULTS, Case, Recording, cgroup, run, steps, wait_until
@@ -28,6 +29,15 @@ class Watching(Case):
         top.expect("lost: nothing; balance: exact")
         top.expect(r"\Aexit 0 echo$", "q")
         self.assertEqual(os.listdir(), [])
+
+    def test_top_shows_functions(self):
+        top = self.top("-I", 200, "--by", "comm,symbol", "-c", "dd")
+        with subprocess.Popen(["dd", "if=/dev/zero", "of=/dev/null", "bs=1M"]) as dd:
+            try:
+                top.expect(r"^dd +\[kernel\] +\w*(zero|clear|stos)\w* +[\d.]+%")
+            finally:
+                dd.kill()
+        top.expect(r"\Aexit 0 echo$", "q")
 
     def test_a_killed_top_leaves_nothing(self):
         top = self.top("-I", 200)

@@ -69,13 +69,14 @@ class Reports(Known):
 
     def test_a_narrow_terminal_loses_only_the_rates_not_asked_for(self):
         for width, args, missing in (300, [], ""), \
-                (120, [], "page_faults_per_sec sched_a_b_per_sec"), \
+                (120, [], "page_faults_per_sec, sched_a_b_per_sec"), \
                 (120, ["-M", "page_faults_per_sec"], "sched_a_b_per_sec"):
             with Terminal(PERFLEDGER, "report", Path("perfledger.db").resolve(), *args,
                           width=width) as terminal:
                 screen = terminal.expect("^exit 0").string
-            self.assertEqual(re.findall("no room for (.*);", screen), [missing] if missing else [])
-            self.assertEqual(screen.count("_per_sec"), 2)
+            self.assertEqual(re.findall("no room for (?:own, )?(.*);", screen),
+                             [missing] if missing else [])
+            self.assertEqual(len(re.findall("(?<!')per_sec", screen)), 2)
 
     def test_undefined_is_null_empty_or_a_dash(self):
         args = ["--by=comm", "--metric", "x=7 / branches"]

@@ -3,7 +3,7 @@
 
 import random
 
-from host_cli import IDLE, PERFLEDGER, SECOND, UNATTRIBUTED, RecordingCase
+from host_cli import IDLE, PERFLEDGER, SAMPLED, SECOND, UNATTRIBUTED, RecordingCase
 from terminal import Terminal
 
 MS = 10**6
@@ -50,6 +50,34 @@ class Top(RecordingCase):
         top.expect(rows("db", "worker", "web"), "BSpace", "n")
         top.expect(rows("web"), "/", "2", "0", "Enter")
         top.expect(r"\Aexit 0 echo$", "q")
+
+    def test_functions(self):
+        s = self.builder(**SAMPLED)
+        s.cgroup(1, 0, "/")
+        for id, name in enumerate(["db", "web"], 1):
+            s.thread(id, name)
+            s.counts(id, 1, 9 - id, 9 - id, 0)
+        s.samples(1, 1, ["main", "scan"], 30)
+        s.samples(2, 1, ["main", "serve"], 70)
+        s.commit()
+        s.samples(1, 1, ["main", "sort"], 5)
+        s.commit()
+        s.close()
+        top = self.top("--by", "symbol")
+        top.expect(r"app +serve +70.0% +70.0% +70 .*\napp +scan +30.0% ")
+        top.expect(r"symbols: 1,.*\n.*\n.*\napp +scan +30.0%", "/", "C", "Enter")
+        top.expect(r"by total\n.*\n.*\napp +serve ", "BSpace", ">")
+        top.expect("processes: 2", "p")
+        top.expect(r"of pid 101\n.*\n.*\napp +scan +100.0% +100.0% +30 ", "Enter", "f")
+        top.expect(r"\napp +sort +100.0% +100.0% +5 ", "]")
+        top.expect(r"\napp +100.0% +100.0% +35 ", "b", "a")
+
+    def test_functions_need_samples(self):
+        self.known().close()
+        top = self.top()
+        top.expect("cgroups: 4")
+        top.expect("there are no samples; give -F", "f")
+        self.top("--by", "symbol").expect("has no samples; record them with -F")
 
     def test_drilling_down_and_back(self):
         self.known().close()

@@ -17,7 +17,7 @@ class Terminal:
 
     def __init__(self, *command, width=120, height=24):
         self.directory = tempfile.TemporaryDirectory()
-        script = (f"trap : INT; {shlex.join(map(str, command))}; status=$?; "
+        script = (f"unset COLUMNS; trap : INT; {shlex.join(map(str, command))}; status=$?; "
                   "echo exit $status $(stty -a | grep -o -- '-\\?\\<echo\\>'); exec cat")
         self.tmux("new-session", "-d", "-x", width, "-y", height, "sh", "-c", script)
 

@@ -146,6 +146,7 @@ int cmd_diff(int argc, char **argv, GError **err)
 	options__choice(opts, 's', "sort", DIFF_SORT_NAMES, &diff.sort,
 			"the order of rows (default: the largest change first)");
 	options__listing(opts, &common.listing);
+	options__fit(opts, &common.listing);
 	options__offer_html(opts);
 	options__callback(opts, 0, "fail-above", "PERCENT", set_limit, &diff.fail_above,
 			  "exit with 1 if a total or a row grew by more, such as 5%");

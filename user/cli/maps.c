@@ -15,6 +15,7 @@ int cmd_maps(int argc, char **argv, GError **err)
 
 	options__flag(opts, 0, "files", &maps.files, "one row for each distinct file");
 	options__listing(opts, &maps.listing);
+	options__fit(opts, &maps.listing);
 	options__thread_filter(opts, &maps.filter);
 	rec = options__parse_recording(opts, &maps.filter, argc, argv, err);
 	ret = rec ? maps__print(rec, &maps, stdout, err) : -1;

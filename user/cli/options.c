@@ -212,6 +212,12 @@ void options__listing(struct options *opts, struct listing_options *listing)
 	options__limit(opts, listing, "rows to print; CSV and JSON have all by default");
 }
 
+void options__fit(struct options *opts, struct listing_options *listing)
+{
+	listing->fits = true;
+	options__flag(opts, 0, "wide", &listing->wide, "a table with every column, and whole names");
+}
+
 void options__offer_html(struct options *opts)
 {
 	for (guint i = 0; i < opts->entries->len; i++)

@@ -63,6 +63,8 @@ void options__limit(struct options *opts, struct listing_options *listing, const
 void options__listing(struct options *opts, struct listing_options *listing);
 /* After that, lets --format be html too. */
 void options__offer_html(struct options *opts);
+/* Makes tables fit their width, and declares --wide. */
+void options__fit(struct options *opts, struct listing_options *listing);
 
 /* Returns the operands, NULL-terminated, wherever they stood. --help prints and exits. */
 char **options__parse(struct options *opts, int argc, char **argv, GError **err);

@@ -94,6 +94,7 @@ void options__report(struct options *opts, struct report_options *report)
 	options__flag(opts, 0, "reverse", &report->reverse, "sort the other way");
 	options__listing(opts, &report->listing);
 	options__flag(opts, 0, "clock", &report->clock, "show times by the wall clock too");
+	options__fit(opts, &report->listing);
 	options__flag(opts, 0, "strict", &report->strict,
 		      "fail if anything was lost or unmeasured");
 	options__uint(opts, 0, "callers", "LEVELS", &report->callers, 1, MAX_CALLER_DEPTH,

@@ -17,10 +17,13 @@ int cmd_report(int argc, char **argv, GError **err)
 	struct recording *rec __close_recording = NULL;
 	struct metric_options wanted __release_metric_options;
 	struct report_metrics *metrics __free_report_metrics = NULL;
+	g_autoptr(GPtrArray) events = g_ptr_array_new();
 
 	options__report(opts, &report);
 	options__wait_profile(opts, &report.filter);
 	options__offer_html(opts);
+	options__strings(opts, 'e', "event", "NAME,...", events,
+			 "columns only for these events and metrics; globs work");
 	options__flag(opts, 0, "intervals", &report.intervals, "each interval, instead of totals");
 	options__no_argv(opts, &report);
 	options__time_range(opts, &report.filter);
@@ -33,7 +36,7 @@ int cmd_report(int argc, char **argv, GError **err)
 	report.clock |= report.filter.time.kind == RANGE_CLOCK;
 	metrics = report_metrics__new(&report, recording__counters(rec),
 				      recording__meta(rec, META_METRICS), &wanted, err);
-	if (!metrics)
+	if (!metrics || report_options__pick(&report, events, recording__counters(rec), err))
 		return -1;
 	if (report.listing.format == FORMAT_HTML)
 		return report__print_html(rec, &report, stdout, err);

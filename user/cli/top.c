@@ -9,21 +9,24 @@
 #include "views/top/top.h"
 #include "views/top/view.h"
 
+#define TOP_FREQUENCY "499"
+
 static const char about[] =
-	"Shows the cgroups, processes or threads of the whole machine as they run, or steps\n"
-	"through a recording, finished or not. The key ? lists the others.";
+	"Shows the cgroups, processes, threads or functions of the whole machine as they run,\n"
+	"or steps through a recording, finished or not. The key ? lists the others.";
 
 struct top_options {
 	struct report_options report;
 	struct metric_options metrics;
 	GPtrArray *events;
-	const char *interval;
-	bool all, cgroups_only, waits;
+	const char *interval, *frequency;
+	bool all, cgroups_only, waits, callers;
 };
 
 static void declare(struct options *opts, struct top_options *top)
 {
-	options__keys(opts, TASK_KEYS, &top->report.by, "the rows to start with; keys combine");
+	options__keys(opts, TASK_KEYS | CODE_KEYS, &top->report.by,
+		      "the rows to start with; keys combine");
 	options__string(opts, 's', "sort", "KEY", &top->report.sort, "as for report");
 	options__flag(opts, 0, "reverse", &top->report.reverse, "sort the other way");
 	options__limit(opts, &top->report.listing,
@@ -36,6 +39,9 @@ static void declare(struct options *opts, struct top_options *top)
 			 "count these instead of the default events");
 	options__string(opts, 'I', "interval", "MS", &top->interval, "the length of an interval");
 	options__flag(opts, 0, "waits", &top->waits, "also the time off a CPU");
+	options__string(opts, 'F', "freq", "HZ", &top->frequency,
+			"sample too, so that the key f shows functions");
+	options__flag(opts, 'g', "callers", &top->callers, "sample the callers too");
 	options__flag(opts, 0, "cgroups-only", &top->cgroups_only,
 		      "no threads, and fewer reads of the counters");
 	options__flag(opts, 'a', "all-cpus", &top->all, NULL);
@@ -69,6 +75,14 @@ static int watch_live(struct top_options *top, GError **err)
 		g_ptr_array_add(args, "--waits");
 	if (top->cgroups_only)
 		g_ptr_array_add(args, "--cgroups-only");
+	if (top->callers)
+		g_ptr_array_add(args, "-g");
+	if (top->frequency || top->callers || top->report.by & CODE_KEYS) {
+		g_ptr_array_add(args, "--freq");
+		g_ptr_array_add(args, (char *)(top->frequency ?: TOP_FREQUENCY));
+	} else {
+		g_ptr_array_add(args, "--no-maps");
+	}
 
 	input.live = live__start(cmd_record, args, err);
 	if (!input.live)
@@ -91,8 +105,9 @@ static int run(struct options *opts, struct top_options *top, int argc, char **a
 
 	if (!paths)
 		return -1;
-	if (*paths && (top->events->len || top->interval || top->cgroups_only))
-		return fail_usage(err, "-e, -I and --cgroups-only are for counting live; drop them");
+	if (*paths && (top->events->len || top->interval || top->cgroups_only || top->frequency ||
+		       top->callers))
+		return fail_usage(err, "-e, -I, -F, -g and --cgroups-only are for counting live; drop them");
 	if (library__load(LIBRARY_NCURSES, err))
 		return -1;
 	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))

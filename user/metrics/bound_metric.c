@@ -232,7 +232,7 @@ static void offer(struct binder *binder, const struct metric *metric, const char
 		return;
 	g_free(bound->label);
 	bound->label = g_steal_pointer(&label);
-	bound->is_spare = !g_strcmp0(*metric->groups, "Rates");
+	bound->is_automatic = true;
 	g_ptr_array_add(binder->result, bound);
 }
 

@@ -10,7 +10,7 @@ struct bound_metric {
 	const struct metric *metric;
 	char *label;
 	bool can_be_estimate;
-	bool is_spare;		/* a rate that nobody asked for */
+	bool is_automatic;	/* nobody asked for it */
 
 	/* private */
 	const struct counter_set *counters;

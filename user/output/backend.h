@@ -31,6 +31,8 @@ struct listing {
 	GStringChunk *names;
 	GString *pending;		/* output that is not yet written */
 	struct json_object *members;
+	GPtrArray *legends;		/* lines that go below a table, each once */
+	size_t width;			/* that a table must fit; 0 for any */
 	size_t limit, shown, left_out;	/* since the last break */
 	size_t total_shown, total_left_out;
 	unsigned int next_column, depth;
@@ -56,6 +58,9 @@ static inline bool listing__shows(const struct listing *listing, unsigned int co
 {
 	return !(listing__column_at(listing, column)->flags & (1 << listing->format));
 }
+
+/* Does nothing if @line is NULL, or has been added before. */
+void listing__add_legend(struct listing *listing, const char *line);
 
 /* As g_string_append_len(), whose call is a fifth of a large report's time before GLib 2.76. */
 static inline void append_bytes(GString *to, const char *bytes, size_t len)

@@ -1,12 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
 #include <math.h>
+#include <sys/ioctl.h>
 
 #include "base/text.h"
 #include "output/backend.h"
 #include "output/stream.h"
 
 #define WRITE_SIZE (64 << 10)
+
+static size_t width_of(FILE *out)
+{
+	struct winsize size;
+	guint64 columns;
+
+	if (!ioctl(fileno(out), TIOCGWINSZ, &size) && size.ws_col)
+		return size.ws_col;
+	if (g_ascii_string_to_unsigned(g_getenv("COLUMNS") ?: "", 10, 1, INT_MAX, &columns, NULL))
+		return columns;
+	return LISTING_WIDTH;
+}
 
 struct listing *listing__new(FILE *out, const struct listing_options *opts)
 {
@@ -27,6 +40,8 @@ struct listing *listing__new(FILE *out, const struct listing_options *opts)
 	listing->names = g_string_chunk_new(256);
 	listing->pending = g_string_new(NULL);
 	listing->members = json_object_new_object();
+	listing->legends = g_ptr_array_new_with_free_func(g_free);
+	listing->width = opts->fits && !opts->wide ? width_of(out) : 0;
 	return listing;
 }
 
@@ -51,7 +66,16 @@ void listing__add_column(struct listing *listing, const struct column *column)
 	copy.name = keep_name(listing, column->name);
 	copy.title = keep_name(listing, column->title ?: column->name);
 	copy.object = keep_name(listing, column->object);
+	copy.legend = keep_name(listing, column->legend);
 	g_array_append_val(listing->columns, copy);
+}
+
+void listing__add_legend(struct listing *listing, const char *line)
+{
+	g_autofree char *safe = line ? text__printable(line) : NULL;
+
+	if (safe && !g_ptr_array_find_with_equal_func(listing->legends, safe, g_str_equal, NULL))
+		g_ptr_array_add(listing->legends, g_steal_pointer(&safe));
 }
 
 static void start(struct listing *listing)
@@ -241,6 +265,7 @@ void listing__abandon(struct listing *listing)
 	if (listing->started)
 		listing->backend->release(listing);
 	json_object_put(listing->members);
+	g_ptr_array_unref(listing->legends);
 	g_string_free(listing->pending, TRUE);
 	g_string_chunk_free(listing->names);
 	g_array_unref(listing->columns);

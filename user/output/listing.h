@@ -18,11 +18,14 @@ enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON, FORMAT_HTML };
 
 #define LISTING_ALL		SIZE_MAX
 #define LISTING_TABLE_ROWS	40
+#define LISTING_WIDTH		100
 
 struct listing_options {
 	enum format format;
 	size_t limit;		/* 0: LISTING_TABLE_ROWS in a table, all in CSV and JSON */
 	struct sheet *sheet;	/* takes a table instead of the stream; or NULL */
+	/* Unless @wide, a table that @fits is no wider than the terminal, $COLUMNS or LISTING_WIDTH. */
+	bool fits, wide;
 };
 
 /* How a table shows a column. CSV and JSON have the plain value, except for COLUMN_HEX. */
@@ -45,7 +48,11 @@ enum column_flags {
 	COLUMN_TREE	= 1 << 3,	/* carries a table's branches: see listing__depth() */
 	COLUMN_BARE	= 1 << 4,	/* its CSV heading leaves out the object */
 	COLUMN_IF_USED	= 1 << 5,	/* a table drops it if no row has a value there */
-	COLUMN_SPARE	= 1 << 6,	/* a table drops it, and says so, to fit a terminal */
+	COLUMN_SPARE	= 1 << 6,	/* a table drops it, and says so, to fit its width */
+	COLUMN_DETAIL	= 1 << 7,	/* the same, but only once the spare ones are gone */
+	COLUMN_WHOLE	= 1 << 8,	/* text that is never cut to fit */
+	COLUMN_ATTACHED	= 1 << 9,	/* says more of the amount before it, and stays beside that */
+	COLUMN_NAME	= 1 << 10,	/* text that gets as much room as the main name */
 };
 
 struct column {
@@ -55,6 +62,7 @@ struct column {
 	const char *title;	/* in a table; by default the name */
 	/* JSON nests neighbouring columns in this object; CSV heads them "object.name". */
 	const char *object;
+	const char *legend;	/* a line below a table that shows this column; or NULL */
 };
 
 struct listing;

@@ -53,6 +53,18 @@ unsigned int sheet__first_name(const struct sheet *sheet)
 	return first;
 }
 
+unsigned int sheet__main_name(const struct sheet *sheet)
+{
+	unsigned int name = sheet__first_name(sheet);
+
+	for (unsigned int i = name; i < sheet->nr_columns; i++)
+		if (sheet->columns[i].is_tree)
+			return i;
+	while (name + 1 < sheet->nr_columns && sheet->columns[name].type != COLUMN_TEXT)
+		name++;
+	return name;
+}
+
 static void start_row(struct sheet *sheet)
 {
 	sheet->next = g_malloc0(sizeof(struct sheet_row) +
@@ -109,7 +121,14 @@ static void sheet_remark(struct listing *listing, const char *line)
 
 static void sheet_release(struct listing *listing)
 {
-	((struct sheet *)listing->state)->left_out = listing->total_left_out;
+	struct sheet *sheet = listing->state;
+
+	sheet->left_out = listing->total_left_out;
+	for (unsigned int i = 0; i < sheet->nr_columns; i++)
+		if (!sheet->columns[i].hidden)
+			listing__add_legend(listing, listing__column_at(listing, i)->legend);
+	for (guint i = 0; i < listing->legends->len; i++)
+		sheet_remark(listing, listing->legends->pdata[i]);
 }
 
 const struct backend sheet_backend = {

@@ -49,6 +49,9 @@ static inline void sheet__cleanup(struct sheet **sheet)
 /* A table ends with its ids and names, which a page or a screen puts first. */
 unsigned int sheet__first_name(const struct sheet *sheet);
 
+/* The column of the tree, or else the first name that is text. */
+unsigned int sheet__main_name(const struct sheet *sheet);
+
 static inline struct listing_options sheet__options(struct sheet *sheet, size_t limit)
 {
 	return (struct listing_options){ .format = FORMAT_TABLE, .limit = limit, .sheet = sheet };

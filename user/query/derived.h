@@ -11,7 +11,9 @@ enum mark { MARK_ESTIMATE, MARK_THRESHOLD, NR_MARKS };
 struct derived {
 	const char *name;
 	const char *title;	/* in a table; by default the name */
-	bool is_spare;		/* a table may drop it to fit a terminal */
+	bool is_spare;		/* a table may drop it to fit its width */
+	bool is_automatic;	/* nobody asked for it */
+	const char *legend;	/* what a table says of it, or NULL */
 	/* Returns NaN if the value is undefined. */
 	double (*compute)(const struct derived *derived, const struct row_counts *counts);
 

@@ -331,6 +331,9 @@ bool filter__passes_cgroup(const struct filter *filter, const struct cgroup *cgr
 
 bool filter__passes_code(const struct filter *filter, const struct profile_location *location)
 {
+	if (filter->code_search && !strcasestr(profile_location__name(location), filter->code_search) &&
+	    !strcasestr(location->binary->name, filter->code_search))
+		return false;
 	return passes_name(filter->symbols, matches_symbol, location->symbol) &&
 	       passes_name(filter->binaries, matches_binary, location->binary);
 }

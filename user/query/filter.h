@@ -24,6 +24,7 @@ struct filter {
 	uint32_t exact_pid;
 	const char *thread_search;	/* part of a name in any case, or a pid or tid */
 	const char *cgroup_search;	/* part of a path */
+	const char *code_search;	/* part of the name of a function or a binary */
 
 	GString *description;		/* the options as they were typed, or NULL */
 };
@@ -53,7 +54,7 @@ bool filter__has_threads(const struct filter *filter);
 
 static inline bool filter__has_code(const struct filter *filter)
 {
-	return filter->symbols || filter->binaries;
+	return filter->symbols || filter->binaries || filter->code_search;
 }
 
 static inline bool filter__needs_samples(const struct filter *filter)

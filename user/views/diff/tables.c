@@ -148,17 +148,17 @@ static void add_columns(const struct table *table)
 
 	listing__column(listing, "old", type);
 	listing__column(listing, "new", type);
-	listing__column(listing, "change", type);
+	listing__column(listing, "change", type, COLUMN_DETAIL);
 	listing__column(listing, "percent", COLUMN_PERCENT);
 	listing__column(listing, "low", COLUMN_PERCENT, COLUMN_IF_USED);
 	listing__column(listing, "high", COLUMN_PERCENT, COLUMN_IF_USED);
-	listing__column(listing, "#old", COLUMN_COUNT, COLUMN_IF_USED);
-	listing__column(listing, "#new", COLUMN_COUNT, COLUMN_IF_USED);
+	listing__column(listing, "#old", COLUMN_COUNT, COLUMN_IF_USED | COLUMN_SPARE);
+	listing__column(listing, "#new", COLUMN_COUNT, COLUMN_IF_USED | COLUMN_SPARE);
 	if (!table->key_last)
 		add_key_columns(table);
 	listing__column(listing, "verdict", COLUMN_TEXT, COLUMN_IF_USED);
-	listing__column(listing, "note", COLUMN_TEXT, COLUMN_IF_USED);
-	listing__column(listing, "in", COLUMN_TEXT, COLUMN_IF_USED, "binary");
+	listing__column(listing, "note", COLUMN_TEXT, COLUMN_IF_USED | COLUMN_WHOLE);
+	listing__column(listing, "in", COLUMN_TEXT, COLUMN_IF_USED | COLUMN_DETAIL, "binary");
 	listing__column(listing, "source", COLUMN_TEXT, COLUMN_IF_USED);
 	if (table->key_last)
 		add_key_columns(table);

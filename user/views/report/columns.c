@@ -74,13 +74,17 @@ static void add_derived(struct columns *columns, bool subtree, const char *objec
 		const struct derived *derived = all->pdata[i];
 		bool spare = derived->is_spare && g_strcmp0(derived->name, columns->opts->sort);
 
+		if (!report_options__shows(columns->opts, derived->name) && derived->is_automatic)
+			continue;
+		spare &= !columns->opts->picked;
 		add(columns, FIELD(FIELD_DERIVED, subtree, .derived = derived), derived->name,
-		    COLUMN_REAL, flags | (spare ? COLUMN_SPARE : 0), derived->title, object);
+		    COLUMN_REAL, flags | (spare ? COLUMN_SPARE : 0), derived->title, object,
+		    derived->legend);
 		for (int mark = 0; mark < NR_MARKS; mark++)
 			possible[mark] |= derived->can_have[mark];
 		if (is_table && (derived->can_have[MARK_ESTIMATE] || derived->can_have[MARK_THRESHOLD]))
 			add(columns, FIELD(FIELD_MARKS, subtree, .derived = derived), " ", COLUMN_TEXT,
-			    COLUMN_IF_USED);
+			    COLUMN_IF_USED | COLUMN_ATTACHED);
 	}
 	for (int mark = 0; !is_table && mark < NR_MARKS; mark++)
 		if (possible[mark])
@@ -94,14 +98,16 @@ static void add_table_amount(struct columns *columns, struct field field, const 
 	g_autofree char *title = g_strconcat(name, is_time ? "(ms)" : "", NULL);
 	enum column_type type = is_time ? COLUMN_MSEC : COLUMN_COUNT;
 
+	if (!report_options__shows(columns->opts, name))
+		return;
 	field.subtree = true;
 	add(columns, field, title, type);
 	if (field.event && field.event->multiplexed)
 		add(columns, FIELD(FIELD_COVERAGE_IF_PARTIAL, true, field.event), "covered",
-		    COLUMN_PERCENT, COLUMN_IF_USED);
+		    COLUMN_PERCENT, COLUMN_IF_USED | COLUMN_ATTACHED);
 	field.subtree = false;
 	if (keys__are_tree(columns->keys))
-		add(columns, field, "own", type);
+		add(columns, field, "own", type, COLUMN_ATTACHED | COLUMN_DETAIL);
 }
 
 static void add_table_stats(struct columns *columns)
@@ -113,9 +119,12 @@ static void add_table_stats(struct columns *columns)
 		bool is_time = info->flags & STAT_IS_TIME;
 		bool sorted = task_stat__find(sort) == stat ||
 			      (info->title && !g_ascii_strcasecmp(sort, info->title));
+		bool wanted = columns->opts->picked ? report_options__shows_stat(columns->opts, stat) :
+						      sorted;
 		g_autofree char *title = NULL;
 
-		if (!counter_set__shows(columns->counters, stat) || !(info->title || sorted))
+		if (!counter_set__shows(columns->counters, stat) ||
+		    !(wanted || (info->title && !columns->opts->picked)))
 			continue;
 		title = g_strdup_printf("%.*s%s%s",
 					(int)strlen(info->title ?: info->name) -
@@ -124,7 +133,9 @@ static void add_table_stats(struct columns *columns)
 		add(columns, FIELD(FIELD_STAT, true, .stat = stat), title,
 		    is_time ? COLUMN_MSEC : COLUMN_COUNT,
 		    (info->flags & STAT_IS_SPARSE ? COLUMN_IF_USED : 0) |
-		    (info->flags & STAT_IS_SPARE && !sorted ? COLUMN_SPARE : 0));
+		    (info->flags & STAT_IS_SPARE && !wanted ? COLUMN_SPARE : 0),
+		    .legend = info->group != STATS_TICKS ? NULL :
+			      "user~ and sys~ are the kernel's estimates, from timer ticks");
 	}
 }
 
@@ -159,14 +170,15 @@ static void add_table_columns(struct columns *columns)
 		add(columns, FIELD(FIELD_COMM), "comm", COLUMN_TEXT, keys == BY_TREE ? COLUMN_TREE : 0);
 	add_program(columns, PROGRAM_ARGUMENTS, PROGRAM_ENDING);
 	add(columns, FIELD(FIELD_CGROUP_LABEL), "cgroup", COLUMN_TEXT,
-	    keys == BY_CGROUP ? COLUMN_TREE : COLUMN_IF_USED);
+	    keys == BY_CGROUP ? COLUMN_TREE : COLUMN_IF_USED | (keys & BY_CGROUP ? 0 : COLUMN_DETAIL));
 }
 
 static void add_events(struct columns *columns, struct field field, const char *object, int flags)
 {
 	for (unsigned int i = 0; i < columns->counters->nr_events; i++) {
 		field.event = &columns->counters->events[i];
-		add(columns, field, field.event->name, COLUMN_COUNT, flags, NULL, object);
+		if (report_options__shows(columns->opts, field.event->name))
+			add(columns, field, field.event->name, COLUMN_COUNT, flags, NULL, object);
 	}
 }
 
@@ -195,7 +207,8 @@ static void add_stats(struct columns *columns, bool subtree)
 		g_autofree char *object = g_strconcat(subtree ? "subtree_" : "",
 						      stat_group_keys[stat_infos[stat].group], NULL);
 
-		if (counter_set__shows(columns->counters, stat))
+		if (counter_set__shows(columns->counters, stat) &&
+		    report_options__shows_stat(columns->opts, stat))
 			add(columns, FIELD(FIELD_STAT, subtree, .stat = stat), stat_infos[stat].name,
 			    COLUMN_COUNT, 0, NULL, g_intern_string(object));
 	}
@@ -372,10 +385,6 @@ void columns__explain(const struct columns *columns)
 	for (int mark = 0; mark < NR_MARKS; mark++)
 		if (columns->marked[mark])
 			listing__remark(columns->listing, "%c %s", marks[mark].sign, marks[mark].legend);
-	if (listing__format(columns->listing) == FORMAT_TABLE &&
-	    counter_set__shows(columns->counters, STAT_USER))
-		listing__remark(columns->listing,
-				"user~ and sys~ are the kernel's estimates, from timer ticks");
 
 	for (guint i = 0; all && i < all->len; i++) {
 		const struct derived *derived = all->pdata[i];

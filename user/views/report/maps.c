@@ -120,8 +120,8 @@ static void add_mapping_columns(struct listing *listing)
 	listing__column(listing, "process_id", COLUMN_ID, COLUMN_NO_TABLE);
 	listing__column(listing, "comm", COLUMN_TEXT);
 	listing__column(listing, "start", COLUMN_HEX);
-	listing__column(listing, "end", COLUMN_HEX);
-	listing__column(listing, "offset", COLUMN_HEX);
+	listing__column(listing, "end", COLUMN_HEX, COLUMN_SPARE);
+	listing__column(listing, "offset", COLUMN_HEX, COLUMN_SPARE);
 	listing__column(listing, "prot", COLUMN_TEXT);
 }
 

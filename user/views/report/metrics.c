@@ -47,12 +47,15 @@ static struct metric_column *column__new(struct bound_metric *bound)
 {
 	struct metric_column *column = g_new(struct metric_column, 1);
 	const struct metric *metric = bound->metric;
+	bool is_rate = metric->origin == METRIC_BUILT_IN && !g_strcmp0(*metric->groups, "Rates");
 
 	column->bound = bound;
 	column->derived = (struct derived){
 		.name = bound->label,
 		.title = *metric->unit ? g_strdup_printf("%s(%s)", bound->label, metric->unit) : NULL,
-		.is_spare = bound->is_spare && !bound->can_be_estimate,
+		.is_spare = is_rate && bound->is_automatic && !bound->can_be_estimate,
+		.is_automatic = bound->is_automatic,
+		.legend = is_rate ? "a rate 'per_sec' is for each second on a CPU, not on the clock" : NULL,
 		.compute = compute,
 		.expression = metric->expression,
 		.unit = *metric->unit ? metric->unit : NULL,

@@ -7,8 +7,6 @@
 #include "query/stack_ends.h"
 #include "views/report/profile_rows.h"
 
-/* A table cuts longer names, which would push its last columns off any screen. */
-#define NAME_SHOWN	80
 /* A table's tree leaves out branches with less than this part of their row. */
 #define MIN_BRANCH	0.01
 /* Samples without a symbol get a line for each binary that has this part of them all. */
@@ -111,12 +109,13 @@ static void declare_table(const struct profile_rows *rows)
 	const struct profile *profile = rows->samples->profile;
 	struct listing *listing = rows->listing;
 	g_autofree char *amount = g_strconcat(profile->event, profile->is_time ? " (ms)" : "", NULL);
+	bool of_lines = rows->keys & (BY_SYMOFF | BY_LINE);
 
 	listing__column(listing, "share", COLUMN_PERCENT);
 	listing__column(listing, "total", COLUMN_PERCENT, COLUMN_IF_USED);
 	listing__column(listing, "samples", COLUMN_COUNT);
 	listing__column(listing, "period", profile->is_time ? COLUMN_MSEC : COLUMN_COUNT,
-			.title = amount);
+			COLUMN_DETAIL, amount);
 	declare_task(rows);
 	if (!of_functions(rows)) {
 		listing__column(listing, "binary", COLUMN_TEXT, COLUMN_TREE);
@@ -125,10 +124,11 @@ static void declare_table(const struct profile_rows *rows)
 	} else {
 		listing__column(listing, "binary", COLUMN_TEXT);
 		listing__column(listing, "symbol", COLUMN_TEXT, COLUMN_TREE);
-		listing__column(listing, "source", COLUMN_TEXT, COLUMN_IF_USED,
-				rows->keys & (BY_SYMOFF | BY_LINE) ? NULL : "hottest line");
+		listing__column(listing, "source", COLUMN_TEXT, COLUMN_IF_USED | (of_lines ? 0 : COLUMN_SPARE),
+				of_lines ? NULL : "hottest line");
 	}
-	listing__column(listing, "called by", COLUMN_TEXT, COLUMN_IF_USED);
+	listing__column(listing, "called by", COLUMN_TEXT,
+			COLUMN_IF_USED | (of_lines ? COLUMN_SPARE : 0));
 }
 
 static void declare_data(const struct profile_rows *rows)
@@ -215,14 +215,6 @@ static void put_if_any(const struct profile_rows *rows, char *text)
 	g_free(text);
 }
 
-static char *shorten(const char *name)
-{
-	if (g_utf8_strlen(name, -1) <= NAME_SHOWN)
-		return g_strdup(name);
-	return g_strdup_printf("%.*s...", (int)(g_utf8_offset_to_pointer(name, NAME_SHOWN) - name),
-			       name);
-}
-
 static char *symoff(const char *name, const struct profile_location *location)
 {
 	if (!location->symbol)
@@ -240,7 +232,7 @@ static char *binary_label(const struct profile_rows *rows, const struct profile_
 
 static char *symbol_label(const struct profile_rows *rows, const struct hist_entry *entry)
 {
-	g_autofree char *name = shorten(profile_location__name(entry->location));
+	const char *name = profile_location__name(entry->location);
 
 	if (rows->keys & BY_SYMOFF && entry == rows->row)
 		return symoff(name, entry->location);
@@ -262,10 +254,10 @@ static const char *caller_name(const struct profile_rows *rows, const struct his
 static char *main_caller(const struct profile_rows *rows)
 {
 	const struct hist_entry *caller = rows->row->callers ? rows->row->callers->pdata[0] : NULL;
-	g_autofree char *name = caller ? shorten(caller_name(rows, caller)) : NULL;
+	const char *name = caller ? caller_name(rows, caller) : NULL;
 
 	if (!caller || caller->self.period == rows->row->self.period)
-		return g_steal_pointer(&name);
+		return g_strdup(name);
 	return g_strdup_printf("%s (%.0f%%)", name, 100.0 * caller->self.period / rows->row->self.period);
 }
 

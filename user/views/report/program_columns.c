@@ -9,8 +9,8 @@
 
 const struct column program_columns[NR_PROGRAM_FIELDS] = {
 	[PROGRAM_ELAPSED]	= { "elapsed(s)", COLUMN_SECONDS, COLUMN_IF_USED },
-	[PROGRAM_ENDING]	= { "status", COLUMN_TEXT, COLUMN_IF_USED },
-	[PROGRAM_ARGUMENTS]	= { "arguments", COLUMN_TEXT, COLUMN_IF_USED },
+	[PROGRAM_ENDING]	= { "status", COLUMN_TEXT, COLUMN_IF_USED | COLUMN_DETAIL },
+	[PROGRAM_ARGUMENTS]	= { "arguments", COLUMN_TEXT, COLUMN_IF_USED | COLUMN_NAME },
 	[PROGRAM_PARENT]	= { "parent_id", COLUMN_ID },
 	[PROGRAM_ARGV]		= { "argv", COLUMN_TEXT },
 	[PROGRAM_ARGV_CUT]	= { "argv_cut", COLUMN_COUNT },

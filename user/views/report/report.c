@@ -33,6 +33,7 @@ struct report {
 void report_options__clear(struct report_options *opts)
 {
 	filter__clear(&opts->filter);
+	g_clear_pointer(&opts->picked, g_hash_table_unref);
 }
 
 static bool shows_causes(const struct report_options *opts)
@@ -395,6 +396,19 @@ int report__print_rows(const struct report_options *opts, struct aggregate *agg,
 		columns__explain(report->columns);
 		if (report->estimated)
 			listing__remark(report->listing, SCALED);
+		listing__finish(g_steal_pointer(&report->listing), &report->error);
+	}
+	return report__finish(report, err);
+}
+
+int report__print_samples(const struct report_options *opts, const struct query *query, FILE *out,
+			  GError **err)
+{
+	struct report *report = report__new(opts, out);
+
+	report->query = *query;
+	if (!begin(report, &report->error) && !print_span(report, query->span, &report->error)) {
+		profile_rows__summarize(report->profile);
 		listing__finish(g_steal_pointer(&report->listing), &report->error);
 	}
 	return report__finish(report, err);

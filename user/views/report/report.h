@@ -21,6 +21,7 @@ struct report_options {
 	GPtrArray *derived;	/* of struct derived, or NULL; it belongs to the caller */
 	unsigned int callers;	/* levels of them to show as a tree; 0 for the nearest alone */
 	unsigned int callees;	/* the same, or 0 for none */
+	GHashTable *picked;	/* the names of the events, stats and metrics to show; NULL for all */
 };
 
 void report_options__clear(struct report_options *opts);
@@ -32,6 +33,24 @@ void report_options__clear(struct report_options *opts);
  * the options suit the rows.
  */
 int report_options__choose_keys(struct report_options *opts, bool sampling, GError **err);
+
+/*
+ * Shows only the events, stats and metrics that match @lists, which have names or globs with commas
+ * between them, and the metrics that were asked for. Set @opts->derived first.
+ */
+int report_options__pick(struct report_options *opts, const GPtrArray *lists,
+			 const struct counter_set *counters, GError **err);
+
+static inline bool report_options__shows(const struct report_options *opts, const char *name)
+{
+	return !opts->picked || g_hash_table_contains(opts->picked, name);
+}
+
+static inline bool report_options__shows_stat(const struct report_options *opts, enum task_stat stat)
+{
+	return report_options__shows(opts, stat_infos[stat].name) ||
+	       report_options__shows(opts, stat_infos[stat].title ?: "");
+}
 
 /* Finds a mistake in @opts before anything is recorded with these counters. */
 int report_options__check(const struct report_options *opts, const struct counter *counters,
@@ -47,6 +66,10 @@ int report__print(struct recording *rec, const struct report_options *opts, FILE
 /* Prints only the rows of @agg, its balance and their legend. It leaves @agg in that order. */
 int report__print_rows(const struct report_options *opts, struct aggregate *agg, FILE *out,
 		       GError **err);
+
+/* The same for the samples of @query, which has a key of code. */
+int report__print_samples(const struct report_options *opts, const struct query *query, FILE *out,
+			  GError **err);
 
 /*
  * The same output from a recording as it is made. With @opts->intervals, each is printed when it

@@ -22,6 +22,10 @@ static void select_row(struct top *top, int row)
 
 static bool allows(struct top *top, unsigned int keys)
 {
+	if (keys & CODE_KEYS && !top->contents->has_samples) {
+		top->screen.message = "there are no samples; give -F HZ to top, or to record";
+		return false;
+	}
 	if (keys == BY_CGROUP || top->contents->has_threads)
 		return true;
 	top->screen.message = "this recording counts cgroups only, not threads";
@@ -34,8 +38,9 @@ static void show_rows(struct top *top, unsigned int keys)
 
 	if (keys == level->keys || !allows(top, keys))
 		return;
-	/* The search is of paths in the tree of cgroups, and of names elsewhere. */
-	if (keys == BY_CGROUP || level->keys == BY_CGROUP)
+	/* The search is of paths in the tree of cgroups, of code among samples, or of threads. */
+	if (keys == BY_CGROUP || level->keys == BY_CGROUP ||
+	    !(keys & CODE_KEYS) != !(level->keys & CODE_KEYS))
 		*level->search = '\0';
 	level->keys = keys;
 	level->selected = (struct tuple){};
@@ -156,6 +161,10 @@ static bool change_view(struct top *top, int key)
 	case 't':
 	case 'n':
 		show_rows(top, 1U << (strchr(letters, key) - letters));
+		return true;
+	case 'f':
+	case 'b':
+		show_rows(top, key == 'f' ? BY_SYMBOL : BY_BINARY);
 		return true;
 	case '\t':
 		show_rows(top, (keys__last(view->level.keys) << 1 & TASK_KEYS) ?: BY_CGROUP);

@@ -44,8 +44,7 @@ static G_NORETURN void collect(const struct live *live, pid_t parent,
 {
 	char *output = g_build_filename(live->directory, "top.db", NULL);
 	char *const fixed[] = {
-		"top", "--all-cpus", "--quiet", "--no-maps", "--rotate=5m", "--rotate=64M", "--keep=2",
-		"--output", output,
+		"top", "--all-cpus", "--quiet", "--rotate=5m", "--rotate=64M", "--keep=2", "--output", output,
 	};
 	GPtrArray *args = g_ptr_array_new();
 	GError *err = NULL;

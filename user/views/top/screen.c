@@ -9,14 +9,16 @@
 
 #define GAP		2
 #define INDENT		2
+#define ID_WIDTH	10
 #define CAVEAT_LINES	3
 #define ESCAPE_MS	50
 #define A_LOSS		(COLOR_PAIR(1) | A_BOLD)
 
-static const char hints[] = "? help  q quit  c p t n rows  < > sort  / filter  Enter drill  [ ] step  a all";
+static const char hints[] = "? help  q quit  c p t n f rows  < > sort  / filter  Enter open  [ ] step  a all";
 
 static const char *const help[] = {
 	"c  p  t  n         cgroups, processes, threads or names; Tab for the next",
+	"f  b               functions or binaries, within what was drilled into",
 	"Up Down PgUp PgDn  choose a row; Home and End too",
 	"Enter, Esc         drill down into the row, and come back",
 	"Left Right         scroll the columns; o shows each cgroup's own counts",
@@ -160,14 +162,15 @@ static void add_slot(GArray *slots, const struct sheet *sheet, unsigned int colu
 static int lay_out(GArray *slots, const struct screen *screen, const struct sheet *sheet,
 		   const char *sort)
 {
-	unsigned int names = sheet__first_name(sheet), rest = names;
-	struct slot *name;
+	unsigned int names = sheet__first_name(sheet), rest = sheet__main_name(sheet) + 1;
 
-	do {
-		add_slot(slots, sheet, rest, sort);
-	} while (sheet->columns[rest++].type != COLUMN_TEXT);
-	name = slot_at(slots, slots->len - 1);
-	name->width = MIN(name->width, COLS * 2 / 5);
+	for (unsigned int i = names; i < rest; i++) {
+		struct slot *name;
+
+		add_slot(slots, sheet, i, sort);
+		name = slot_at(slots, slots->len - 1);
+		name->width = MIN(name->width, i + 1 == rest ? COLS * 2 / 5 : MAX(COLS / 6, ID_WIDTH));
+	}
 
 	for (unsigned int i = 0; i < sheet->nr_columns; i++)
 		if ((i < names || i >= rest) && !sheet->columns[i].hidden &&

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "query/histogram.h"
 #include "query/order.h"
 #include "views/report/metrics.h"
 #include "views/top/keys.h"
@@ -92,6 +93,17 @@ static struct recording *wait_for_recording(struct input *input, GError **err)
 	return rec;
 }
 
+static int check_rows(const struct query *query, const struct report_options *opts,
+		      const struct counter_set *counters, GError **err)
+{
+	struct order order;
+
+	if (query->keys & CODE_KEYS)
+		return histogram__check_sort(opts->sort, query->keys, err);
+	return query__check(query, err) ?:
+	       order__init(&order, opts->sort, opts->reverse, query->keys, counters, opts->derived, err);
+}
+
 int top__run(struct input *input, struct report_options *opts,
 	     const struct metric_options *wanted, GError **err)
 {
@@ -99,7 +111,6 @@ int top__run(struct input *input, struct report_options *opts,
 	struct report_metrics *metrics;
 	struct counter_set *counters;
 	struct recording *rec;
-	struct order order;
 	struct query query;
 	struct view view;
 	int ret = -1;
@@ -121,8 +132,7 @@ int top__run(struct input *input, struct report_options *opts,
 		opts, { .keys = query.keys }, opts->sort, opts->reverse,
 		.follows = recording__state(rec).still_writing,
 	};
-	if (metrics && !query__check(&query, err) &&
-	    !order__init(&order, opts->sort, opts->reverse, query.keys, counters, opts->derived, err))
+	if (metrics && !check_rows(&query, opts, counters, err))
 		ret = show(input, view, err);
 	report_metrics__free(metrics);
 	counter_set__free(counters);

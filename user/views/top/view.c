@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/wall_clock.h"
+#include "query/histogram.h"
 #include "query/order.h"
 #include "views/top/view.h"
 
@@ -19,6 +20,9 @@ static struct span choose_span(struct view *view, const struct recording *rec)
 
 	if (!whole.end)
 		return whole;
+	/* The symbols of an interval's samples are written with the next commit. */
+	if (last && view->level.keys & CODE_KEYS && recording__state(rec).still_writing)
+		whole.end = last--;
 	at = view->follows ? last : (int64_t)interval_with(rec, view->time) + view->step;
 	at = CLAMP(at, 0, last);
 	view->time = recording__interval(rec, at).start;
@@ -35,7 +39,7 @@ static char *title_of(const struct view *view, const struct recording *rec, stru
 
 	if (!total)
 		return g_strdup_printf("%s: no interval%s", target, is_growing ? " yet" : "");
-	which = view->totals ? g_strdup_printf("all %zu intervals", total) :
+	which = view->totals ? g_strdup_printf("all %zu intervals", span.end) :
 			       g_strdup_printf("interval %zu of %zu", span.end, total);
 	clock = wall_clock__format(recording__interval_clock(rec, span.first).start,
 				   CLOCK_STYLE_DATED);
@@ -56,8 +60,12 @@ static struct filter filter_of(const struct level *level, const struct filter *g
 	filter.exact_comm = level->comm;
 	filter.exact_cgroup = level->cgroup;
 	filter.exact_pid = level->pid;
-	filter.thread_search = level->keys == BY_CGROUP ? NULL : search;
-	filter.cgroup_search = level->keys == BY_CGROUP ? search : NULL;
+	if (level->keys & CODE_KEYS)
+		filter.code_search = search;
+	else if (level->keys == BY_CGROUP)
+		filter.cgroup_search = search;
+	else
+		filter.thread_search = search;
 	return filter;
 }
 
@@ -122,6 +130,14 @@ static void list_sorts(struct contents *contents, const struct report_options *o
 		offer_sort(contents, opts, counters, names[i]);
 }
 
+static const char *find_sort(const struct contents *contents, const char *wanted)
+{
+	for (guint i = 0; wanted && i < contents->sorts->len; i++)
+		if (!g_ascii_strcasecmp(wanted, contents->sorts->pdata[i]))
+			return contents->sorts->pdata[i];
+	return NULL;
+}
+
 static const char *choose_sort(const struct contents *contents, const struct counter_set *counters,
 			       const char *wanted)
 {
@@ -130,9 +146,8 @@ static const char *choose_sort(const struct contents *contents, const struct cou
 	if (counter_set__shows(counters, stat))
 		return stat_infos[stat].title ? g_intern_string(stat_infos[stat].title) :
 						stat_infos[stat].name;
-	for (guint i = 0; wanted && i < contents->sorts->len; i++)
-		if (!g_ascii_strcasecmp(wanted, contents->sorts->pdata[i]))
-			return contents->sorts->pdata[i];
+	if (find_sort(contents, wanted))
+		return find_sort(contents, wanted);
 	for (unsigned int i = 0; i < counters->nr_events; i++)
 		if (counters->events[i].is_time)
 			return g_intern_string(counters->events[i].name);
@@ -140,7 +155,7 @@ static const char *choose_sort(const struct contents *contents, const struct cou
 }
 
 static int find_losses(struct contents *contents, struct recording *rec, struct span span,
-		       const struct aggregate *agg, GError **err)
+		       const struct balance *balance, GError **err)
 {
 	struct span others[] = { { 0, span.first }, { span.end, recording__whole(rec).end } };
 
@@ -151,7 +166,56 @@ static int find_losses(struct contents *contents, struct recording *rec, struct 
 			return -1;
 		contents->lost_elsewhere |= caveats.in_span;
 	}
-	return caveats__init(&contents->caveats, rec, span, aggregate__balance(agg), err);
+	return caveats__init(&contents->caveats, rec, span, balance, err);
+}
+
+static int fill_counts(struct contents *contents, struct view *view, struct report_options *opts,
+		       const struct query *query, GError **err)
+{
+	struct aggregate *agg __free_aggregate = aggregate__new(query, err);
+
+	list_sorts(contents, opts, recording__counters(query->rec));
+	view->sort = choose_sort(contents, recording__counters(query->rec), view->sort);
+	opts->sort = view->sort;
+	if (!agg || report__print_rows(opts, agg, stdout, err))
+		return -1;
+	for (size_t i = 0; i < aggregate__nr_rows(agg); i++) {
+		const struct task_key *key = &aggregate__row(agg, i)->key;
+		struct contents_row shown = { identity_of(key, opts->by), level_below(&view->level, key) };
+
+		g_array_append_val(contents->rows, shown);
+	}
+	return find_losses(contents, query->rec, query->span, aggregate__balance(agg), err);
+}
+
+static int fill_samples(struct contents *contents, struct view *view, struct report_options *opts,
+			const struct query *query, GError **err)
+{
+	static const char *const names[] = {
+		"samples", "total", "pid", "tid", "comm", "cgroup", "binary", "symbol"
+	};
+	g_autofree struct balance *balance = balance__read(query->rec, query->span, err);
+	const struct sheet *sheet = contents->sheet;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+		if (!histogram__check_sort(names[i], opts->by, NULL))
+			g_ptr_array_add(contents->sorts, (char *)g_intern_static_string(names[i]));
+	view->sort = find_sort(contents, view->sort) ?: contents->sorts->pdata[0];
+	opts->sort = view->sort;
+	if (!balance || report__print_samples(opts, query, stdout, err))
+		return -1;
+
+	/* A row of samples is known by its names, up to that of its function or binary. */
+	for (guint i = 0; i < sheet->rows->len; i++) {
+		const struct sheet_row *row = sheet->rows->pdata[i];
+		struct contents_row shown = { .identity = *TUPLE(1) };
+
+		for (unsigned int c = sheet__first_name(sheet); c <= sheet__main_name(sheet); c++)
+			shown.identity.word[1] = 31 * shown.identity.word[1] +
+						 g_str_hash(row->cells[c].text ?: "");
+		g_array_append_val(contents->rows, shown);
+	}
+	return find_losses(contents, query->rec, query->span, balance, err);
 }
 
 static int fill(struct contents *contents, struct view *view, struct recording *rec, GError **err)
@@ -165,25 +229,13 @@ static int fill(struct contents *contents, struct view *view, struct recording *
 	};
 	struct span span = choose_span(view, rec);
 	struct query query = { rec, span, &opts.filter, opts.by };
-	struct aggregate *agg __free_aggregate = NULL;
 
 	if (filter__find_literals(&opts.filter, rec, err))
 		return -1;
-	agg = aggregate__new(&query, err);
-	list_sorts(contents, &opts, recording__counters(rec));
-	view->sort = choose_sort(contents, recording__counters(rec), view->sort);
-	opts.sort = view->sort;
-	if (!agg || report__print_rows(&opts, agg, stdout, err))
-		return -1;
-	for (size_t i = 0; i < aggregate__nr_rows(agg); i++) {
-		const struct task_key *key = &aggregate__row(agg, i)->key;
-		struct contents_row shown = { identity_of(key, opts.by), level_below(&view->level, key) };
-
-		g_array_append_val(contents->rows, shown);
-	}
 	contents->title = title_of(view, rec, span);
 	contents->has_threads = !recording__meta_is(rec, "mode", "cgroups");
-	return find_losses(contents, rec, span, agg, err);
+	contents->has_samples = recording__has_samples(rec);
+	return (opts.by & CODE_KEYS ? fill_samples : fill_counts)(contents, view, &opts, &query, err);
 }
 
 struct contents *contents__new(struct view *view, struct recording *rec, GError **err)

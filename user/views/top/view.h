@@ -45,7 +45,7 @@ struct contents {
 	char *title;
 	struct caveats caveats;
 	bool lost_elsewhere;	/* in intervals that it does not show */
-	bool has_threads;
+	bool has_threads, has_samples;
 };
 
 /* Applies the view's step, and resets a sort that its rows do not have. */
