@@ -91,13 +91,14 @@ class Misleading(DiffCase):
         new.counts(1, 1, 520 * PERIOD, 0)
         pair = self.sampled("a", {HOT: 1000}), self.end(new)
         diff = self.diff(*pair)
-        self.assertEqual([(total["measure"], round(total["percent"])) for total in diff["totals"]],
+        self.assertEqual([(total["measure"], round(total["percent"]))
+                          for total in [*diff["totals"], diff["counted"]]],
                          [("samples", -11), ("cpu-clock", 41)])
         self.assertRegex("\n".join(diff["notes"]),
                          r"b: the samples cover only 63%.*\n.*by \+41.0%.* by -11.0%")
         self.assertIn("cpu-clock of the total, +41.0%",
                       self.perfledger("diff", *pair, "--fail-above", "5%", status=1).stderr)
-        self.assertEqual(len(self.diff("a", "a")["totals"]), 1)
+        self.assertIsNone(self.diff("a", "a")["counted"])
 
     def test_rare_rows_do_not_hide_a_culprit(self):
         rng = random.Random(1)

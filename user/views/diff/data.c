@@ -160,17 +160,21 @@ static void put_row(struct sink *sink, const struct diff *diff, const struct dif
 		listing__end_row(sink->listing);
 }
 
+static struct json_object *total_to_json(const struct diff *diff, const struct diff_measure *measure)
+{
+	struct sink sink = { .object = json_object_new_object() };
+
+	put_amounts(&sink, diff, measure, measure->total);
+	return sink.object;
+}
+
 static struct json_object *totals_to_json(const struct diff *diff)
 {
 	struct json_object *totals = json_object_new_array();
 
-	for (guint i = 0; i < diff->measures->len; i++) {
-		const struct diff_measure *measure = diff->measures->pdata[i];
-		struct sink sink = { .object = json_object_new_object() };
-
-		put_amounts(&sink, diff, measure, measure->total);
-		json_object_array_add(totals, sink.object);
-	}
+	for (guint i = 0; i < diff->measures->len; i++)
+		if (diff->measures->pdata[i] != diff->counted)
+			json_object_array_add(totals, total_to_json(diff, diff->measures->pdata[i]));
 	return totals;
 }
 
@@ -212,6 +216,8 @@ int diff__print_data(const struct diff *diff, const struct listing_options *opts
 	put_row(&(struct sink){ listing, .declares = true }, diff, measure, measure->total);
 	for (guint i = 0; i < diff->measures->len; i++) {
 		measure = diff->measures->pdata[i];
+		if (measure == diff->counted)
+			continue;
 		for (guint j = 0; j < measure->rows->len; j++)
 			put_row(&sink, diff, measure, measure->rows->pdata[j]);
 		listing__footer(listing);
@@ -222,6 +228,7 @@ int diff__print_data(const struct diff *diff, const struct listing_options *opts
 	listing__member(listing, "by", json_text(keys__name(diff->by)));
 	listing__member(listing, "sample_event", json_text(diff->samples ? diff->samples->event : NULL));
 	listing__member(listing, "totals", totals_to_json(diff));
+	listing__member(listing, "counted", diff->counted ? total_to_json(diff, diff->counted) : NULL);
 	listing__member(listing, "runs", runs_to_json(&diff->runs));
 	add_sentences(listing, "notes", "note", diff->notes);
 	add_sentences(listing, "warnings", "warning", diff->warnings);

@@ -90,6 +90,7 @@ struct diff {
 	GPtrArray *notes;		/* sentences on all else that bears on the result */
 	GPtrArray *failures;		/* a sentence for each row that failed */
 	struct diff_measure *samples;	/* or NULL */
+	struct diff_measure *counted;	/* the exact total, if the samples fall short of it */
 	struct function_pairs *functions;	/* if samples are compared */
 
 	/* private */

@@ -21,6 +21,7 @@ static void add_counted_total(struct diff *diff, const struct sample_check *chec
 	    filter__has_code(diff->opts->filter))
 		return;
 	measure = diff__add_measure(diff, MEASURE_COUNTER, checks->event);
+	diff->counted = measure;
 	measure->is_time = event_name__is_time(checks->event);
 	for_each_run(run, &diff->runs)
 		measure->total->values[run->index] = checks[run->index].total.counted;

@@ -18,6 +18,7 @@ struct unnamed {
 	char *binary;
 	enum symbols_status why;
 	uint64_t samples;
+	uint64_t selected;	/* those that pass the filter on code */
 };
 
 struct profile_rows {
@@ -439,7 +440,7 @@ int profile_rows__reload(struct profile_rows *rows, GError **err)
 }
 
 static void count_unnamed(struct profile_rows *rows, const struct profile_location *location,
-			  uint64_t count)
+			  uint64_t count, bool is_selected)
 {
 	char *key = g_strdup_printf("%d %s", location->why_unnamed, location->binary->name);
 	struct unnamed *unnamed = g_hash_table_lookup(rows->unnamed, key);
@@ -447,11 +448,13 @@ static void count_unnamed(struct profile_rows *rows, const struct profile_locati
 	if (unnamed) {
 		g_free(key);
 	} else {
-		unnamed = g_new(struct unnamed, 1);
-		*unnamed = (struct unnamed){ g_strdup(location->binary->name), location->why_unnamed, 0 };
+		unnamed = g_new0(struct unnamed, 1);
+		unnamed->binary = g_strdup(location->binary->name);
+		unnamed->why = location->why_unnamed;
 		g_hash_table_insert(rows->unnamed, key, unnamed);
 	}
 	unnamed->samples += count;
+	unnamed->selected += is_selected ? count : 0;
 }
 
 /* Adds the span's samples to the sums that the closing lines are made from. */
@@ -464,12 +467,13 @@ static int add_to_summary(struct profile_rows *rows, GError **err)
 	rows->all.period += samples->of_tasks.period;
 	rows->filtered.samples += samples->all.samples - samples->of_tasks.samples;
 	rows->selected += samples->selected.samples;
-	for_each_sample(sample, samples) {
+	for_each_sample_of_tasks(sample, samples) {
 		const struct profile_location *place = samples__place(samples, sample);
+		bool is_selected = samples__passes_code(samples, place);
 
 		if (!place->symbol)
-			count_unnamed(rows, place, sample->count);
-		rows->matched_inlined |= !samples__passes_function(samples, place);
+			count_unnamed(rows, place, sample->count, is_selected);
+		rows->matched_inlined |= is_selected && !samples__passes_function(samples, place);
 	}
 	stack_ends__add(&rows->ends, samples);
 	return sample_check__add(&rows->check, samples, err);
@@ -535,12 +539,14 @@ static struct json_object *explain_unnamed(struct profile_rows *rows)
 				       json_object_new_string(symbols_status_names[unnamed->why]));
 		json_object_object_add(json, "samples", json_object_new_uint64(unnamed->samples));
 		json_object_array_add(list, json);
-		if (nr_shown == REASONS_SHOWN || unnamed->samples < MIN_UNNAMED * rows->selected) {
+		if (!unnamed->selected)
+			continue;
+		if (nr_shown == REASONS_SHOWN || unnamed->selected < MIN_UNNAMED * rows->selected) {
 			nr_others++;
-			others += unnamed->samples;
+			others += unnamed->selected;
 			continue;
 		}
-		listing__remark(rows->listing, "no symbol for %" PRIu64 " in %s: %s", unnamed->samples,
+		listing__remark(rows->listing, "no symbol for %" PRIu64 " in %s: %s", unnamed->selected,
 				unnamed->binary, symbols_status_texts[unnamed->why]);
 		nr_shown++;
 	}
