@@ -33,7 +33,10 @@ class Page(BrowserCase, DiffCase):
                           - (colours[name][0] < colours[name][2])
                           for name in ("hot", "cold", "gone")}, {"hot": 1, "cold": 0, "gone": -1})
         self.assertEqual(self.tip(self.find(".flame div", "hot"))[2:],
-                         ["old 100 ms, new 400 ms", "+300 ms (+300.00%)"])
+                         ["with its callees: old 100 ms, new 400 ms, +300 ms (+300.00%)",
+                          "in itself: old 100 ms, new 400 ms, +300 ms (+300.00%)"])
+        self.assertEqual(self.tip(self.find(".flame div", "parse"))[3],
+                         "in itself: old 0 ms, new 0 ms, +0 ms")
         self.find(".flame div", "parse").click()
         self.assertEqual(self.frames(), [("all", 100), ("hot", 100), ("main", 100), ("parse", 100)])
 

@@ -3,6 +3,7 @@
 
 from browser import BrowserCase
 from host_cli import KERNEL, SAMPLED, SECOND, STRIPPED, UNATTRIBUTED
+from selenium.webdriver.common.keys import Keys
 
 HOSTILE = ["</script><img src=x onerror=alert(1)>", "<!--<script>", "\"'&amp;`${x}`", "__proto__",
            "a\u202eb\n\x1b[2J", b"\xff\xfe"]
@@ -42,6 +43,12 @@ class Page(BrowserCase):
         self.assertEqual(self.column("cgroup"), ["/", "a", "deep", "b"])
         self.find("[placeholder='filter rows']").send_keys("DEE")
         self.assertEqual(self.column("cgroup"), ["/", "a", "deep"])
+        box = self.find("[placeholder='filter rows']")
+        box.send_keys(Keys.BACKSPACE * 3, "/a/deep ")
+        self.assertEqual(self.column("cgroup"), ["/", "a", "deep"])
+        box.send_keys("x")
+        self.assertEqual(self.each(".empty")[0], "no row matches '/a/deep x'")
+        box.send_keys(Keys.BACKSPACE * 9)
         self.find("header button", "processes").click()
         self.assertEqual(self.column("comm"), ["db", "web"])
         self.assertEqual(self.column("page-faults"), ["79", "1,000"])
@@ -59,6 +66,8 @@ class Page(BrowserCase):
         self.choose("show", "page-faults/s")
         self.assertEqual(self.tip(self.find("svg"), 0.25),
                          ["/", "0.000 s to 1.000 s", "page-faults/s: 1,009"])
+        self.assertRegex("\n".join(self.each(".notes p")),
+                         "'/s' is for each second on the clock\n.*'per_sec' is .* second on a CPU")
         self.choose("show", "twice")
         self.assertEqual(self.tip(self.find("svg"), 0.75)[1:], ["1.000 s to 2.000 s", "twice: 140"])
 
@@ -82,7 +91,17 @@ class Page(BrowserCase):
         self.assertIn(("/a/deep", 80), self.frames())
         self.find("[placeholder='find functions']").send_keys("r")
         self.assertEqual(sorted(self.each(".match")), ["query", "read"])
-        self.assertEqual(self.each(".found"), ["95.00% of all matches"])
+        self.assertEqual(self.each(".found p"), [
+            "2 functions: 95.00% with callees, 35.00% in itself",
+            "query 80.00% with callees, 20.00% in itself",
+            "read 15.00% with callees, 15.00% in itself"])
+        self.find(".flame div", "db").click()
+        self.assertEqual(self.each(".found p")[0],
+                         "1 function within db: 100.00% with callees, 25.00% in itself")
+        self.choose("match", "the whole name")
+        self.assertEqual(self.each(".found p"), ["no function within db matches"])
+        self.find("[placeholder='find functions']").send_keys(Keys.ESCAPE)
+        self.assertIn(("db", 100), self.frames())
 
     def test_options_narrow_every_view(self):
         self.known()
@@ -210,8 +229,28 @@ class Page(BrowserCase):
         self.open("report")
         self.choose("show", "page-faults/s")
         self.assertEqual(self.tip(self.find("svg"))[2], "page-faults/s: 50")
-        self.assertEqual(len(self.frames()), 8194)
+        self.assertEqual(self.each(".flame", "e.offsetHeight / 18"), [8194])
+        self.browser.execute_async_script("""
+            const [scroller, done] = arguments;
+            scroller.addEventListener("scroll", () => done());
+            scroller.scrollTop = scroller.scrollHeight;""", self.find("[role=tree]"))
+        self.assertEqual(max(self.each(".flame div", "e.frame.depth")), 8193)
         self.assertRegex("\n".join(self.each(".notes p")), "up to 2 intervals\n10 more cgroups")
+
+    def test_names_stay_in_sight(self):
+        path = "/" + "long-" * 60 + "the-end"
+        s = self.builder(counters=[f"a-long-event-{i}" for i in range(20)])
+        s.cgroup(1, 0, path)
+        s.thread(1, "db")
+        s.counts(1, 1, *range(1, 22))
+        s.commit()
+        s.close()
+        self.open("report")
+        self.each(".scroll", "e.scrollLeft = 2000")
+        self.assertEqual(self.each(".long :last-child", """(e.scrollIntoView({inline: "nearest"}),
+            (({ right, top }) => document.elementFromPoint(right - 2, top + 5) == e)(
+                e.getBoundingClientRect()))"""), [True, True])
+        self.assertEqual(self.each(".scroll", "e.scrollLeft"), [2000])
 
     def test_many_tabs_wrap(self):
         s = self.builder(counters=[f"a-long-event-{i}" for i in range(20)])

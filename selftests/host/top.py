@@ -66,7 +66,7 @@ class Top(RecordingCase):
         top = self.top("--by", "symbol")
         top.expect(r"app +serve +70.0% +70.0% +70 .*\napp +scan +30.0% ")
         top.expect(r"symbols: 1,.*\n.*\n.*\napp +scan +30.0%", "/", "C", "Enter")
-        top.expect(r"by total\n.*\n.*\napp +serve ", "BSpace", ">")
+        top.expect(r"by total\n.*\n.*\napp +main ", "BSpace", ">")
         top.expect("processes: 2", "p")
         top.expect(r"of pid 101\n.*\n.*\napp +scan +100.0% +100.0% +30 ", "Enter", "f")
         top.expect(r"\napp +sort +100.0% +100.0% +5 ", "]")

@@ -40,7 +40,12 @@ class BrowserCase(RecordingCase):
     def open(self, *args, **kwargs):
         page = Path("page.html").absolute()
         page.write_text(self.perfledger(*args, "--format", "html", **kwargs).stdout)
-        self.browser.get(page.as_uri())
+        self.visit(page.as_uri())
+
+    def visit(self, address):
+        """Loads the page afresh, even if only the part after the # differs."""
+        self.browser.get("about:blank")
+        self.browser.get(address)
 
     def each(self, selector, expression="e.textContent"):
         return self.browser.execute_script(
@@ -69,7 +74,27 @@ class BrowserCase(RecordingCase):
             element, int((across - 0.5) * element.rect["width"]), 0).perform()
         return self.each("#tip div")
 
+    def drag(self, element, start, end):
+        """Drags between two fractions of the element's width."""
+        self.tip(element, start)
+        webdriver.ActionChains(self.browser, duration=0).click_and_hold().move_by_offset(
+            int((end - start) * element.rect["width"]), 0).release().perform()
+
+    def press(self, *keys):
+        """Types into the element that has the focus, and returns the lines of the tip."""
+        self.browser.switch_to.active_element.send_keys(*keys)
+        return self.each("#tip:not([hidden]) div")
+
+    def table(self, heading):
+        """The rows of a section's table and its footer, each as a list of (title, text)."""
+        return self.browser.execute_script("""
+            const [titles, ...rows] = [...[...document.querySelectorAll("h2")].find(
+                e => e.textContent == arguments[0]).closest("section").querySelectorAll("tr")].map(
+                row => [...row.cells].map(cell => cell.textContent));
+
+            return rows.map(row => row.map((text, i) => [titles[i], text]));""", heading)
+
     def frames(self):
         """The flame graph's frames, as (name, percent of the width)."""
         return sorted(map(tuple, self.each(
-            ".flame div", "[e.frame.name, Math.round(parseFloat(e.style.width))]")))
+            ".flame div:not(.current)", "[e.frame.name, Math.round(parseFloat(e.style.width))]")))

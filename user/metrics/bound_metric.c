@@ -367,3 +367,50 @@ bool bound_metric__passes_threshold(struct bound_metric *bound, const uint64_t *
 	verdict = formula__evaluate(bound->threshold, inputs);
 	return !isnan(verdict) && verdict;
 }
+
+static struct json_object *input_to_json(const struct bound_metric *bound,
+					 const struct metric_input *input)
+{
+	struct json_object *json;
+
+	if (input->stat)
+		return counter_set__stat_to_json(bound->counters, input->stat);
+	if (!input->tool)
+		return event_source__to_json(&input->source);
+	json = json_object_new_object();
+	json_object_object_add(json, "time",
+			       json_object_new_string(input->tool == TOOL_CPU_TIME ? "cpu" : "clock"));
+	return json;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): the inputs of a threshold have none of their own */
+struct json_object *bound_metric__to_json(const struct bound_metric *bound)
+{
+	struct json_object *json = json_object_new_object(), *inputs = json_object_new_array();
+
+	json_object_object_add(json, "inputs", inputs);
+	for (guint i = 0; i < bound->formula->inputs->len; i++) {
+		struct json_object *input = input_to_json(bound, &bound->inputs[i]);
+
+		if (!input) {
+			json_object_put(json);
+			return NULL;
+		}
+		json_object_array_add(inputs, input);
+	}
+	json_object_object_add(json, "steps", formula__to_json(bound->formula));
+	json_object_object_add(json, "scale", json_object_new_double(bound->metric->scale));
+	json_object_object_add(json, "canBeEstimate", json_object_new_boolean(bound->can_be_estimate));
+	if (!bound->threshold)
+		return json;
+
+	inputs = json_object_new_array();
+	json_object_object_add(json, "threshold", formula__to_json(bound->threshold));
+	json_object_object_add(json, "thresholdInputs", inputs);
+	for (guint i = 0; i < bound->threshold_inputs->len; i++) {
+		const struct bound_metric *input = bound->threshold_inputs->pdata[i];
+
+		json_object_array_add(inputs, input ? bound_metric__to_json(input) : NULL);
+	}
+	return json;
+}

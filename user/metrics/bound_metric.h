@@ -42,4 +42,7 @@ struct reading bound_metric__read(struct bound_metric *bound, const uint64_t *va
 bool bound_metric__passes_threshold(struct bound_metric *bound, const uint64_t *values,
 				    uint64_t duration);
 
+/* For the page's metrics.js. NULL if it reads a stat that is not stored but computed. */
+struct json_object *bound_metric__to_json(const struct bound_metric *bound);
+
 #endif

@@ -321,3 +321,29 @@ double formula__evaluate(struct formula *formula, const double *inputs)
 	}
 	return values[formula->steps->len - 1];
 }
+
+struct json_object *formula__to_json(const struct formula *formula)
+{
+	static const char *const names[] = {
+		[EXPR_NUMBER] = "number", [EXPR_NAME] = "input", [EXPR_SOURCE_COUNT] = "source_count",
+		[EXPR_NEGATE] = "negate", [EXPR_OR] = "|", [EXPR_XOR] = "^", [EXPR_AND] = "&",
+		[EXPR_LESS] = "<", [EXPR_GREATER] = ">", [EXPR_ADD] = "+", [EXPR_SUBTRACT] = "-",
+		[EXPR_MULTIPLY] = "*", [EXPR_DIVIDE] = "/", [EXPR_MODULO] = "%", [EXPR_MIN] = "min",
+		[EXPR_MAX] = "max", [EXPR_RATIO] = "d_ratio", [EXPR_IF] = "if",
+	};
+	struct json_object *steps = json_object_new_array();
+
+	for (guint i = 0; i < formula->steps->len; i++) {
+		const struct expr_node *step = expr__node(formula->steps, i);
+		struct json_object *json = json_object_new_array();
+
+		json_object_array_add(json, json_object_new_string(names[step->op] ?: "unknown"));
+		if (step->op == EXPR_NUMBER)
+			json_object_array_add(json, isfinite(step->number) ?
+					      json_object_new_double(step->number) : NULL);
+		for (size_t k = 0; step->op != EXPR_NUMBER && k < G_N_ELEMENTS(step->args); k++)
+			json_object_array_add(json, json_object_new_int(step->args[k]));
+		json_object_array_add(steps, json);
+	}
+	return steps;
+}

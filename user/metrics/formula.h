@@ -2,6 +2,8 @@
 #ifndef PL_METRICS_FORMULA_H
 #define PL_METRICS_FORMULA_H
 
+#include <json.h>
+
 #include "metrics/metric_env.h"
 #include "metrics/metric_table.h"
 
@@ -34,6 +36,9 @@ struct formula *formula__of_name(const struct metric_table *table, const struct 
 				 const char *name, struct metric_env *env, GError **err);
 
 void formula__free(struct formula *formula);
+
+/* Its steps, each as [operator, ...]: a number, the place of an input, or those of earlier steps. */
+struct json_object *formula__to_json(const struct formula *formula);
 
 /* @inputs are in the order of formula->inputs. NaN is undefined, in and out. */
 double formula__evaluate(struct formula *formula, const double *inputs);

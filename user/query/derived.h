@@ -21,6 +21,8 @@ struct derived {
 	bool can_have[NR_MARKS];
 	bool (*has_mark)(const struct derived *derived, const struct row_counts *counts,
 			 enum mark mark);
+	/* How to compute it, for the page's metrics.js; NULL if that cannot. */
+	struct json_object *(*to_json)(const struct derived *derived);
 };
 
 static inline bool derived__has_mark(const struct derived *derived,

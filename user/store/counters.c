@@ -163,7 +163,7 @@ bool counter_set__stat(const struct counter_set *set, enum task_stat stat, const
 	return values[at] || (!values[VALUE_ON_CPU] && !task_stat__is(stat, STAT_IS_SPARSE));
 }
 
-/* views.c does the same in SQL. */
+/* views.c does the same in SQL, and the page in metrics.js. */
 static struct estimate estimate(const struct event_source *sources, unsigned int nr,
 				const uint64_t *values)
 {
@@ -201,4 +201,27 @@ struct estimate event_source__estimate(const struct event_source *source, const 
 struct estimate recorded_event__estimate(const struct recorded_event *event, const uint64_t *values)
 {
 	return estimate(event->sources, event->nr_sources, values);
+}
+
+struct json_object *event_source__to_json(const struct event_source *source)
+{
+	struct json_object *json = json_object_new_object();
+
+	json_object_object_add(json, "value", json_object_new_int(source->value));
+	json_object_object_add(json, "clock", json_object_new_int(source->clock));
+	json_object_object_add(json, "enabled", json_object_new_int(source->enabled));
+	return json;
+}
+
+struct json_object *counter_set__stat_to_json(const struct counter_set *set, enum task_stat stat)
+{
+	struct json_object *json = set->stat_values[stat] ? json_object_new_object() : NULL;
+
+	if (!json)
+		return NULL;
+	json_object_object_add(json, "stat", json_object_new_int(set->stat_values[stat]));
+	json_object_object_add(json, "isSparse", json_object_new_boolean(task_stat__is(stat, STAT_IS_SPARSE)));
+	json_object_object_add(json, "isEstimate",
+			       json_object_new_boolean(task_stat__is(stat, STAT_IS_ESTIMATE)));
+	return json;
 }

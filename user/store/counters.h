@@ -8,6 +8,7 @@
 #define PL_STORE_COUNTERS_H
 
 #include <glib.h>
+#include <json.h>
 
 #include "store/rows.h"
 
@@ -86,6 +87,10 @@ static inline bool counter_set__shows(const struct counter_set *set, enum task_s
 /* Returns false if @stat was not counted for the row with @values. */
 bool counter_set__stat(const struct counter_set *set, enum task_stat stat, const uint64_t *values,
 		       uint64_t *value);
+
+/* Where these are in a row's values, for the page's metrics.js. NULL for a computed stat. */
+struct json_object *event_source__to_json(const struct event_source *source);
+struct json_object *counter_set__stat_to_json(const struct counter_set *set, enum task_stat stat);
 
 /* The number of values before the stats. Only these are in the balance of the CPUs. */
 static inline unsigned int counter_set__nr_counts(const struct counter_set *set)

@@ -6,5 +6,7 @@
 	asm(".pushsection .rodata\n.globl " #name "\n" #name ":\n" files ".byte 0\n.popsection")
 
 STRING(page_style, INCLUDE("page.css"));
-STRING(page_script, INCLUDE("page.js") INCLUDE("table.js") INCLUDE("timeline.js")
+STRING(page_script, INCLUDE("page.js") INCLUDE("selection.js") INCLUDE("axis.js")
+	INCLUDE("timeline.js") INCLUDE("cells.js") INCLUDE("metrics.js") INCLUDE("counts.js")
+	INCLUDE("samples.js") INCLUDE("table.js") INCLUDE("frames.js") INCLUDE("wall_clock.js")
 	INCLUDE("flame.js"));

@@ -30,27 +30,47 @@ static void find_shared_names(const struct diff *diff, struct samples *samples)
 	}
 }
 
+static struct call_source *source_of(struct call_tree *tree, const struct diff *diff,
+				     const struct run *run)
+{
+	return call_source__new(tree, run->samples, &(struct call_tree_input){
+		run->side, diff->runs.nr_on[run->side], paired_function, diff->functions
+	});
+}
+
 static void add_flame(struct page *page, const struct diff *diff)
 {
-	struct call_tree *tree __free_call_tree = call_tree__new();
+	struct call_tree *tree __free_call_tree = call_tree__new(FLAME_FRAMES_MAX);
 	g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
 	const struct diff_amount *total = diff->samples->total->side;
 	unsigned int with_callers = 0;
+	bool is_time = false;
 
 	for_each_run(run, &diff->runs)
 		find_shared_names(diff, run->samples);
 	for_each_run(run, &diff->runs) {
-		call_tree__add(tree, run->samples, &(struct call_tree_input){
-			run->side, diff->runs.nr_on[run->side], paired_function, diff->functions
-		});
+		struct call_source *source __free_call_source = source_of(tree, diff, run);
+
+		call_source__survey(source);
+	}
+	for_each_run(run, &diff->runs) {
+		struct call_source *source __free_call_source = source_of(tree, diff, run);
+		const struct profile_sample *sample;
+
+		for_each_sample(sample, run->samples)
+			call_source__add(source, sample);
 		with_callers += run->samples->profile->has_callers;
+		is_time = run->samples->profile->is_time;
 	}
 	add_note(notes, "%.0f old and %.0f new samples of %s a run; colours show change, not significance",
 		 total[OLD].samples, total[NEW].samples, diff->samples->event);
 	if (with_callers < diff->runs.nr)
 		add_note(notes, "%s have no callers; record those with -g",
 			 with_callers ? "some runs" : "they");
-	page__add_flame(page, tree, diff->samples->event, true, notes);
+	page__add_flame(page, tree, &(struct flame_options){
+		.event = diff->samples->event, .is_time = is_time,
+		.is_differential = true, .notes = notes,
+	});
 }
 
 static int add_tables(struct page *page, const struct diff *diff, const struct listing_options *given,

@@ -1,44 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
-// A flame graph, with callers above. Stacks can be thousands deep, so nothing here recurses.
+// A flame graph, with callers above. Only the frames near the visible rows are elements.
 
-const [ROOT, CGROUP, PROGRAM, USER, KERNEL, UNNAMED] = Array(6).keys();
-const FRAME_HEIGHT = 18, NARROWEST = 1 / 800;
-
-// Merges the nodes into a tree without the kinds in skipped. Each frame comes after its parent.
-// Without programs, or in a comparison, functions of one name merge across binaries.
-function mergeFrames({ nodes, strings, isDifferential }, skipped) {
-	const frames = [], merged = [], byName = isDifferential || skipped.includes(PROGRAM);
-
-	for (const [parentIndex, kind, name, binary, now, old = 0] of nodes) {
-		const parent = merged[parentIndex], key = `${kind} ${name} ${byName || binary}`;
-		let frame = skipped.includes(kind) ? parent : parent?.children.get(key);
-
-		if (!frame) {
-			frame = { parent, kind, name: strings[name], binary: strings[binary], now: 0, old: 0,
-				  depth: parent ? parent.depth + 1 : 0, children: new Map() };
-			parent?.children.set(key, frame);
-			frames.push(frame);
-		}
-		if (frame != parent) {
-			if (frame.binary != strings[binary])
-				frame.binary = kind == UNNAMED ? "no symbol, for several reasons" :
-								 "several binaries";
-			frame.now += now;
-			frame.old += old;
-		}
-		merged.push(frame);
-	}
-	return frames;
-}
+const FRAME_HEIGHT = 18, NARROWEST = 1 / 800, BOXES_MAX = 1200, ROWS_BEYOND = 8, MATCHES_SHOWN = 8;
 
 function colourByKind({ kind, name }) {
-	const shade = [...name].reduce((hash, c) => (hash * 31 + c.codePointAt(0)) % 997, 0) / 997;
+	let hash = 0;
 
-	if (kind == USER)
-		return `hsl(${18 + 30 * shade} 90% ${68 + 6 * shade}%)`;
-	if (kind == KERNEL)
-		return `hsl(${150 + 35 * shade} 45% ${66 + 6 * shade}%)`;
-	return kind == UNNAMED ? "hsl(0 0% 80%)" : "hsl(215 45% 82%)";
+	for (let i = 0; i < Math.min(name.length, 64); i++)
+		hash = (hash * 31 + name.charCodeAt(i)) % 997;
+	const shade = hash / 997;
+
+	return {
+		[USER]: `hsl(${18 + 30 * shade} 90% ${68 + 6 * shade}%)`,
+		[KERNEL]: `hsl(${150 + 35 * shade} 45% ${66 + 6 * shade}%)`,
+		[INLINED]: `hsl(${48 + 8 * shade} 85% ${78 + 4 * shade}%)`,
+		[UNNAMED]: "hsl(0 0% 80%)",
+		[INCOMPLETE]: "hsl(0 75% 84%)",
+	}[kind] ?? "hsl(215 45% 82%)";
 }
 
 function colourByChange({ now, old }, largest) {
@@ -47,103 +25,227 @@ function colourByChange({ now, old }, largest) {
 	return `hsl(${now > old ? 4 : 215} ${90 * Math.min(1, 4 * strength)}% ${90 - 26 * strength}%)`;
 }
 
-views.flame = view => {
-	const graph = make("div", { className: "flame" }), found = make("span", { className: "found" });
-	const sizes = [frame => frame.now + frame.old, frame => frame.now, frame => frame.old];
+function colourByWaiting({ now, old }) {
+	const mix = (running, waiting) => running + (waiting - running) * old / (now || 1);
+
+	return `rgb(${mix(250, 130)} ${mix(170, 180)} ${mix(105, 245)})`;
+}
+
+// Returns, for each depth, the frames that are wide enough to draw, with their places.
+function layOutFrames(focus, size) {
+	const rows = [], whole = size(focus) || 1;
+
+	for (let frame = focus; frame; frame = frame.parent)
+		rows[frame.depth] = [{ frame, left: 0, width: 1 }];
+	for (let row = rows[focus.depth]; row.length; rows.push(row)) {
+		const above = row;
+
+		row = [];
+		for (let { frame, left } of above) {
+			for (const child of sortedChildren(frame)) {
+				const width = size(child) / whole;
+
+				if (width >= NARROWEST)
+					row.push({ frame: child, left, width });
+				left += width;
+			}
+		}
+	}
+	return rows.slice(0, -1);
+}
+
+views.flame = (view, watcher) => {
+	const graph = make("div", { className: "flame" }), found = make("div", { className: "found" });
+	const scroller = make("div", { className: "scroll", tabIndex: 0, role: "tree",
+				       ariaLabel: "flame graph" }, graph);
+	const sizes = { "old + new": frame => frame.now + frame.old, "new": frame => frame.now,
+			"old": frame => frame.old };
 	// Two builds of a program often have two names, so a comparison starts without them.
 	const groupings = { ...view.isDifferential && { "nothing": null }, "program": [CGROUP],
 			    "cgroup and program": [], "nothing": [CGROUP, PROGRAM] };
+	const matchings = ["part of a name", "the whole name"], stale = make("div"), trees = [];
+	const zoomKey = ["zoom", view.tab].filter(Boolean).join("-");
 	const percent = part => `${(100 * part).toFixed(2)}%`;
 	const amount = weight => view.isTime ? `${precise.format(weight / 1e6)} ms` :
 					       `${precise.format(weight)} ${view.event}`;
-	let frames, focus, largestChange, size = sizes[0], wanted = "";
+	const itself = view.isPruned ? "in itself and in callees too narrow to keep" : "in itself";
+	// current is the keyboard's frame.
+	let tree, root, focus, current, rows, size, largestChange, matches, drawnTop;
 
-	const matches = frame => wanted && frame.parent && frame.name.toLowerCase().includes(wanted);
+	function change(old, now) {
+		const sign = now < old ? "-" : "+", by = Math.abs(now - old);
 
-	function box(frame, left, width) {
-		const element = make("div", { frame }, width > 0.015 ? frame.name : "");
+		return `old ${amount(old)}, new ${amount(now)}, ${sign}${amount(by)}` +
+		       (old ? ` (${sign}${percent(by / old)})` : "");
+	}
 
-		element.classList.toggle("above", frame.depth < focus.depth);
-		element.classList.toggle("match", Boolean(matches(frame)));
-		Object.assign(element.style, {
-			left: `${100 * left}%`, width: `${100 * width}%`, top: `${frame.depth * FRAME_HEIGHT}px`,
-			backgroundColor: view.isDifferential ? colourByChange(frame, largestChange) :
-							       colourByKind(frame),
+	function weights({ now, old, ownNow, ownOld }) {
+		if (view.isDifferential)
+			return [`with its callees: ${change(old, now)}`, `${itself}: ${change(ownOld, ownNow)}`];
+		return [`${amount(now)}, ${percent(now / (root.now || 1))} of ` +
+			(selection.isWhole || !view.cells ? "all" : "the selection"),
+			`${amount(ownNow)} ${itself}`,
+			view.hasWaits && `${amount(Math.max(0, now - old))} on a CPU, ${amount(old)} waiting`];
+	}
+
+	const describe = frame => [frame.name, frame.binary, frame.kind == INLINED && "inlined into its caller",
+				   ...weights(frame)];
+
+	function box({ frame, left, width }) {
+		const element = make("div", { frame, role: "treeitem" }, width > 0.015 ? frame.name : "");
+
+		element.className = [frame.depth < focus.depth && "above", frame.kind == INLINED && "inlined",
+				     frame.kind == INCOMPLETE && "incomplete",
+				     frame.depth >= focus.depth && matches(frame) && "match"].filter(Boolean).join(" ");
+		element.style.cssText = `left:${100 * left}%;width:${100 * width}%;` +
+			`top:${frame.depth * FRAME_HEIGHT}px;background-color:` +
+			(view.isDifferential ? colourByChange(frame, largestChange) :
+			 view.hasWaits ? colourByWaiting(frame) : colourByKind(frame));
+		return element;
+	}
+
+	// A frame that is too narrow to be laid out gets a sliver at its place.
+	function placeOf(frame) {
+		let left = 0;
+
+		for (let at = frame; at.depth > focus.depth; at = at.parent) {
+			const siblings = sortedChildren(at.parent);
+
+			for (let i = 0; siblings[i] != at; i++)
+				left += size(siblings[i]);
+		}
+		return frame.depth <= focus.depth ? { frame, left, width: 1 } :
+		       { frame, left: left / size(focus), width: Math.max(NARROWEST, size(frame) / size(focus)) };
+	}
+
+	function markCurrent() {
+		const element = Object.assign(box(placeOf(current)), {
+			id: `frame-${current.node}`, ariaLabel: describe(current).filter(Boolean).join("; "),
+			ariaLevel: current.depth + 1,
 		});
+
+		graph.querySelector(".current")?.remove();
+		element.classList.add("current");
 		graph.append(element);
+		scroller.setAttribute("aria-activedescendant", element.id);
+		return element;
 	}
 
 	function draw() {
-		const pending = [[focus, 0]], whole = size(focus) || 1;
-		let depth = 0;
+		const top = Math.floor(scroller.scrollTop / FRAME_HEIGHT);
+		const near = rows.slice(Math.max(0, top - ROWS_BEYOND),
+					top + Math.ceil(innerHeight / FRAME_HEIGHT) + ROWS_BEYOND).flat();
 
-		graph.replaceChildren();
-		for (let frame = focus.parent; frame; frame = frame.parent)
-			box(frame, 0, 1);
-		while (pending.length) {
-			let [frame, left] = pending.pop();
-
-			box(frame, left, frame == focus ? 1 : size(frame) / whole);
-			depth = Math.max(depth, frame.depth);
-			frame.sorted ??= [...frame.children.values()].sort((a, b) => a.name < b.name ? -1 : 1);
-			for (const child of frame.sorted) {
-				if (size(child) / whole >= NARROWEST)
-					pending.push([child, left]);
-				left += size(child) / whole;
-			}
-		}
-		graph.style.height = `${(depth + 1) * FRAME_HEIGHT}px`;
+		// A frame is no wider than its caller, which comes first. So the widest have no gaps.
+		graph.replaceChildren(...near.sort((a, b) => b.width - a.width).slice(0, BOXES_MAX).map(box));
+		drawnTop = top;
+		if (scroller.matches(":focus-visible"))
+			markCurrent();
 	}
 
-	// A match below another match is not counted again.
-	function search() {
-		let sum = 0;
+	function moveTo(frame) {
+		current = frame ?? current;
+		const element = markCurrent();
 
-		for (const frame of frames) {
-			frame.inMatch = frame.parent?.inMatch || matches(frame);
-			if (frame.inMatch && !frame.parent.inMatch)
-				sum += size(frame);
-		}
-		found.textContent = wanted && `${percent(sum / (size(frames[0]) || 1))} of all matches`;
+		element.scrollIntoView({ block: "nearest" });
+		const { left, bottom } = element.getBoundingClientRect();
+
+		showTip(describe(current), left, bottom - 12);
+	}
+
+	function moveAcross(by) {
+		const siblings = current.depth > focus.depth ? sortedChildren(current.parent).filter(size) : [];
+
+		moveTo(siblings[siblings.indexOf(current) + by]);
+	}
+
+	function moveDown() {
+		const below = current.depth < focus.depth ? [rows[current.depth + 1][0].frame] :
+							    current.children.filter(size);
+
+		moveTo(below.reduce((widest, frame) => size(frame) > size(widest) ? frame : widest, below[0]));
+	}
+
+	function listMatches() {
+		const { all, functions } = findFunctions(focus, matches), whole = size(focus) || 1;
+		const own = sum => size({ now: sum.ownNow, old: sum.ownOld });
+		const shares = sum => view.isDifferential ? weights(sum).join("; ") :
+			`${percent(size(sum) / whole)} with callees, ${percent(own(sum) / whole)} ${itself}`;
+		const where = focus == root ? "" : ` within ${focus.name}`;
+		const only = name => address.set({ find: name, match: matchings[1] });
+
+		functions.sort((a, b) => size(b) - size(a));
+		if (!functions.length)
+			return paragraphs([`no function${where} matches`]);
+		return [make("p", {}, `${plural(functions.length, "function")}${where}: ${shares(all)}`),
+			...functions.slice(0, MATCHES_SHOWN).map(sum => make("p", {},
+				make("button", { onclick: () => only(sum.name) }, longName(sum.name)),
+				` ${shares(sum)}`))];
+	}
+
+	function weigh() {
+		const grouping = chosen("group by", Object.keys(groupings));
+		const follows = view.cells && !selection.isWhole;
+
+		tree = trees[grouping] ??= mergeFrames(view, Object.values(groupings)[grouping]);
+		root = tree.frames[0];
+		weighFrames(tree, ...view.weights?.(!follows) ?? [
+			follows ? selectedWeights(view) : ownWeights(view.nodes, 4),
+			view.isDifferential ? ownWeights(view.nodes, 5) : null]);
+		largestChange = tree.frames.reduce((most, { now, old }) => Math.max(most, Math.abs(now - old)), 0);
+		stale.replaceChildren(follows ? "" : notFollowing());
+	}
+
+	// A zoomed frame that has no weight in the selection gives way to a caller that has.
+	function show() {
+		const typed = address.get("find").trim(), wanted = typed.toLowerCase(), verdicts = new Map();
+		const isWhole = chosen("match", matchings);
+
+		size = view.isDifferential ? Object.values(sizes)[chosen("width", Object.keys(sizes))] : sizes.new;
+		focus = tree.ofNode[Number(address.get(zoomKey))] ?? root;
+		while (focus != root && !size(focus))
+			focus = focus.parent;
+		current = focus;
+		matches = frame => {
+			if (!typed || !isFunction(frame))
+				return false;
+			if (!verdicts.has(frame.name))
+				verdicts.set(frame.name, isWhole ? frame.name == typed :
+								   frame.name.toLowerCase().includes(wanted));
+			return verdicts.get(frame.name);
+		};
+		found.replaceChildren(...typed ? listMatches() : []);
+		rows = layOutFrames(focus, size);
+		graph.style.height = `${rows.length * FRAME_HEIGHT}px`;
 		draw();
 	}
 
-	function group(i) {
-		frames = mergeFrames(view, Object.values(groupings)[i]);
-		focus = frames[0];
-		largestChange = frames.reduce((most, { now, old }) => Math.max(most, Math.abs(now - old)), 0);
-		search();
-	}
+	const zoom = frame => address.set({ [zoomKey]: frame.node });
 
-	function zoom(frame) {
-		focus = frame;
-		draw();
-	}
-
-	function weights({ now, old, children }) {
-		const own = [...children.values()].reduce((rest, child) => rest - child.now, now);
-		const sign = now < old ? "-" : "+", change = Math.abs(now - old);
-
-		if (!view.isDifferential)
-			return [`${amount(now)}, ${percent(now / (frames[0].now || 1))} of all`,
-				`${amount(Math.max(0, own))} in itself`];
-		return [`old ${amount(old)}, new ${amount(now)}`,
-			sign + amount(change) + (old ? ` (${sign}${percent(change / old)})` : "")];
-	}
-
-	group(0);
 	graph.onclick = ({ target }) => target.frame && zoom(target.frame);
-	addTip(graph, ({ target: { frame } }) => frame && [frame.name, frame.binary, ...weights(frame)]);
-	addEventListener("keydown", event => event.key == "Escape" && zoom(frames[0]));
+	addTip(scroller, ({ target: { frame } }) => frame && describe(frame));
+	scroller.onscroll = () => Math.abs(scroller.scrollTop / FRAME_HEIGHT - drawnTop) > ROWS_BEYOND / 2 && draw();
+	scroller.onfocus = () => scroller.matches(":focus-visible") && moveTo();
+	scroller.onblur = () => graph.querySelector(".current")?.remove();
+	onKeys(scroller, {
+		ArrowUp: () => moveTo(current.parent), ArrowDown: moveDown,
+		ArrowLeft: () => moveAcross(-1), ArrowRight: () => moveAcross(1),
+		Enter: () => { zoom(current); moveTo(); }, Escape: () => { zoom(root); moveTo(root); },
+	});
+	watcher.on([...SELECTION, "group by"], weigh);
+	watcher.on([...SELECTION, "group by", "width", zoomKey, "find", "match"], show);
+	// The browser forgets how far a view was scrolled while another tab is shown.
+	watcher.on(null, scroller.onscroll);
 	return [
-		toolbar(chooser("group by", Object.keys(groupings), group),
-			view.isDifferential ? chooser("width", ["old + new", "new", "old"],
-						      i => { size = sizes[i]; search(); }) : "",
-			make("button", { onclick: () => zoom(frames[0]) }, "reset zoom"),
-			searchBox("find functions", text => { wanted = text; search(); }), found),
-		make("div", { className: "scroll" }, graph),
-		notes([...view.notes, (view.isDifferential ? "red grew and blue shrank" :
-			"orange is user code, green the kernel, and grey has no symbol") +
-			"; click a frame to zoom"]),
+		toolbar(chooser(watcher, "group by", Object.keys(groupings)),
+			view.isDifferential ? chooser(watcher, "width", Object.keys(sizes)) : "",
+			make("button", { onclick: () => zoom(root) }, "reset zoom"),
+			searchBox(watcher, "find", "find functions"), chooser(watcher, "match", matchings)),
+		stale, found, scroller,
+		notes([...view.notes, view.isDifferential ? "red grew and blue shrank" :
+			view.hasWaits ? "orange ran and blue waited" :
+			"orange is user code, green the kernel, yellow is inlined, and grey has no symbol",
+			"inlined functions are in italics, and stripes mark the stacks that lack callers",
+			"click a frame to zoom; keys: arrows move between frames, Enter zooms, and Esc zooms out"]),
 	];
 };

@@ -35,6 +35,57 @@ struct json_object *page__array(struct json_object *view, const char *key)
 	return array;
 }
 
+struct json_object *page__data(struct page *page)
+{
+	return page->data;
+}
+
+struct json_object *page__list(GString *items)
+{
+	struct json_object *list = json_object_new_array();
+
+	g_string_truncate(items, MAX(items->len, 1) - 1);
+	g_string_append_c(g_string_prepend_c(items, '['), ']');
+	json_object_set_serializer(list, json_object_userdata_to_json_string,
+				   g_string_free(items, FALSE), json_object_free_userdata);
+	return list;
+}
+
+/* There are millions of them, for which printf() is too slow. */
+void page__append_number(GString *items, uint64_t number)
+{
+	char text[sizeof("18446744073709551615,")], *end = text + sizeof(text), *at = end;
+
+	*--at = ',';
+	do {
+		*--at = '0' + number % 10;
+		number /= 10;
+	} while (number);
+	g_string_append_len(items, at, end - at);
+}
+
+void page_strings__init(struct page_strings *strings, struct json_object *view)
+{
+	*strings = (struct page_strings){ page__array(view, "strings"), g_hash_table_new(NULL, NULL) };
+}
+
+void page_strings__release(struct page_strings *strings)
+{
+	g_clear_pointer(&strings->places, g_hash_table_unref);
+}
+
+unsigned int page_strings__place(struct page_strings *strings, const char *text)
+{
+	void *place;
+
+	if (!g_hash_table_lookup_extended(strings->places, text, NULL, &place)) {
+		place = GSIZE_TO_POINTER(json_object_array_length(strings->array));
+		g_hash_table_insert(strings->places, (char *)text, place);
+		json_object_array_add(strings->array, page__text(text));
+	}
+	return GPOINTER_TO_SIZE(place);
+}
+
 struct page *page__new(const char *subject, const struct filter *filter)
 {
 	g_autofree char *title = !filter->description ? g_strdup(subject) :
@@ -58,11 +109,11 @@ void page__free(struct page *page)
 
 static char *start_date(const struct recording *rec)
 {
-	const char *start = recording__meta(rec, "start_realtime_ns");
+	int64_t start = recording__clock(rec, recording__start(rec));
 	g_autoptr(GDateTime) date = NULL;
 
 	if (start)
-		date = g_date_time_new_from_unix_utc(g_ascii_strtoull(start, NULL, 10) / NSEC_PER_SEC);
+		date = g_date_time_new_from_unix_utc(start / NSEC_PER_SEC);
 	return date ? g_date_time_format(date, "%F %T UTC") : NULL;
 }
 
@@ -128,8 +179,8 @@ static struct json_object *row_to_json(const struct sheet *sheet, const struct s
 	return json;
 }
 
-void page__add_sheet(struct page *page, const char *heading, const char *tab,
-		     const struct sheet *sheet)
+struct json_object *page__add_sheet(struct page *page, const char *heading, const char *tab,
+				    const struct sheet *sheet)
 {
 	struct json_object *view = page__add_view(page, "table", heading, tab);
 	struct json_object *columns = page__array(view, "columns"), *rows = page__array(view, "rows");
@@ -151,6 +202,7 @@ void page__add_sheet(struct page *page, const char *heading, const char *tab,
 	for (guint i = 0; i < sheet->remarks->len; i++)
 		json_object_array_add(notes, page__text(sheet->remarks->pdata[i]));
 	json_object_object_add(view, "leftOut", json_object_new_uint64(sheet->left_out));
+	return view;
 }
 
 static void print_hash(FILE *out, const char *directive, const char *text)

@@ -9,7 +9,6 @@
  *	opts.listing = page__listing(sheet, &opts.listing);
  *	(print the table with opts, as for a terminal)
  *	page__add_sheet(page, "Counts", "cgroups", sheet);
- *	page__add_flame(page, tree, "cycles", false, notes);
  *	page__print(page, stdout, err);
  *
  * Views come in the order in which they are added. Those with one heading become its tabs.
@@ -51,9 +50,9 @@ static inline struct listing_options page__listing(struct sheet *sheet,
 	return sheet__options(sheet, given->limit ?: PAGE_TABLE_ROWS);
 }
 
-/* A sortable table, with its remarks below. @tab may be NULL. */
-void page__add_sheet(struct page *page, const char *heading, const char *tab,
-		     const struct sheet *sheet);
+/* A sortable table, with its remarks below. @tab may be NULL. Returns the view. */
+struct json_object *page__add_sheet(struct page *page, const char *heading, const char *tab,
+				    const struct sheet *sheet);
 
 /* Returns the object that the script's views[@kind] gets, for the caller to fill. */
 struct json_object *page__add_view(struct page *page, const char *kind, const char *heading,
@@ -65,6 +64,26 @@ struct json_object *page__number(double value);
 
 /* Adds an empty array to a view. */
 struct json_object *page__array(struct json_object *view, const char *key);
+
+/* The object that the scripts know as "page". */
+struct json_object *page__data(struct page *page);
+
+/*
+ * A long array is made as text, which takes a tenth of the memory of json-c's objects. Each item in
+ * @items ends with a comma. This frees @items.
+ */
+struct json_object *page__list(GString *items);
+void page__append_number(GString *items, uint64_t number);
+
+/* The array "strings" of a view, which has each string once. They are compared by address. */
+struct page_strings {
+	struct json_object *array;
+	GHashTable *places;
+};
+
+void page_strings__init(struct page_strings *strings, struct json_object *view);
+void page_strings__release(struct page_strings *strings);
+unsigned int page_strings__place(struct page_strings *strings, const char *text);
 
 int page__print(const struct page *page, FILE *out, GError **err);
 

@@ -1,22 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "query/caveats.h"
 #include "query/tracks.h"
 #include "views/html/timeline.h"
 
 struct timeline {
 	const struct aggregate *cgroups;
 	GArray *tracks;
-	struct json_object *points, *charts;
+	struct json_object *charts;
 };
 
 /* A chart has a series for each track, and that has a value for each point. */
-static void add_chart(struct timeline *timeline, const struct row *row)
+static void add_chart(struct timeline *timeline, unsigned int cgroup)
 {
 	struct json_object *chart = json_object_new_object(), *all = page__array(chart, "series");
-	g_autofree char *path = cgroup__label(row->key.cgroup);
 
-	json_object_object_add(chart, "path", page__text(path));
-	json_object_object_add(chart, "removed", json_object_new_boolean(row->key.cgroup->removed != 0));
+	json_object_object_add(chart, "cgroup", json_object_new_uint64(cgroup));
 	for (guint i = 0; i < timeline->tracks->len; i++) {
 		struct json_object *series = json_object_new_object();
 
@@ -59,59 +56,51 @@ static int add_point(struct timeline *timeline, struct span span, GError **err)
 {
 	struct query query = query__with_span(aggregate__query(timeline->cgroups), span);
 	struct aggregate *agg __free_aggregate = aggregate__new(&query, err);
-	struct recording *rec = query.rec;
-	int64_t start = recording__interval(rec, span.first).start - recording__start(rec);
-	int64_t end = recording__interval(rec, span.end - 1).end - recording__start(rec);
-	struct caveats caveats __release_caveats = {};
-	struct json_object *point;
 
-	if (!agg || caveats__init(&caveats, rec, span, aggregate__balance(agg), err))
+	if (!agg)
 		return -1;
-	point = json_object_new_object();
-	json_object_object_add(point, "start", listing__json_seconds(start));
-	json_object_object_add(point, "end", listing__json_seconds(end));
-	json_object_object_add(point, "lost", json_object_new_boolean(caveats.in_span));
-	json_object_array_add(timeline->points, point);
 	add_values(timeline, agg);
 	return 0;
 }
 
-/* Up to @step intervals, but none across the gap that a missing file leaves. */
-static size_t point_end(const struct recording *rec, struct span rest, size_t step)
+/* The names of an event's rate and of its metric differ little, and their values a lot. */
+static void explain_rates(struct json_object *notes, const GArray *tracks)
 {
-	size_t end = rest.first + 1;
+	const char *legend = NULL;
+	bool has_events = false;
 
-	while (end < MIN(rest.first + step, rest.end) &&
-	       recording__interval(rec, end).start == recording__interval(rec, end - 1).end)
-		end++;
-	return end;
+	for (guint i = 0; i < tracks->len; i++) {
+		const struct track *track = track_at(tracks, i);
+
+		has_events |= track->event != NULL;
+		if (track->derived && track->derived->legend)
+			legend = track->derived->legend;
+	}
+	if (has_events)
+		json_object_array_add(notes, page__text("a rate '/s' is for each second on the clock"));
+	json_object_array_add(notes, page__text(legend));
 }
 
-int page__add_timeline(struct page *page, const struct aggregate *cgroups, size_t left_out,
-		       const GPtrArray *derived, GError **err)
+int page__add_timeline(struct page *page, struct breakdown *breakdown,
+		       const struct aggregate *cgroups, size_t left_out, const GPtrArray *derived,
+		       GError **err)
 {
-	struct recording *rec = aggregate__query(cgroups)->rec;
-	struct span span = aggregate__query(cgroups)->span;
+	const struct query *query = aggregate__query(cgroups);
 	struct json_object *view = page__add_view(page, "timeline", "Over time", NULL);
-	g_autoptr(GArray) tracks = tracks__new(recording__counters(rec), derived);
-	size_t step = (span.end - span.first + TIMELINE_POINTS - 1) / TIMELINE_POINTS, end;
+	g_autoptr(GArray) tracks = tracks__new(recording__counters(query->rec), derived);
 	struct json_object *names = page__array(view, "tracks");
-	struct timeline timeline = {
-		cgroups, tracks, page__array(view, "points"), page__array(view, "charts"),
-	};
+	struct timeline timeline = { cgroups, tracks, page__array(view, "charts") };
 
-	json_object_object_add(view, "step", json_object_new_uint64(step));
 	json_object_object_add(view, "leftOut", json_object_new_uint64(left_out));
+	explain_rates(page__array(view, "notes"), tracks);
 	for (guint i = 0; i < tracks->len; i++)
 		json_object_array_add(names, page__text(track_at(tracks, i)->name));
 	for (size_t i = 0; i < aggregate__nr_rows(cgroups); i++)
-		add_chart(&timeline, aggregate__row(cgroups, i));
+		add_chart(&timeline, breakdown__cgroup(breakdown, aggregate__row(cgroups, i)->key.cgroup));
 
-	recording__expect_counts(rec, span);
-	for (; span.first < span.end; span.first = end) {
-		end = point_end(rec, span, step);
-		if (add_point(&timeline, (struct span){ span.first, end }, err))
+	recording__expect_counts(query->rec, query->span);
+	for (guint i = 0; i < breakdown->points->len; i++)
+		if (add_point(&timeline, breakdown__point(breakdown, i), err))
 			return -1;
-	}
 	return 0;
 }

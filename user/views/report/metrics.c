@@ -35,6 +35,11 @@ static bool has_mark(const struct derived *derived, const struct row_counts *cou
 	return bound_metric__passes_threshold(bound, counts->values, counts->duration);
 }
 
+static struct json_object *to_json(const struct derived *derived)
+{
+	return bound_metric__to_json(bound_of(derived));
+}
+
 static void column__free(void *data)
 {
 	struct metric_column *column = data;
@@ -63,6 +68,7 @@ static struct metric_column *column__new(struct bound_metric *bound)
 		.can_have = { [MARK_ESTIMATE] = bound->can_be_estimate,
 			      [MARK_THRESHOLD] = metric->threshold },
 		.has_mark = has_mark,
+		.to_json = to_json,
 	};
 	return column;
 }
