@@ -51,9 +51,10 @@ class Rig:
     def output(self) -> str:
         return str(self.directory / "out")
 
-    def busy(self, argv: Sequence[str]) -> int:
+    def busy(self, argv: Sequence[str], clean: bool = True) -> int:
         """From before the tool starts until all that it wrote is on disk."""
-        self.clean()
+        if clean:
+            self.clean()
         os.sync()
         start = busy_ns()
         run(argv)

@@ -17,6 +17,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from rig import CGROUP_MOUNT, Rig, ToolFailed, cgroup_tree, heading, row, run, sleepers
+from stacks import bench_stacks
 
 EVENTS = "cpu-clock,page-faults,context-switches,cpu-migrations"
 OPERATIONS = {"switch": 40_000, "exec": 600, "thread": 10_000, "mmap": 20_000}
@@ -208,6 +209,7 @@ def bench_compile(rig: Rig) -> None:
 BENCHMARKS: dict[str, Callable[[Rig], None]] = {
     "cost": bench_cost, "scaling": bench_scaling, "hardware": bench_hardware,
     "waits": bench_waits, "memory": bench_memory, "compile": bench_compile,
+    "stacks": bench_stacks,
 }
 
 

@@ -39,7 +39,7 @@ def sample(*command, how="dwarf"):
 
 class StackCase(Case):
     def assertStack(self, counts, end, pattern):
-        """The program's own faults, and at times one for a new page of its stack, have this stack."""
+        """The touched pages have this stack, and at times so has a new page of the stack."""
         (found_end, names), samples = counts.most_common(1)[0]
         self.assertEqual(found_end, end, counts)
         self.assertRegex(names, f"^{pattern}$")
