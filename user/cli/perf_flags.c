@@ -39,6 +39,7 @@ static const struct {
 	{ "record", "", "switch-output timestamp-filename", "use --rotate 1h or --rotate 100M" },
 	{ "record", "", "switch-max-files overwrite max-size", "use --rotate with --keep N" },
 	{ "record top", "m", "mmap-pages", "use record's --sample-buffer BYTES" },
+	{ "record", "", "off-cpu switch-events", "use --waits" },
 	{ "record", "s", "stat per-thread", NOT_NEEDED "counts are always kept for each thread" },
 	{ "record", "", "all-cgroups", NOT_NEEDED "cgroups are always recorded" },
 	{ "record", "BN", "buildid-all buildid-mmap no-buildid no-buildid-cache",

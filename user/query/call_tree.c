@@ -164,18 +164,18 @@ static const struct call_frame *task_frame(struct call_source *source, enum call
 /* Fills the source's path with the frames below the root. */
 static void find_path(struct call_source *source, const struct profile_sample *sample)
 {
-	const char *mark = stack_end__mark(sample->stack_end);
+	const char *mark = stack_end__mark(sample->task->stack_end);
 	GPtrArray *stack = source->stack;
 	const struct call_frame **next;
 
 	profile_frame__stack(sample->frame, stack);
 	g_ptr_array_set_size(source->path, 2 + !!mark + stack->len);
 	next = (const struct call_frame **)source->path->pdata;
-	*next++ = task_frame(source, CALL_CGROUP, sample->cgroup);
-	*next++ = task_frame(source, CALL_COMM, comm__label(sample->thread.comm));
+	*next++ = task_frame(source, CALL_CGROUP, sample->task->cgroup);
+	*next++ = task_frame(source, CALL_COMM, comm__label(sample->task->thread.comm));
 	if (mark)
 		*next++ = find_frame(source->tree, CALL_INCOMPLETE, mark, NULL,
-				     stack_end_texts[sample->stack_end]);
+				     stack_end_texts[sample->task->stack_end]);
 	for (guint i = stack->len; i--;)
 		*next++ = call_source__frame(source, stack->pdata[i]);
 }

@@ -51,16 +51,21 @@ static int find_task(struct histogram *histogram, const struct profile_sample *s
 		     uint32_t *task, GError **err)
 {
 	const struct query *query = &histogram->samples->query;
+	uint32_t *known = &histogram->task_of[sample->task->index];
 	struct tuple identity;
 	struct task_key key;
 
-	if (query__task_key(query, &sample->thread, sample->cgroup, &key, err))
+	*task = *known - 1;
+	if (*known)
+		return 0;
+	if (query__task_key(query, &sample->task->thread, sample->task->cgroup, &key, err))
 		return -1;
 	identity = task_key__identity(&key, query->keys);
 	*task = histogram->tasks->len;
 	*task = *(uint32_t *)tuples__intern(histogram->task_numbers, &identity, task, sizeof(*task));
 	if (*task == histogram->tasks->len)
 		g_array_append_val(histogram->tasks, key);
+	*known = *task + 1;
 	return 0;
 }
 
@@ -86,11 +91,12 @@ static const void *code_of(struct histogram *histogram, const struct profile_loc
 	return functions__binary(samples->functions, location->binary);
 }
 
-static struct hist_entry *find_entry(struct histogram *histogram, const struct tuple *key,
+static struct hist_entry *find_entry(struct histogram *histogram, struct hist_table *table,
+				     const struct tuple *key,
 				     const struct profile_location *location, GPtrArray **siblings)
 {
 	bool is_new;
-	struct hist_entry *entry = tuples__get(histogram->entries, key, sizeof(*entry), &is_new);
+	struct hist_entry *entry = tuples__get(table->entries, key, sizeof(*entry), &is_new);
 
 	if (is_new) {
 		entry->binary = first_copy(histogram, location->binary);
@@ -117,7 +123,7 @@ static struct hist_entry *look_up_row(struct histogram *histogram, uint32_t task
 		key.word[2] = WORD(location->source);
 		key.word[3] = location->line;
 	}
-	row = find_entry(histogram, &key, location, &histogram->rows);
+	row = find_entry(histogram, &histogram->table, &key, location, &histogram->rows);
 	row->task = task;
 	return row;
 }
@@ -137,16 +143,16 @@ static struct hist_entry *find_row(struct histogram *histogram, uint32_t task,
 	return *row;
 }
 
-static uint64_t *line_period(struct histogram *histogram, const struct hist_entry *entry,
+static uint64_t *line_period(struct hist_table *table, const struct hist_entry *entry,
 			     const struct profile_location *location)
 {
-	return tuples__get(histogram->lines,
+	return tuples__get(table->lines,
 			   TUPLE(WORD(entry), WORD(location->source), location->line),
 			   sizeof(uint64_t), NULL);
 }
 
 /* Most entries have a single source line, and those stay out of the table of lines. */
-static void add_self(struct histogram *histogram, struct hist_entry *entry,
+static void add_self(struct hist_table *table, struct hist_entry *entry,
 		     const struct profile_location *location, const struct profile_sample *sample)
 {
 	const struct profile_location *hottest = entry->location;
@@ -156,8 +162,8 @@ static void add_self(struct histogram *histogram, struct hist_entry *entry,
 	if (!has_one_line ||
 	    (only && (location->source != hottest->source || location->line != hottest->line))) {
 		if (has_one_line)
-			*line_period(histogram, entry, hottest) = only;
-		period = line_period(histogram, entry, location);
+			*line_period(table, entry, hottest) = only;
+		period = line_period(table, entry, location);
 	}
 	weight__add(&entry->self, sample);
 	*period += sample->period;
@@ -180,6 +186,7 @@ struct path {
 static void extend_path(struct histogram *histogram, struct path *path,
 			const struct profile_location *location)
 {
+	struct hist_table *table = path->direction == CALLERS ? &histogram->callers : &histogram->table;
 	const void *code = code_of(histogram, location);
 	struct hist_entry *end = path->end;
 
@@ -187,9 +194,9 @@ static void extend_path(struct histogram *histogram, struct path *path,
 	if (!(histogram->samples->query.keys & FUNCTION_KEYS) &&
 	    code == code_of(histogram, end->location))
 		return;
-	path->end = find_entry(histogram, TUPLE(WORD(end), WORD(code), path->direction), location,
+	path->end = find_entry(histogram, table, TUPLE(WORD(end), WORD(code)), location,
 			       path->direction == CALLERS ? &end->callers : &end->callees);
-	add_self(histogram, path->end, location, path->sample);
+	add_self(table, path->end, location, path->sample);
 	path->levels--;
 }
 
@@ -230,8 +237,11 @@ static void add_sample(struct histogram *histogram, const struct profile_sample 
 	uint32_t number = ++histogram->nr_visits;
 
 	if (row) {
-		add_self(histogram, row, at, sample);
-		add_callers(histogram, row, sample);
+		uint32_t index = sample - profile__sample(histogram->samples->profile, 0);
+
+		add_self(&histogram->table, row, at, sample);
+		histogram->next_own[index] = row->own_samples;
+		row->own_samples = index + 1;
 	}
 	for (const struct profile_frame *frame = sample->frame; frame; frame = frame->caller) {
 		for (at = splits ? frame->location->innermost : frame->location; at;
@@ -344,7 +354,6 @@ static void sort(struct histogram *histogram)
 		if (!((struct hist_entry *)rows->pdata[i])->self.samples)
 			g_ptr_array_remove_index_fast(rows, i);
 	g_ptr_array_sort_with_data(rows, compare_rows, histogram);
-	g_hash_table_foreach(histogram->entries, sort_branches, NULL);
 }
 
 struct histogram *histogram__new(struct samples *samples, const struct histogram_options *opts,
@@ -366,8 +375,10 @@ struct histogram *histogram__new(struct samples *samples, const struct histogram
 		.tasks = g_array_new(FALSE, FALSE, sizeof(struct task_key)),
 		.task_numbers = tuples__new(),
 		.binaries = g_hash_table_new(NULL, NULL),
-		.entries = tuples__new(),
-		.lines = tuples__new(),
+		.task_of = g_new0(uint32_t, samples->profile->tasks->len),
+		.table = { tuples__new(), tuples__new() },
+		.callers = { tuples__new(), tuples__new() },
+		.next_own = g_new(uint32_t, samples->profile->samples->len),
 		.last_rows = g_new0(struct hist_entry *, samples->profile->nr_locations),
 	};
 	for_each_sample_of_tasks(sample, samples) {
@@ -395,7 +406,7 @@ int histogram__add_callees(struct histogram *histogram, size_t nr_rows, unsigned
 			return -1;
 		add_callees(histogram, sample, task, levels, stack);
 	}
-	g_hash_table_foreach(histogram->entries, sort_branches, NULL);
+	g_hash_table_foreach(histogram->table.entries, sort_branches, NULL);
 	return 0;
 }
 
@@ -405,12 +416,46 @@ static void free_branches(void *key, void *entry, void *unused)
 	g_clear_pointer(&((struct hist_entry *)entry)->callers, g_ptr_array_unref);
 }
 
+static void hist_table__clear(struct hist_table *table)
+{
+	g_hash_table_foreach(table->entries, free_branches, NULL);
+	g_hash_table_remove_all(table->entries);
+	g_hash_table_remove_all(table->lines);
+}
+
+static void hist_table__release(struct hist_table *table)
+{
+	hist_table__clear(table);
+	g_hash_table_unref(table->entries);
+	g_hash_table_unref(table->lines);
+}
+
+void histogram__find_callers(struct histogram *histogram, struct hist_entry *row)
+{
+	g_autoptr(GArray) own = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+
+	if (histogram->with_callers)
+		g_clear_pointer(&histogram->with_callers->callers, g_ptr_array_unref);
+	hist_table__clear(&histogram->callers);
+	histogram->with_callers = row;
+
+	/* The list has the newest sample first, but of equally hot lines the oldest is shown. */
+	for (uint32_t next = row->own_samples; next; next = histogram->next_own[next - 1])
+		g_array_append_val(own, next);
+	for (guint i = own->len; i--;)
+		add_callers(histogram, row, profile__sample(histogram->samples->profile,
+							    g_array_index(own, uint32_t, i) - 1));
+	sort_branches(NULL, row, NULL);
+	g_hash_table_foreach(histogram->callers.entries, sort_branches, NULL);
+}
+
 void histogram__free(struct histogram *histogram)
 {
-	g_hash_table_foreach(histogram->entries, free_branches, NULL);
+	hist_table__release(&histogram->callers);
+	hist_table__release(&histogram->table);
+	g_free(histogram->next_own);
+	g_free(histogram->task_of);
 	g_free(histogram->last_rows);
-	g_hash_table_unref(histogram->lines);
-	g_hash_table_unref(histogram->entries);
 	g_hash_table_unref(histogram->binaries);
 	g_hash_table_unref(histogram->task_numbers);
 	g_array_unref(histogram->tasks);

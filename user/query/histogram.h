@@ -13,7 +13,7 @@ struct hist_entry {
 	const struct profile_location *location;	/* in its hottest source line */
 	struct weight self;		/* of a caller or callee: the row's samples that came this way */
 	struct weight total;		/* of a row: with the samples of all that it called */
-	GPtrArray *callers;		/* the heaviest first; NULL for none */
+	GPtrArray *callers;		/* from histogram__find_callers(), the heaviest first; or NULL */
 	GPtrArray *callees;		/* the same, from histogram__add_callees() */
 	bool is_compiled;		/* not all of its code was inlined into other functions */
 
@@ -21,6 +21,7 @@ struct hist_entry {
 	uint64_t hottest;		/* the period of that line */
 	uint32_t task;			/* an index into the histogram's */
 	bool wants_callees;
+	uint32_t own_samples;		/* the head of its list in the histogram's @next_own */
 	uint32_t last_sample;		/* the number of the latest that @total counts */
 };
 
@@ -28,6 +29,11 @@ struct histogram_options {
 	const char *sort;		/* NULL for the most samples first */
 	bool reverse;
 	unsigned int callers;		/* levels of them; there is always one */
+};
+
+struct hist_table {
+	GHashTable *entries;
+	GHashTable *lines;		/* the periods of an entry's source lines */
 };
 
 struct histogram {
@@ -39,7 +45,12 @@ struct histogram {
 	int sort;
 	uint32_t nr_visits;
 	GArray *tasks;
-	GHashTable *task_numbers, *binaries, *entries, *lines;
+	GHashTable *task_numbers, *binaries;
+	uint32_t *task_of;		/* by the index of a profile's task: ours plus one, or 0 */
+	struct hist_table table;	/* the rows and their callees */
+	struct hist_table callers;	/* those of @with_callers */
+	struct hist_entry *with_callers;
+	uint32_t *next_own;		/* by a sample's index: the next of its row, plus one */
 	struct hist_entry **last_rows;	/* by a location's index; a cache for deep stacks */
 };
 
@@ -50,6 +61,12 @@ int histogram__check_sort(const char *sort, unsigned int keys, GError **err);
 struct histogram *histogram__new(struct samples *samples, const struct histogram_options *opts,
 				 GError **err);
 void histogram__free(struct histogram *histogram);
+
+/*
+ * Sets @row->callers, and takes away those of the row before. All rows together can have as many
+ * callers as there are samples.
+ */
+void histogram__find_callers(struct histogram *histogram, struct hist_entry *row);
 
 /* Gives each of the first @nr_rows rows a tree of what it calls, @levels deep. */
 int histogram__add_callees(struct histogram *histogram, size_t nr_rows, unsigned int levels,

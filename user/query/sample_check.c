@@ -88,7 +88,7 @@ int sample_check__add(struct sample_check *check, struct samples *samples, GErro
 	check->period = nominal_period(samples);
 	check->comms = check->comms ?: new_comms();
 	for_each_sample_of_tasks(sample, samples) {
-		weight__add(&amount_of(check, sample->thread.comm)->sampled, sample);
+		weight__add(&amount_of(check, sample->task->thread.comm)->sampled, sample);
 		weight__add(&check->total.sampled, sample);
 	}
 	return add_counts(check, &samples->query, event, err);

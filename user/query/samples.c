@@ -3,7 +3,7 @@
 
 static bool passes_task(const struct samples *samples, const struct profile_sample *sample)
 {
-	return filter__passes_task(samples->query.filter, &sample->thread, sample->cgroup);
+	return samples->passing_tasks[sample->task->index];
 }
 
 bool samples__passes_function(struct samples *samples, const struct profile_location *location)
@@ -35,10 +35,10 @@ bool samples__passes_code(struct samples *samples, const struct profile_location
 
 bool samples__next(struct samples *samples, struct sample_cursor *cursor)
 {
-	const GPtrArray *all = samples->profile->samples;
+	const GArray *all = samples->profile->samples;
 
 	while (cursor->next < all->len) {
-		const struct profile_sample *sample = all->pdata[cursor->next++];
+		const struct profile_sample *sample = profile__sample(samples->profile, cursor->next++);
 
 		cursor->sample = sample;
 		if (passes_task(samples, sample) &&
@@ -50,7 +50,8 @@ bool samples__next(struct samples *samples, struct sample_cursor *cursor)
 
 int samples__select(struct samples *samples, struct span span, GError **err)
 {
-	const GPtrArray *all;
+	const GPtrArray *tasks = samples->profile->tasks;
+	const GArray *all = samples->profile->samples;
 
 	samples->query.span = span;
 	samples->all = (struct weight){};
@@ -59,9 +60,15 @@ int samples__select(struct samples *samples, struct span span, GError **err)
 	if (profile__select(samples->profile, span, err))
 		return -1;
 
-	all = samples->profile->samples;
+	samples->passing_tasks = g_renew(bool, samples->passing_tasks, tasks->len);
+	for (guint i = 0; i < tasks->len; i++) {
+		const struct profile_task *task = tasks->pdata[i];
+
+		samples->passing_tasks[i] = filter__passes_task(samples->query.filter, &task->thread,
+								task->cgroup);
+	}
 	for (guint i = 0; i < all->len; i++) {
-		const struct profile_sample *sample = all->pdata[i];
+		const struct profile_sample *sample = profile__sample(samples->profile, i);
 
 		weight__add(&samples->all, sample);
 		if (!passes_task(samples, sample))
@@ -100,6 +107,7 @@ void samples__free(struct samples *samples)
 	if (!samples)
 		return;
 	g_hash_table_unref(samples->passing_symbols);
+	g_free(samples->passing_tasks);
 	functions__free(samples->functions);
 	profile__free(samples->profile);
 	g_free(samples);
@@ -143,11 +151,11 @@ void samples__find_shared_names(struct samples *samples)
 	/* For each location, 1 more than the last process in which it was checked. */
 	g_autofree uint64_t *checked = g_new0(uint64_t, samples->profile->nr_locations);
 	g_autoptr(GHashTable) seen = tuples__new();
-	const GPtrArray *all = samples->profile->samples;
+	const GArray *all = samples->profile->samples;
 
 	for (guint i = 0; g_hash_table_size(names) && i < all->len; i++) {
-		const struct profile_sample *sample = all->pdata[i];
-		uint64_t process = sample->thread.process;
+		const struct profile_sample *sample = profile__sample(samples->profile, i);
+		uint64_t process = sample->task->thread.process;
 
 		for (const struct profile_frame *frame = sample->frame; frame; frame = frame->caller) {
 			const struct profile_location *at = frame->location;

@@ -28,6 +28,7 @@ struct samples {
 
 	/* private */
 	GHashTable *passing_symbols;
+	bool *passing_tasks;		/* by a task's index */
 };
 
 /* Fails if the recording has none. The query's filter and recording must outlive the result. */

@@ -45,7 +45,7 @@ void stack_ends__add(struct stack_ends *ends, struct samples *samples)
 	if (!samples->profile->has_callers)
 		return;
 	for_each_sample(sample, samples)
-		ends->samples[sample->stack_end] += sample->count;
+		ends->samples[sample->task->stack_end] += sample->count;
 }
 
 bool stack_ends__are_doubtful(const struct stack_ends *ends)

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
+#include "base/array_index.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "base/tuples.h"
-#include "store/profile.h"
+#include "store/frames.h"
 #include "store/reader.h"
 
 #define DELETED " (deleted)"
@@ -23,6 +24,8 @@ struct loader {
 	struct input_file *input;
 	GHashTable *ids[NR_TABLES];
 	GHashTable *statuses;	/* a binary's id -> enum symbols_status */
+	GHashTable *tasks;	/* thread, cgroup and stack end -> struct profile_task */
+	struct array_index sample_index;
 };
 
 static const char *intern(struct loader *loader, char *text)
@@ -216,62 +219,87 @@ static int add_location(struct input_file *input, sqlite3_stmt *row, void *arg, 
 static int add_frame(struct input_file *input, sqlite3_stmt *row, void *arg, GError **err)
 {
 	struct loader *loader = arg;
-	struct profile_frame frame = {
-		.caller = resolve(loader, TABLE_FRAMES, row, COL(frames, caller)),
-		.location = resolve(loader, TABLE_LOCATIONS, row, COL(frames, location)),
-	};
-	const struct tuple *key = TUPLE(WORD(frame.caller), WORD(frame.location));
+	const struct profile_location *location = resolve(loader, TABLE_LOCATIONS, row,
+							  COL(frames, location));
 
-	frame.depth = frame.caller ? frame.caller->depth + 1 : 1;
-	if (!frame.location || (column_u64(row, COL(frames, caller)) && !frame.caller) ||
-	    frame.depth > STACK_DEPTH_MAX)
+	if (!location || !frames__add(loader->profile->frames, column_u64(row, 0),
+				      column_u64(row, COL(frames, caller)), location))
 		return fail_dangling(input, err);
-	return define(loader, TABLE_FRAMES, row,
-		      tuples__intern(loader->profile->frames, key, &frame, sizeof(frame)));
+	return 0;
+}
+
+static void forget_ids(struct loader *loader)
+{
+	for (int i = 0; i < NR_TABLES; i++)
+		g_hash_table_remove_all(loader->ids[i]);
+	frames__forget_ids(loader->profile->frames);
 }
 
 static int load_input(struct loader *loader, struct input_file *input, GError **err)
 {
 	loader->input = input;
-	for (int i = 0; i < NR_TABLES; i++)
-		g_hash_table_remove_all(loader->ids[i]);
-	return input_file__scan_all(input, TABLE_BINARIES, add_binary, loader, err) ?:
-	       input_file__scan_all(input, TABLE_SOURCES, add_source, loader, err) ?:
-	       input_file__scan_all(input, TABLE_SYMBOLS, add_symbol, loader, err) ?:
-	       input_file__scan_all(input, TABLE_INLINED_CALLS, add_inlined_call, loader, err) ?:
-	       input_file__scan_all(input, TABLE_LOCATIONS, add_location, loader, err) ?:
-	       input_file__scan_all(input, TABLE_FRAMES, add_frame, loader, err);
+	forget_ids(loader);
+	if (input_file__scan_all(input, TABLE_BINARIES, add_binary, loader, err) ||
+	    input_file__scan_all(input, TABLE_SOURCES, add_source, loader, err) ||
+	    input_file__scan_all(input, TABLE_SYMBOLS, add_symbol, loader, err) ||
+	    input_file__scan_all(input, TABLE_INLINED_CALLS, add_inlined_call, loader, err) ||
+	    input_file__scan_all(input, TABLE_LOCATIONS, add_location, loader, err) ||
+	    input_file__scan_all(input, TABLE_FRAMES, add_frame, loader, err))
+		return -1;
+	if (input == input_at(loader->rec, loader->rec->inputs->len - 1))
+		frames__trim(loader->profile->frames);
+	return 0;
+}
+
+static const struct profile_task *find_task(struct loader *loader, sqlite3_stmt *row,
+					    enum stack_end stack_end, GError **err)
+{
+	uint64_t thread = column_u64(row, COL(samples, thread));
+	uint64_t cgroup = column_u64(row, COL(samples, cgroup));
+	bool is_new;
+	struct profile_task *task = tuples__get(loader->tasks, TUPLE(thread, cgroup, stack_end),
+						sizeof(*task), &is_new);
+
+	if (!is_new)
+		return task;
+	task->cgroup = recording__cgroup(loader->rec, cgroup);
+	task->stack_end = stack_end;
+	task->index = loader->profile->tasks->len;
+	g_ptr_array_add(loader->profile->tasks, task);
+	return recording__thread(loader->rec, thread, &task->thread, err) ? NULL : task;
+}
+
+static const void *sample_at(const void *profile, uint32_t position)
+{
+	return profile__sample(profile, position);
 }
 
 static int add_samples(struct input_file *input, sqlite3_stmt *row, void *arg, GError **err)
 {
-	uint64_t thread = column_u64(row, COL(samples, thread));
-	uint64_t cgroup = column_u64(row, COL(samples, cgroup));
 	uint64_t stack_end = column_u64(row, COL(samples, stack_end));
-	const struct profile_frame *frame;
-	struct profile_sample *sample;
 	struct loader *loader = arg;
-	bool is_new;
+	GArray *samples = loader->profile->samples;
+	struct profile_sample like = {}, *sample;
+	uint32_t position;
 
 	if (column_u64(row, COL(samples, profile)) != loader->profile->kind)
 		return 0;
 	if (input != loader->input && load_input(loader, input, err))
 		return -1;
-	frame = resolve(loader, TABLE_FRAMES, row, COL(samples, frame));
-	if (!frame || stack_end >= NR_STACK_ENDS)
+	like.frame = frames__find(loader->profile->frames, column_u64(row, COL(samples, frame)));
+	if (!like.frame || stack_end >= NR_STACK_ENDS)
 		return fail_dangling(input, err);
+	like.task = find_task(loader, row, stack_end, err);
+	if (!like.task)
+		return -1;
 
-	sample = tuples__get(loader->profile->sums, TUPLE(thread, cgroup, WORD(frame), stack_end),
-			     sizeof(*sample), &is_new);
+	position = array_index__find(&loader->sample_index, &like, samples->len);
+	if (position == samples->len)
+		g_array_append_val(samples, like);
+	sample = &g_array_index(samples, struct profile_sample, position);
 	sample->count += column_u64(row, COL(samples, count));
 	sample->period += column_u64(row, COL(samples, period));
-	if (!is_new)
-		return 0;
-	sample->frame = frame;
-	sample->stack_end = stack_end;
-	sample->cgroup = recording__cgroup(loader->rec, cgroup);
-	g_ptr_array_add(loader->profile->samples, sample);
-	return recording__thread(loader->rec, thread, &sample->thread, err);
+	return 0;
 }
 
 bool recording__has_samples(const struct recording *rec)
@@ -315,23 +343,28 @@ static struct profile *new_profile(const struct recording *rec, enum profile_kin
 
 	profile->kind = kind;
 	describe(profile, rec);
-	profile->samples = g_ptr_array_new();
+	profile->samples = g_array_new(FALSE, FALSE, sizeof(struct profile_sample));
+	profile->tasks = g_ptr_array_new();
 	profile->strings = g_string_chunk_new(16384);
 	profile->binaries = tuples__new();
 	profile->symbols = tuples__new();
 	profile->calls = tuples__new();
 	profile->locations = tuples__new();
-	profile->frames = tuples__new();
-	profile->sums = tuples__new();
+	profile->frames = frames__new();
 	return profile;
 }
 
 int profile__select(struct profile *profile, struct span span, GError **err)
 {
-	g_ptr_array_set_size(profile->samples, 0);
-	g_hash_table_remove_all(profile->sums);
-	return recording__scan_timed(profile->loader->rec, span, TABLE_SAMPLES, add_samples,
-				     profile->loader, err);
+	struct loader *loader = profile->loader;
+	int ret;
+
+	g_array_set_size(profile->samples, 0);
+	g_ptr_array_set_size(profile->tasks, 0);
+	g_hash_table_remove_all(loader->tasks);
+	ret = recording__scan_timed(loader->rec, span, TABLE_SAMPLES, add_samples, loader, err);
+	array_index__drop(&loader->sample_index);
+	return ret;
 }
 
 struct profile *profile__load(struct recording *rec, enum profile_kind kind, struct span span,
@@ -346,6 +379,8 @@ struct profile *profile__load(struct recording *rec, enum profile_kind kind, str
 	profile = new_profile(rec, kind);
 	loader = g_new(struct loader, 1);
 	*loader = (struct loader){ .profile = profile, .rec = rec };
+	loader->sample_index = (struct array_index){ .item = sample_at, .array = profile };
+	loader->tasks = tuples__new();
 	loader->statuses = g_hash_table_new(NULL, NULL);
 	for (int i = 0; i < NR_TABLES; i++)
 		loader->ids[i] = g_hash_table_new(NULL, NULL);
@@ -363,10 +398,11 @@ void profile__free(struct profile *profile)
 	for (int i = 0; i < NR_TABLES; i++)
 		g_hash_table_unref(profile->loader->ids[i]);
 	g_hash_table_unref(profile->loader->statuses);
+	g_hash_table_unref(profile->loader->tasks);
 	g_free(profile->loader);
-	g_ptr_array_unref(profile->samples);
-	g_hash_table_unref(profile->sums);
-	g_hash_table_unref(profile->frames);
+	g_array_unref(profile->samples);
+	g_ptr_array_unref(profile->tasks);
+	frames__free(profile->frames);
 	g_hash_table_unref(profile->locations);
 	g_hash_table_unref(profile->calls);
 	g_hash_table_unref(profile->symbols);
@@ -390,8 +426,8 @@ void profile__each_location(const struct profile *profile,
 
 void profile__trim(struct profile *profile)
 {
-	for (int i = 0; i < NR_TABLES; i++)
-		g_hash_table_remove_all(profile->loader->ids[i]);
+	forget_ids(profile->loader);
+	frames__trim(profile->frames);
 	profile->loader->input = NULL;
 }
 

@@ -54,16 +54,22 @@ struct profile_location {
 struct profile_frame {
 	const struct profile_location *location;
 	const struct profile_frame *caller;
-	unsigned int depth;		/* 1 for the outermost */
 };
 
-struct profile_sample {
+/* What many samples have in common. */
+struct profile_task {
 	struct thread thread;
 	const struct cgroup *cgroup;
+	enum stack_end stack_end;
+	unsigned int index;		/* in the profile's @tasks */
+};
+
+/* There can be many millions of these and of frames, so both are kept small. */
+struct profile_sample {
+	const struct profile_task *task;
 	const struct profile_frame *frame;	/* the innermost */
 	uint64_t count;
 	uint64_t period;		/* the sum of the samples' periods */
-	enum stack_end stack_end;
 };
 
 struct profile {
@@ -72,15 +78,23 @@ struct profile {
 	bool is_time;			/* periods are nanoseconds */
 	unsigned int frequency;		/* 0 if it had a fixed period */
 	bool has_callers;
-	GPtrArray *samples;		/* one for each thread, cgroup and stack, oldest first */
+	GArray *samples;		/* one for each task and stack, oldest first */
+	GPtrArray *tasks;
 
 	unsigned int nr_locations;
 
 	/* private */
 	struct loader *loader;
 	GStringChunk *strings;
-	GHashTable *binaries, *symbols, *calls, *locations, *frames, *sums;
+	GHashTable *binaries, *symbols, *calls, *locations;
+	struct frames *frames;
 };
+
+static inline const struct profile_sample *profile__sample(const struct profile *profile,
+							   guint index)
+{
+	return &g_array_index(profile->samples, struct profile_sample, index);
+}
 
 bool recording__has_samples(const struct recording *rec);
 
@@ -94,7 +108,7 @@ struct profile *profile__load(struct recording *rec, enum profile_kind kind, str
 			      GError **err);
 void profile__free(struct profile *profile);
 
-/* Replaces the samples with those of another span, and keeps the symbols and frames. */
+/* Replaces the samples and tasks with those of another span, and keeps the symbols and frames. */
 int profile__select(struct profile *profile, struct span span, GError **err);
 
 #define __free_profile __attribute__((cleanup(profile__cleanup)))

@@ -137,12 +137,12 @@ static void add_sample(struct diff *diff, const struct run *run, const struct pr
 {
 	const struct diff_key *code =
 		diff->by & CODE_KEYS ? code_key(diff, run, samples__place(run->samples, sample)) : NULL;
-	const struct cgroup *cgroup = sample->cgroup;
+	const struct cgroup *cgroup = sample->task->cgroup;
 
 	add_to_row(diff, run, NULL, sample);
 	/* By cgroup alone, a row has its subtree's amounts, as in a report. */
 	do {
-		add_to_row(diff, run, diff__key(diff, cgroup, sample->thread.comm, code), sample);
+		add_to_row(diff, run, diff__key(diff, cgroup, sample->task->thread.comm, code), sample);
 		cgroup = cgroup->parent;
 	} while (cgroup && diff->by == BY_CGROUP);
 }

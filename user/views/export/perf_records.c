@@ -151,7 +151,7 @@ static void make_callchain(struct record_writer *writer, const struct profile_sa
 	uint64_t context = 0;
 
 	for (; frame && chain->len < CALLCHAIN_MAX; frame = frame->caller) {
-		const struct perf_address *address = map_code(writer, &sum->thread, frame->location);
+		const struct perf_address *address = map_code(writer, &sum->task->thread, frame->location);
 		uint64_t next = address->in_kernel ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER;
 
 		if (next != context)
@@ -164,7 +164,7 @@ static void make_callchain(struct record_writer *writer, const struct profile_sa
 
 static void write_sample(const struct single_sample *sample, void *arg)
 {
-	const struct thread *thread = &sample->sum->thread;
+	const struct thread *thread = &sample->sum->task->thread;
 	const struct perf_address *address;
 	struct record_writer *writer = arg;
 

@@ -61,7 +61,7 @@ static const char *frame_text(struct script *script, const struct profile_locati
 static void print_sample(const struct single_sample *sample, void *arg)
 {
 	const struct profile_frame *frame = sample->sum->frame;
-	const struct thread *thread = &sample->sum->thread;
+	const struct thread *thread = &sample->sum->task->thread;
 	struct script *script = arg;
 
 	fprintf(script->out, "%s %5u/%-5u %5" PRIu64 ".%06" PRIu64 ": %10" PRIu64 " %s: ",

@@ -34,8 +34,8 @@ struct samples *single_samples__load(struct export *export, GError **err)
 /* The ids of processes rise with time, so those that had one pid come in their order. */
 static int by_thread(const void *left, const void *right)
 {
-	const struct thread *a = &(*(const struct profile_sample **)left)->thread;
-	const struct thread *b = &(*(const struct profile_sample **)right)->thread;
+	const struct thread *a = &(*(const struct profile_sample **)left)->task->thread;
+	const struct thread *b = &(*(const struct profile_sample **)right)->task->thread;
 
 	return COMPARE(a->pid, b->pid) ?: COMPARE(a->process, b->process) ?: COMPARE(a->id, b->id);
 }
@@ -61,7 +61,7 @@ static void set_time(struct cursor *cursor)
 #define run_length(sums, nr, field) ({						\
 	size_t len_ = 1;							\
 										\
-	while (len_ < (nr) && (sums)[len_]->thread.field == (sums)[0]->thread.field) \
+	while (len_ < (nr) && (sums)[len_]->task->thread.field == (sums)[0]->task->thread.field) \
 		len_++;								\
 	len_;									\
 })

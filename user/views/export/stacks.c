@@ -16,8 +16,8 @@ static void each_sample(const struct stacks *stacks,
 		};
 
 		fn(&(struct stack){
-			sample->thread, sample->cgroup, sample->frame, values,
-			stack_end__mark(sample->stack_end)
+			sample->task->thread, sample->task->cgroup, sample->frame, values,
+			stack_end__mark(sample->task->stack_end)
 		}, arg);
 	}
 }

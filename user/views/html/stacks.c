@@ -50,7 +50,7 @@ static int row_of(const struct call_frame *frame, void *arg)
 
 static void add_sample(struct stacks *stacks, const struct profile_sample *sample)
 {
-	unsigned int cgroup = breakdown__cgroup(stacks->breakdown, sample->cgroup);
+	unsigned int cgroup = breakdown__cgroup(stacks->breakdown, sample->task->cgroup);
 	const struct profile_location *place = samples__place(stacks->samples, sample);
 	int row = NO_ROW;
 

@@ -499,6 +499,7 @@ int profile_rows__print(struct profile_rows *rows, struct span span, const struc
 	}
 	rows->moment = moment;
 	for (size_t i = 0; i < shown; i++) {
+		histogram__find_callers(histogram, histogram->rows->pdata[i]);
 		rows->row = histogram->rows->pdata[i];
 		rows->task = histogram__task(histogram, rows->row);
 		if (listing__format(rows->listing) == FORMAT_TABLE)
