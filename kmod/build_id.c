@@ -8,7 +8,6 @@
 #include <linux/string.h>
 #else
 #include <elf.h>
-#include <stdbool.h>
 #include <string.h>
 #endif
 
@@ -53,6 +52,17 @@ static int fetch(struct parser *parser, void *to, __u64 offset, unsigned int len
 	return OK;
 }
 
+struct note {
+	Elf32_Nhdr head;
+	char name[4];
+};
+
+static bool is_build_id(const struct note *note)
+{
+	return note->head.n_type == GNU_BUILD_ID && note->head.n_namesz == sizeof(note->name) &&
+	       !memcmp(note->name, "GNU", sizeof(note->name));
+}
+
 static int take_id(struct parser *parser, __u64 offset, __u32 len)
 {
 	int status;
@@ -77,10 +87,7 @@ static int parse_notes(struct parser *parser, const struct segment *segment)
 		return MALFORMED;
 
 	for (;;) {
-		struct {
-			Elf32_Nhdr head;
-			char name[4];
-		} note;
+		struct note note;
 		__u64 desc;
 		int status;
 
@@ -98,9 +105,10 @@ static int parse_notes(struct parser *parser, const struct segment *segment)
 		desc = (at + sizeof(note.head) + note.head.n_namesz + mask) & ~mask;
 		if (desc + note.head.n_descsz > segment->size)
 			return MALFORMED;
-		if (note.head.n_type == GNU_BUILD_ID && note.head.n_namesz == sizeof(note.name) &&
-		    !memcmp(note.name, "GNU", sizeof(note.name)))
+		if (is_build_id(&note)) {
+			parser->id->note = segment->offset + at;
 			return take_id(parser, segment->offset + desc, note.head.n_descsz);
+		}
 		at = (desc + note.head.n_descsz + mask) & ~mask;
 	}
 }
@@ -184,4 +192,16 @@ enum perfledger_build_id_status pl_build_id_parse(struct pl_elf_source *source,
 	default:
 		return MALFORMED;
 	}
+}
+
+/* Reads the id from where a parse found it. Fails, with id->len 0, if no such note is there now. */
+bool pl_build_id_reread(struct pl_elf_source *source, __u64 note, struct pl_build_id *id)
+{
+	struct parser parser = { .source = source, .id = id };
+	struct note found;
+
+	id->len = 0;
+	id->note = note;
+	return fetch(&parser, &found, note, sizeof(found)) == OK && is_build_id(&found) &&
+	       take_id(&parser, note + sizeof(found), found.head.n_descsz) == OK;
 }

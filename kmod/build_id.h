@@ -5,6 +5,9 @@
 
 #include <linux/perfledger.h>
 #include <linux/types.h>
+#ifndef __KERNEL__
+#include <stdbool.h>
+#endif
 
 #define PL_BUILD_ID_MAX_PHDRS	256
 #define PL_BUILD_ID_MAX_NOTES	256
@@ -17,10 +20,12 @@ struct pl_elf_source {
 
 struct pl_build_id {
 	unsigned int len;
+	__u64 note;	/* the offset in the file of the note that has it */
 	__u8 bytes[PERFLEDGER_MAX_BUILD_ID];
 };
 
 enum perfledger_build_id_status pl_build_id_parse(struct pl_elf_source *source,
 						  struct pl_build_id *id);
+bool pl_build_id_reread(struct pl_elf_source *source, __u64 note, struct pl_build_id *id);
 
 #endif /* _PL_BUILD_ID_H */

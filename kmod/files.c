@@ -10,6 +10,7 @@
 
 #include "compat.h"
 #include "files.h"
+#include "page_cache.h"
 
 #define HOLD_JIFFIES	(PERFLEDGER_HOLD_SECONDS * HZ)
 
@@ -91,14 +92,6 @@ void pl_files_destroy(struct pl_files *files)
 	vfree(files->pool);
 }
 
-/* Whether the file is old enough that any later write is sure to change its ctime. */
-static bool is_settled(struct inode *inode, s64 ctime)
-{
-	s64 granularity = inode->i_sb->s_time_gran + 2 * TICK_NSEC;
-
-	return !inode_is_open_for_write(inode) && ktime_get_coarse_real_ns() - ctime > granularity;
-}
-
 static struct pl_file *find(struct pl_files *files, const struct pl_file_key *key)
 {
 	struct pl_file *entry;
@@ -144,7 +137,7 @@ struct pl_file *pl_files_mention(struct pl_files *files, struct file *file,
 		.generation = inode->i_generation,
 		.id_hash = jhash(id->bytes, id->len, 0),
 	};
-	bool recognizable = id->len || is_settled(inode, key.ctime);
+	bool recognizable = id->len || pl_page_cache_is_settled(inode, key.ctime);
 	struct pl_file *entry;
 
 	lockdep_assert_held(&files->lock);

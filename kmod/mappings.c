@@ -25,6 +25,7 @@ struct mapping {
 	u32 flags;
 	struct file *file;	/* if it is a regular one, mapped executable */
 	struct pl_build_id id;
+	struct pl_note_hints hints;
 	char path[PATH_MAX];
 	PL_DECLARE_RECORD(buf, PATH_MAX);
 };
@@ -54,7 +55,7 @@ static u32 describe_file(struct mapping *mapping, struct vm_area_struct *vma)
 	if (vma->vm_flags & VM_EXEC)
 		mapping->file = vma->vm_file;
 
-	status = pl_page_cache_build_id(vma->vm_file, &mapping->id);
+	status = pl_page_cache_build_id(vma->vm_file, &mapping->hints, &mapping->id);
 	if (status == PERFLEDGER_BUILD_ID_OK)
 		pl_record_put(rec, PERFLEDGER_REC_BUILD_ID, mapping->id.bytes, mapping->id.len);
 	return status;
@@ -246,7 +247,7 @@ int pl_mappings_dump_start(struct netlink_callback *cb, u32 pid)
 
 	BUILD_BUG_ON(sizeof(*cursor) > sizeof(cb->ctx));
 
-	cursor->mapping = kmalloc(sizeof(*cursor->mapping), GFP_KERNEL);
+	cursor->mapping = kzalloc(sizeof(*cursor->mapping), GFP_KERNEL);
 	if (!cursor->mapping)
 		return -ENOMEM;
 

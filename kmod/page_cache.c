@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reads mapped files from the page cache alone. Nothing here sleeps or starts I/O. */
+#include <linux/hash.h>
 #include <linux/highmem.h>
 #include <linux/magic.h>
 #include <linux/pagemap.h>
 #include <linux/uaccess.h>
 
+#include "compat.h"
 #include "page_cache.h"
 
 #define FNV_BASIS	0xcbf29ce484222325ULL
@@ -67,18 +69,43 @@ static void cached_file_release(struct cached_file *file)
 		folio_put(file->folio);
 }
 
-/*
- * Returns an enum perfledger_build_id_status, and always sets @id. The file is
- * parsed again for each mapping, since no cache would notice every overwrite.
- */
-u32 pl_page_cache_build_id(struct file *mapped, struct pl_build_id *id)
+/* Whether the file is old enough that any later write is sure to change its ctime. */
+bool pl_page_cache_is_settled(struct inode *inode, s64 ctime)
 {
+	s64 granularity = inode->i_sb->s_time_gran + 2 * TICK_NSEC;
+
+	return !inode_is_open_for_write(inode) && ktime_get_coarse_real_ns() - ctime > granularity;
+}
+
+/*
+ * Returns an enum perfledger_build_id_status, and always sets @id. The id itself is
+ * read for each mapping, since no cache would notice every overwrite. A hint saves
+ * only the walk through the headers, which costs five times as much.
+ */
+u32 pl_page_cache_build_id(struct file *mapped, struct pl_note_hints *hints, struct pl_build_id *id)
+{
+	struct inode *inode = file_inode(mapped);
+	struct pl_note_hint *hint = &hints->slots[hash_ptr(inode, PL_NOTE_HINT_BITS)];
+	struct timespec64 changed = inode_get_ctime(inode);
+	s64 ctime = timespec64_to_ns(&changed);
 	struct cached_file file = {
-		.source = { .size = i_size_read(file_inode(mapped)), .read = cached_read },
+		.source = { .size = i_size_read(inode), .read = cached_read },
 		.pages = mapped->f_mapping,
 	};
-	u32 status = pl_build_id_parse(&file.source, id);
+	u32 status = PERFLEDGER_BUILD_ID_OK;
 
+	if (hint->inode != (unsigned long)inode || hint->number != inode->i_ino ||
+	    hint->ctime != ctime || hint->size != file.source.size ||
+	    inode_is_open_for_write(inode) || !pl_build_id_reread(&file.source, hint->note, id)) {
+		/* Asked first, so that a write during the parse is sure to change the ctime. */
+		bool settled = pl_page_cache_is_settled(inode, ctime);
+
+		status = pl_build_id_parse(&file.source, id);
+		if (status == PERFLEDGER_BUILD_ID_OK && settled)
+			*hint = (struct pl_note_hint){
+				(unsigned long)inode, inode->i_ino, ctime, file.source.size, id->note
+			};
+	}
 	cached_file_release(&file);
 	return status;
 }

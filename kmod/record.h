@@ -100,11 +100,14 @@ static inline void pl_record_string(struct pl_record *rec, enum perfledger_rec_a
  */
 static inline void pl_record_comm(struct pl_record *rec, const char *comm)
 {
-	size_t len = strnlen(comm, TASK_COMM_LEN - 1);
-	u8 *payload = rec->tail + NLA_HDRLEN;
+	u8 *payload = pl_record_payload(rec);
+	size_t len = 0;
 
-	pl_record_put(rec, PERFLEDGER_REC_COMM, comm, len + 1);
-	payload[len] = '\0';
+	memcpy(payload, comm, TASK_COMM_LEN - 1);
+	payload[TASK_COMM_LEN - 1] = '\0';
+	while (payload[len++])
+		;
+	pl_record_commit(rec, PERFLEDGER_REC_COMM, len);
 }
 
 static inline void pl_record_thread(struct pl_record *rec, const struct pl_thread *thread)

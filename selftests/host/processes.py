@@ -75,7 +75,8 @@ def build(uptime=0):
     s = Script(uptime)
     s.status(1000)
     s.count(10, 1)
-    for pid, name, faults, start, end in (11, "big", 600, 1100, 1700), (13, "small", 50, 1200, 1400):
+    jobs = (11, "big", 600, 1100, 1700), (13, "small", 50, 1200, 1400)
+    for pid, name, faults, start, end in jobs:
         s.fork(start, 10, pid)
         s.count(pid, 2)
         if name == "small":
@@ -257,8 +258,10 @@ class Processes(RecordingCase):
     def test_damage_is_survived(self):
         build().record()
         with contextlib.closing(sqlite3.connect("perfledger.db")) as database, database:
-            database.execute("UPDATE threads SET parent = (SELECT max(id) FROM threads) WHERE id = 1")
-        self.assertEqual(self.json("report", "--by", "tree")["rows"][0]["subtree"]["page-faults"], 686)
+            database.execute("UPDATE threads SET parent = (SELECT max(id) FROM threads)"
+                             " WHERE id = 1")
+        root = self.json("report", "--by", "tree")["rows"][0]
+        self.assertEqual(root["subtree"]["page-faults"], 686)
         with contextlib.closing(sqlite3.connect("perfledger.db")) as database, database:
             database.execute("UPDATE programs SET argv = '[1]'")
         self.assertIn("damaged", self.perfledger("report", "--by", "tree", status=1).stderr)

@@ -126,6 +126,29 @@ static bool is_cached(int fd, long offset)
 	return resident & 1;
 }
 
+/* The module remembers where the note is only in a file that has been left alone for a while. */
+static int reopen_settled(int fd)
+{
+	TRY(close(fd));
+	usleep(100000);
+	return TRY(open("file", O_RDONLY));
+}
+
+TEST_F(build_id, of_a_file_that_was_mapped_before)
+{
+	int fd = reopen_settled(elf_image__save(ELF(ID, .other_notes = 3), "file")), writable;
+
+	for (int i = 0; i < 3; i++)
+		EXPECT_TRUE(has_id(record_of_mapping(self->session, fd), "0123456789abcdefghij", 20));
+
+	/* The note stays where it was, and so does the size. */
+	writable = TRY(open("file", O_WRONLY));
+	TRY(write(writable, "text", 4));
+	EXPECT_EQ(PERFLEDGER_BUILD_ID_NOT_ELF, record_of_mapping(self->session, fd)->build_id_status);
+	fd = reopen_settled(writable);
+	EXPECT_EQ(PERFLEDGER_BUILD_ID_NOT_ELF, record_of_mapping(self->session, fd)->build_id_status);
+}
+
 TEST_F(build_id, not_cached_and_not_read)
 {
 	const long far = 256 * PAGE;

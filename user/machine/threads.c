@@ -13,6 +13,7 @@
 struct threads {
 	struct machine_listener *listener;
 	GHashTable *processes;	/* a set, by pid and exec id: the latest of each */
+	struct process *recent;	/* the one of them that was last found or added, or NULL */
 	GQueue ended;		/* oldest first */
 	uint64_t last_id;
 	struct thread **by_tid;	/* NULL until the first thread is indexed */
@@ -80,7 +81,9 @@ struct process *threads__find_process(struct threads *threads, uint32_t pid, uin
 
 	key.pid = pid;
 	key.exec_id = exec_id;
-	return g_hash_table_lookup(threads->processes, &key);
+	if (!threads->recent || !process_equal(threads->recent, &key))
+		threads->recent = g_hash_table_lookup(threads->processes, &key);
+	return threads->recent;
 }
 
 static void changed(struct threads *threads, struct thread *thread)
@@ -108,6 +111,7 @@ static struct process *process__new(struct threads *threads, const struct thread
 	process->exec_id = info->key.exec_id;
 	process->leader = thread__new(threads, process, process->pid, info->comm);
 	g_hash_table_add(threads->processes, process);
+	threads->recent = process;
 	return process;
 }
 
@@ -347,7 +351,8 @@ static void thread__free(struct threads *threads, struct thread *thread)
 	/* A leader that no event has named is in no chain. */
 	if (*link == thread)
 		*link = thread->next_by_key;
-	if (threads->by_tid && *(link = tid_link(threads, thread->tid)) == thread)
+	link = threads->by_tid ? tid_link(threads, thread->tid) : NULL;
+	if (link && *link == thread)
 		*link = thread->next_by_tid;
 	if (threads->listener)
 		threads->listener->thread_retired(threads->listener, thread);
@@ -367,6 +372,7 @@ static void remove_thread(struct threads *threads, struct thread *thread)
 
 	if (g_hash_table_lookup(threads->processes, process) == process)
 		g_hash_table_remove(threads->processes, process);
+	threads->recent = NULL;
 	thread__free(threads, process->leader);
 	maps__put(process->maps);
 	dso__put(process->jit);

@@ -136,9 +136,11 @@ static void remember(struct record_layout *layout, const struct record *rec,
 	const struct nlattr *words = memcpy(layout->words, nest, nest->nla_len);
 	uint8_t *header = layout->headers;
 
+	layout->comm = record__attr(rec, COMM) - nest;
 	for (size_t i = 1; i * NLA_ALIGNTO < nest->nla_len;
 	     i += NLA_ALIGN(words[i].nla_len) / NLA_ALIGNTO)
-		*header++ = i;
+		if (i != layout->comm)
+			*header++ = i;
 	*header = 0;
 
 	layout->rec.type = rec->type;
@@ -146,12 +148,17 @@ static void remember(struct record_layout *layout, const struct record *rec,
 		layout->rec.attrs[type] = rec->attrs[type] ? words + (rec->attrs[type] - nest) : NULL;
 }
 
-/* If the attribute headers are the same, only the comm's final NUL is left to check. */
+/* If the other headers are the same, the comm may differ as long as it takes the same room. */
 static bool refill(struct record_layout *layout, const struct nlattr *nest)
 {
+	const struct nlattr *comm, *old = record__attr(&layout->rec, COMM);
 	const uint32_t *words = (const uint32_t *)nest;
 
 	if (words[0] != layout->words[0])
+		return false;
+	comm = nest + layout->comm;
+	if (comm->nla_type != old->nla_type || NLA_ALIGN(comm->nla_len) != NLA_ALIGN(old->nla_len) ||
+	    layout->comm * NLA_ALIGNTO + comm->nla_len > nest->nla_len)
 		return false;
 	for (const uint8_t *header = layout->headers; *header; header++)
 		if (words[*header] != layout->words[*header])
@@ -163,7 +170,8 @@ static bool refill(struct record_layout *layout, const struct nlattr *nest)
 static enum record_result parse_record(struct record_parser *parser, enum perfledger_attr type,
 				       const struct nlattr *nest, const struct record **result)
 {
-	struct record_layout *layout = &parser->layouts[type];
+	struct record_layout *layout =
+		&parser->layouts[type][nest->nla_len / NLA_ALIGNTO % LAYOUTS_PER_TYPE];
 	struct record *rec = &parser->rec;
 
 	if (refill(layout, nest)) {

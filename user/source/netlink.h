@@ -21,20 +21,24 @@ enum record_result {
 };
 
 /*
- * A copy of the last record of one type that names a thread. The next one almost always has the
- * same attributes in the same places, and then needs no parsing.
+ * A copy of the last record of one type and size that names a thread. The next one almost always
+ * has the same attributes in the same places, and then needs no parsing.
  */
 struct record_layout {
 	struct record rec;
 	uint32_t words[64];
 	uint8_t headers[64];	/* indexes of the words that are attribute headers; 0 ends them */
+	uint8_t comm;		/* that of the comm's header, which is not among them */
 };
+
+/* A comm takes from one to four words, so records of one type have up to four usual sizes. */
+#define LAYOUTS_PER_TYPE (COMM_SIZE / NLA_ALIGNTO)
 
 /* Zero it, and set the number of counters. */
 struct record_parser {
 	unsigned int nr_counters;
 	struct record rec;
-	struct record_layout layouts[PERFLEDGER_A_MAX + 1];
+	struct record_layout layouts[PERFLEDGER_A_MAX + 1][LAYOUTS_PER_TYPE];
 };
 
 /*

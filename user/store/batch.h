@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Private to store/: rows that are queued for the writer's thread, and how it inserts them. */
+/* Private to store/: rows that are queued for the writer's thread. */
 #ifndef PL_STORE_BATCH_H
 #define PL_STORE_BATCH_H
 
@@ -52,14 +52,5 @@ static inline void batch__append(struct batch *batch, enum table_id table, const
 /* These copy their argument into the batch, and return its cell. Text is made valid UTF-8. */
 uint64_t batch__text(struct batch *batch, const char *text);
 uint64_t batch__blob(struct batch *batch, const void *bytes, size_t len);
-
-struct inserter;
-
-/* Free it before closing @db. */
-struct inserter *inserter__new(sqlite3 *db, const struct counter_set *counters);
-void inserter__free(struct inserter *inserter);
-
-/* Returns SQLite's result code. */
-int inserter__insert(struct inserter *inserter, const struct batch *batch);
 
 #endif

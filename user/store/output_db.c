@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "output/stream.h"
 #include "store/input_file.h"
+#include "store/inserter.h"
 #include "store/output_db.h"
 #include "store/output_file.h"
 
@@ -148,6 +149,7 @@ int output_db__commit(struct output_db *out, uint64_t *size, GError **err)
 	if (check_size(out, err))
 		return -1;
 	rc = sqlite3_get_autocommit(out->db) ? 0 : database__run(out->db, "COMMIT");
+	rc = rc ?: inserter__committed(out->inserter);
 
 	/* This keeps the main file current by itself. A passive checkpoint waits for no reader. */
 	if (!rc) {

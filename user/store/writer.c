@@ -6,8 +6,9 @@
 #include "store/output_db.h"
 #include "store/writer.h"
 
-#define BATCH_SIZE	(128 << 10)
+#define BATCH_SIZE	(512 << 10)
 #define BACKLOG_BATCHES	32
+#define BACKLOG_BYTES	(4 << 20)
 
 /* When the disk is slower than the intervals, up to this many share one sync. */
 #define SYNC_INTERVALS_MAX 16
@@ -33,6 +34,7 @@ struct writer {
 	GMutex lock;		/* guards the fields below */
 	GCond changed;
 	GQueue backlog;		/* its head is being written */
+	size_t backlog_bytes;
 	struct batch *spare;
 	unsigned int queued_intervals;
 	bool closing;
@@ -90,6 +92,7 @@ static void write_head(struct writer *writer)
 {
 	struct batch *batch = g_queue_peek_head(&writer->backlog);
 	bool failed = writer->error, behind;
+	size_t size = batch->size;
 	GError *err = NULL;
 
 	writer->queued_intervals -= batch->ends_interval;
@@ -106,6 +109,7 @@ static void write_head(struct writer *writer)
 	if (err)
 		writer->error = err;
 	g_queue_pop_head(&writer->backlog);
+	writer->backlog_bytes -= size;
 	g_cond_broadcast(&writer->changed);
 }
 
@@ -131,8 +135,9 @@ static void *run(void *data)
 static void submit(struct writer *writer)
 {
 	g_mutex_lock(&writer->lock);
-	while (writer->backlog.length >= BACKLOG_BATCHES)
+	while (writer->backlog.length >= BACKLOG_BATCHES || writer->backlog_bytes >= BACKLOG_BYTES)
 		g_cond_wait(&writer->changed, &writer->lock);
+	writer->backlog_bytes += writer->batch->size;
 	writer->queued_intervals += writer->batch->ends_interval;
 	g_queue_push_tail(&writer->backlog, writer->batch);
 	writer->batch = g_steal_pointer(&writer->spare) ?: batch__new();
