@@ -46,8 +46,9 @@ class Program:
 
     def at(self, name):
         addr = self.symbols[name]
-        symbol = self.s.define("symbol", self.binary, name, None, addr, 8, 0)
-        return self.s.define("location", self.binary, addr + 4 - self.shift, addr + 4, symbol, 0, 0)
+        symbol = self.s.define("symbol", self.binary, name, None, addr, 8, 0, 0, 0)
+        return self.s.define("location", self.binary, addr + 4 - self.shift, addr + 4, symbol,
+                             0, 0, 0)
 
 
 class PerfFormats(RecordingCase):
@@ -74,7 +75,7 @@ class PerfFormats(RecordingCase):
         s.samples(1, 1, [app.at("main"), app.at("cold")], 3)
         s.samples(2, 2, [app.at("main"), app.at("hot")], 4)
         s.commit()
-        s.send("samples", 2, 2, s.define("frame", 0, app.at("hot")), 3, 1000)
+        s.send("samples", 2, 2, s.define("frame", 0, app.at("hot")), 3, 1000, 0, 0)
         s.loss("samples", 9, cpu=0)
         s.commit()
         s.close()

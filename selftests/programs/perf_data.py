@@ -18,7 +18,7 @@ class Optimizers(Case):
     def record(self, flags):
         """Returns our samples of each function of the program."""
         Path("app.c").write_text(SOURCE)
-        run("gcc", "-O1", "-g", "-Wl,--emit-relocs", *flags, "-o", "app", "app.c")
+        run("gcc", "-O1", "-gdwarf-4", "-Wl,--emit-relocs", *flags, "-o", "app", "app.c")
         rows = record("-F", 499, "-g", "--", "./app").rows("symbol")
         ours = {row["symbol"]: row["samples"] for row in rows
                 if row["binary"] == "app" and row["samples"]}
@@ -31,10 +31,11 @@ class Optimizers(Case):
     def check(self, flags):
         ours = self.record(flags)
         self.export()
-        said = run("create_llvm_prof", "--use_lbr=false", "--profile", "perf.data", "--binary",
-                   "app", "--format", "text", "--out", "app.prof").stderr
+        # Debian 13 builds create_llvm_prof without LLVM. create_gcov has the same reader.
+        said = run("create_gcov", "--use_lbr=false", "--profile", "perf.data", "--binary", "app",
+                   "--gcov", "app.gcov").stderr
         autofdo = {name: int(count) for name, count in
-                   re.findall(r"(?m)^(\w+):(\d+):", Path("app.prof").read_text())}
+                   re.findall(r"(?m)^(\w+) total:(\d+)", run("dump_gcov", "app.gcov").stdout)}
         note(f"ours {ours}; AutoFDO {autofdo}")
         self.assertEqual(max(autofdo, key=autofdo.get), "hot", said)
         self.assertEqual(autofdo["hot"], ours["hot"])

@@ -50,6 +50,8 @@ static struct perf_event_attr attr_of(const struct perf_records *records)
 		.sample_period = profile->frequency ?: g_ascii_strtoull(period ?: "1", NULL, 10),
 		.freq = profile->frequency != 0,
 		.sample_type = PERF_SAMPLE_FIELDS | (records->has_callers ? PERF_SAMPLE_CALLCHAIN : 0),
+		/* Otherwise perf warns that it has no map of the kernel. */
+		.exclude_kernel = !records->has_kernel,
 		.mmap = 1, .mmap2 = 1, .comm = 1, .comm_exec = 1, .task = 1, .sample_id_all = 1,
 	};
 }

@@ -133,6 +133,7 @@ static const struct perf_address *map_code(struct record_writer *writer, const s
 	const struct perf_address *address = perf_maps__find(writer->records->maps, location);
 	bool is_new = false;
 
+	writer->records->has_kernel |= address->in_kernel;
 	if (address->map)
 		tuples__get(writer->mapped,
 			    TUPLE(address->in_kernel ? 0 : thread->process, WORD(address->map)), 0, &is_new);

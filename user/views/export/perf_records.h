@@ -20,6 +20,7 @@ struct perf_records {
 
 	/* Set by perf_records__write(). */
 	uint64_t size;
+	bool has_kernel;	/* some frame is in it */
 	uint64_t cut_stacks;	/* samples whose stacks were too deep for a record */
 };
 
