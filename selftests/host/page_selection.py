@@ -18,8 +18,9 @@ COUNTERS = ["page-faults", ("cycles", 0, 0), ("instructions", 0, 0), ("cpu-clock
 METRICS = [
     {"MetricName": "mixed", "MetricExpr": "branches / cycles", "ScaleUnit": "100%",
      "MetricThreshold": "mixed > 1 | ipc < 0.5 & cycles > 0"},
-    {"MetricName": "odd", "MetricExpr": "(min(cycles, branches) % 7 - max(1, duration_time) if "
-                                        "(cycles > 9e5 ^ branches < 9e5) else d_ratio(-1, cycles))"}]
+    {"MetricName": "odd",
+     "MetricExpr": "(min(cycles, branches) % 7 - max(1, duration_time) if "
+                   "(cycles > 9e5 ^ branches < 9e5) else d_ratio(-1, cycles))"}]
 # 2026-12-26 14:03:20 UTC
 CLOCK = 1798293800 * SECOND
 
@@ -188,7 +189,8 @@ class Selection(BrowserCase):
         self.assertEqual(self.frames(), [(name, 100) for name in ("all", "db", "main", "sleep")])
         self.find("header button", "wall clock").click()
         self.assertEqual(self.tip(self.find(".flame div", "main"))[2:],
-                         ["90 ms, 90.00% of all", "0 ms in itself", "10 ms on a CPU, 80 ms waiting"])
+                         ["90 ms, 90.00% of all", "0 ms in itself",
+                          "10 ms on a CPU, 80 ms waiting"])
         self.find("[name=time]").send_keys("4,", Keys.ENTER)
         self.assertEqual({("sleep", 89), ("inner", 11)} - set(self.frames()), set())
         self.assertEqual(self.column("symbol"), ["outer"])
