@@ -11,7 +11,7 @@ function colourByKind({ kind, name }) {
 	const shade = hash / 997;
 
 	return {
-		[USER]: `hsl(${18 + 30 * shade} 90% ${68 + 6 * shade}%)`,
+		[USER]: `hsl(${14 + 20 * shade} 90% ${68 + 6 * shade}%)`,
 		[KERNEL]: `hsl(${150 + 35 * shade} 45% ${66 + 6 * shade}%)`,
 		[INLINED]: `hsl(${48 + 8 * shade} 85% ${78 + 4 * shade}%)`,
 		[UNNAMED]: "hsl(0 0% 80%)",

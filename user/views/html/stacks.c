@@ -82,9 +82,9 @@ static int add_notes(GPtrArray *notes, struct samples *samples, GError **err)
 	uint64_t filtered = samples->all.samples - samples->selected.samples;
 
 	if (samples->profile->kind == PROFILE_WAITS)
-		add_note(notes, "%" PRIu64 " waits; widths are their times", samples->selected.samples);
+		add_note(notes, "%" PRIu64 " waits in this page; widths are their times", samples->selected.samples);
 	else
-		add_note(notes, "%" PRIu64 " samples of %s; widths are estimates from them",
+		add_note(notes, "%" PRIu64 " samples of %s in this page; widths are estimates from them",
 			 samples->selected.samples, samples->profile->event);
 	if (filtered)
 		add_note(notes, "%" PRIu64 " more were filtered out", filtered);
