@@ -72,11 +72,11 @@ class Reports(Known):
                 (120, [], "page_faults_per_sec, sched_a_b_per_sec"), \
                 (120, ["-M", "page_faults_per_sec"], "sched_a_b_per_sec"):
             with Terminal(PERFLEDGER, "report", Path("perfledger.db").resolve(), *args,
-                          width=width) as terminal:
+                          width=width, height=50) as terminal:
                 screen = terminal.expect("^exit 0").string
             self.assertEqual(re.findall("no room for (?:own, )?(.*);", screen),
                              [missing] if missing else [])
-            self.assertEqual(len(re.findall("(?<!')per_sec", screen)), 2)
+            self.assertEqual(len(re.findall("(?<!')per_sec", screen)), 2, screen)
 
     def test_undefined_is_null_empty_or_a_dash(self):
         args = ["--by=comm", "--metric", "x=7 / branches"]
