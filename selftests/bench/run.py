@@ -16,6 +16,7 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from profiling import bench_disturbance, bench_growth
 from rig import CGROUP_MOUNT, Rig, ToolFailed, cgroup_tree, heading, row, run, sleepers
 from stacks import bench_stacks
 
@@ -210,6 +211,7 @@ BENCHMARKS: dict[str, Callable[[Rig], None]] = {
     "cost": bench_cost, "scaling": bench_scaling, "hardware": bench_hardware,
     "waits": bench_waits, "memory": bench_memory, "compile": bench_compile,
     "stacks": bench_stacks,
+    "disturbance": bench_disturbance, "growth": bench_growth,
 }
 
 

@@ -7,6 +7,8 @@ import os
 import random
 import re
 import shutil
+import signal
+import struct
 import subprocess
 import tempfile
 import threading
@@ -14,6 +16,7 @@ import time
 import unittest
 from pathlib import Path
 
+from addr2line import chain, llvm_chains
 from host_cli import BUILD
 
 SOURCE = r"""
@@ -40,6 +43,14 @@ int rust_v0(int) __asm__("_RNvCs15kBYyAo9fc_7mycrate7example");
 int rust_v0(int x) { return x + 3; }
 int main(void) { return exported(1); }
 """
+ALIASES = r"""
+int __internal_read(void) { return 1; }
+int __GI_read(void) __attribute__((alias("__internal_read"), visibility("hidden")));
+int public_read(void) __attribute__((weak, alias("__internal_read")));
+static int ____parse(void) { return 2; }
+static int __GI_____parse(void) __attribute__((used, alias("____parse")));
+"""
+WORDS = Path(__file__).resolve().parents[1] / "fixtures/sources/words.cpp"
 ID, OTHER_ID = "12" * 20, "34" * 20
 
 
@@ -143,6 +154,72 @@ class Binaries(Case):
                                                                          "hidden")))
         self.assertEqual([each["symbol"] or each["why"] for each in answers],
                          ["exported", "puts@plt", "stripped"])
+
+    def test_a_stripped_function_has_the_bounds_that_its_symbol_had(self):
+        [size] = re.findall(r"^\S+ (\S+) t hidden$", output("nm", "-S", self.app), re.MULTILINE)
+        size = int(size, 16)
+        answers = self.find("", self.hidden, self.hidden + size - 1, 0, path=self.stripped)
+        self.assertEqual([(each["symbol"], each["size"]) for each in answers],
+                         [(None, size), (None, size), (None, 0)])
+        self.assertEqual([each["offset"] for each in answers[:2]], [0, size - 1])
+
+    def test_gnu_debugdata_names_what_was_stripped(self):
+        mini, packed = self.home / "mini", self.home / "packed"
+        output("objcopy", "--strip-all", "--keep-symbol=hidden", self.debug, mini)
+        output("xz", mini)
+        output("objcopy", f"--add-section=.gnu_debugdata={mini}.xz", self.stripped, packed)
+        self.assertEqual(self.name_hidden(packed), ("hidden", False))
+        Path(f"{mini}.xz").write_bytes(Path(f"{mini}.xz").read_bytes()[:100])
+        output("objcopy", f"--add-section=.gnu_debugdata={mini}.xz", self.stripped, packed)
+        self.assertEqual(self.name_hidden(packed), ("stripped", False))
+
+    def test_the_public_alias_names_a_function(self):
+        (self.home / "app.c").write_text(SOURCE + ALIASES)
+        path = compile_to(self.home / "app")
+        addresses = {name: int(address, 16) for address, name
+                     in re.findall(r"^(\S+) . (\S+)$", output("nm", path), re.MULTILINE)}
+        wanted = ["public_read", "____parse"]
+        self.assertEqual([each["symbol"] for each in self.find(path, *map(addresses.get, wanted))],
+                         wanted)
+
+    def test_inlined_calls_are_those_of_llvm_at_every_instruction(self):
+        for command in "g++ -g -gz", "g++ -gdwarf-4 -flto", "clang++ -g":
+            with self.subTest(command):
+                path = self.home / "words"
+                output(*command.split(), "-O2", "-fPIE", "-pie", "-o", path, WORDS)
+                addresses = [int(address, 16) for address in re.findall(
+                    r"^ +([0-9a-f]+):\t", output("objdump", "-d", "-j", ".text",
+                                                 "--no-show-raw-insn", path), re.MULTILINE)]
+                # Where a linker keeps padding out of every function, DWARF may still cover it.
+                answers = [(address, each) for address, each
+                           in zip(addresses, self.find(path, *addresses, build_id=""))
+                           if each["symbol"] and each["declared"]]
+                expected = llvm_chains(path, [address for address, _ in answers])
+                self.assertGreater(len(answers), 0.9 * len(addresses))
+                self.assertGreater(max(map(len, expected)), 5)
+                for (address, each), wanted in zip(answers, expected, strict=True):
+                    calls = [(call["linkage_name"], call["source"], call["line"])
+                             for call in reversed(each["inlined"])]
+                    self.assertEqual(chain(each["source"], each["line"], calls), wanted,
+                                     hex(address))
+
+    def test_a_function_has_the_line_of_its_declaration(self):
+        [answer] = self.find(self.app, self.hidden + 8)
+        self.assertEqual(SOURCE.split("\n")[answer["declared"] - 1], "static int hidden(int x)")
+
+    def test_a_helper_that_dies_over_a_debug_file_leaves_the_true_reason(self):
+        class Handler(http.server.BaseHTTPRequestHandler):
+            def do_GET(self):
+                children = Path(f"/proc/{namer.pid}/task/{namer.pid}/children").read_text()
+                os.kill(int(children), signal.SIGKILL)
+
+        server = self.enterContext(http.server.HTTPServer(("127.0.0.1", 0), Handler))
+        self.env["DEBUGINFOD_URLS"] = f"http://127.0.0.1:{server.server_port}"
+        namer = self.start("file", "/gone/app", ID, self.stripped)
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        answers = self.ask(namer, self.hidden, labels(self.app)["exported"][1])
+        self.assertEqual([each["symbol"] or each["why"] for each in answers],
+                         ["debug-failed", "exported"])
 
     def test_a_debug_file_is_found_in_each_place_but_only_with_the_right_id(self):
         self.env["PERFLEDGER_DEBUG_DIRS"] = f"/nowhere:{self.home}/debug"
@@ -258,6 +335,47 @@ class Generated(Case):
             self.assertEqual(self.names(0x2000, 0x1080), ["half", "recompiled"])
         self.process.communicate()
         self.assertEqual(self.names(0x3000), ["last"])
+
+    def test_a_map_that_is_written_anew_is_read_anew(self):
+        self.map.write_text("1000 10 first\n")
+        self.assertEqual(self.names(0x1000), ["first"])
+        self.map.write_text("1000 10 second\n2000 10 more\n")
+        self.assertEqual(self.names(0x1000, 0x2000), ["second", "more"])
+
+    def test_a_map_that_the_process_has_open_is_used_whatever_the_clock_did(self):
+        script = "exec 3>/tmp/perf-$$.map; echo 1000 10 open >&3; echo; exec cat"
+        process = self.enterContext(subprocess.Popen(["sh", "-c", script], stdin=subprocess.PIPE,
+                                                     stdout=subprocess.PIPE))
+        process.stdout.readline()
+        self.addCleanup(os.unlink, f"/tmp/perf-{process.pid}.map")
+        os.utime(f"/tmp/perf-{process.pid}.map", (0, time.time() - 3600))
+        self.namer = self.start("jit", process.pid, time.monotonic_ns())
+        self.assertEqual(self.names(0x1000), ["open"])
+
+    def test_a_jitdump_tells_apart_functions_at_one_address(self):
+        def record(kind, when, body):
+            return struct.pack("<IIQ", kind, 16 + len(body), when) + body
+
+        def load(when, address, name):
+            return record(0, when, struct.pack("<IIQQQQ", 1, 1, address, address, 16, 0) +
+                          name + b"\0" + bytes(16))
+
+        def names(*queries):
+            print(*queries, file=namer.stdin, flush=True)
+            return [each["symbol"] for each in json.loads(namer.stdout.readline())]
+
+        dump, last = self.home / "jit-1.dump", load(500, 0x3000, b"late")
+        move = struct.pack("<IIQQQQQ", 1, 1, 0x2000, 0x1000, 0x2000, 16, 0)
+        dump.write_bytes(struct.pack("<6I2Q", 0x4a695444, 1, 40, 62, 0, 1, 1, 0) +
+                         load(100, 0x1000, b"old") + record(2, 150, bytes(40)) +
+                         load(200, 0x1000, b"new") +
+                         record(1, 300, move) + last[:-20])
+        namer = self.start("jit", self.process.pid, 0, dump)
+        self.assertEqual(names("1000@50 100f@199 1000@200 2000@250 2000@300 3000@600"),
+                         [None, "old", "new", None, "new", None])
+        with dump.open("ab") as file:
+            file.write(last[-20:] + struct.pack("<IIQ", 0, 0, 0))
+        self.assertEqual(names("3000@600", "1000@120", "1000"), ["late", "old", "new"])
 
     def test_runtimes_spell_it_in_many_ways(self):
         self.map.write_bytes(b"\xef\xbb\xbf0x1000 0x10 a\r\n\r\nnonsense\n"

@@ -103,11 +103,12 @@ class RecordingBuilder:
         return self.define("source", path) if path else 0
 
     def location(self, binary, name, addr=0x1000, offset=0, source=None, line=0, code_hash=0,
-                 inlined=(), declared=(None, 0)):
+                 inlined=(), declared=(None, 0), bounded=False):
         """Returns the id of a place `offset` bytes into a function, whose name may be None.
 
         `inlined` lists the functions inlined there, outermost first. Each is a tuple of its name,
         the source and line of the call, and optionally those of its declaration.
+        With `bounded`, the start of a function without a name is known.
         """
         symbol = name and self.define("symbol", binary, name, None, addr, 0x100, code_hash,
                                       self.source(declared[0]), declared[1])
@@ -118,7 +119,7 @@ class RecordingBuilder:
                                  own_line)
             call = self.define("inlined_call", call, callee, self.source(call_source), call_line)
         return self.define("location", binary, addr + offset, addr + offset, symbol or 0,
-                           self.source(source), line, call)
+                           self.source(source), line, call, addr if bounded else 0)
 
     def samples(self, thread, cgroup, stack, count, period=10**6, end="unknown", profile=CPU):
         """The stack lists location ids, or names of functions in /bin/app, outermost first.

@@ -3,10 +3,11 @@
  * Names addresses as a recording does, through a copy of the file and the symbolizer:
  *
  *   name file PATH BUILD-ID CONTENTS    the last two may be empty
- *   name jit PID STARTED
+ *   name jit PID STARTED [JITDUMP]
  *   name vdso
  *
- * Each line of input is a list of offsets in hex, and gets a line of JSON.
+ * Each line of input is a list of offsets in hex, each with an optional @TIME. It gets a line of
+ * JSON.
  */
 #include <fcntl.h>
 #include <json.h>
@@ -14,7 +15,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/helper.h"
 #include "record/symbolizer.h"
 #include "symbols/image.h"
 #include "symbols/server.h"
@@ -29,18 +29,38 @@ static void add_text(struct json_object *json, const char *key, const char *text
 	json_object_object_add(json, key, text ? json_object_new_string(text) : NULL);
 }
 
+static struct json_object *describe_inlined(const struct named_info *named)
+{
+	struct json_object *list = json_object_new_array();
+
+	for (unsigned int i = 0; i < named->info.nr_inlined; i++) {
+		const struct inlined_call *call = &named->info.inlined[i];
+		struct json_object *json = json_object_new_object();
+
+		add_text(json, "linkage_name", call->symbol);
+		add_text(json, "source", call->called.path);
+		json_object_object_add(json, "line", json_object_new_uint64(call->called.line));
+		json_object_object_add(json, "declared", json_object_new_uint64(call->declared.line));
+		json_object_array_add(list, json);
+	}
+	return list;
+}
+
 static void on_result(struct symbolizer_client *client, const struct symbol_result *result)
 {
 	struct json_object *json = json_object_new_object();
-	const struct addr_info *info = &result->info;
+	const struct addr_info *info = &result->named.info;
 
-	add_text(json, "symbol", info->symbol ? result->name : NULL);
+	add_text(json, "symbol", info->symbol ? result->named.name : NULL);
 	add_text(json, "linkage_name", info->symbol);
 	add_text(json, "why", info->symbol ? NULL : symbols_status_names[result->status]);
-	add_text(json, "source", info->source);
-	json_object_object_add(json, "line", json_object_new_uint64(info->line));
+	add_text(json, "source", info->source.path);
+	json_object_object_add(json, "line", json_object_new_uint64(info->source.line));
 	json_object_object_add(json, "offset", json_object_new_uint64(info->addr - info->start));
 	json_object_object_add(json, "hash", json_object_new_uint64(info->code_hash));
+	json_object_object_add(json, "size", json_object_new_uint64(info->size));
+	json_object_object_add(json, "declared", json_object_new_uint64(info->declared.line));
+	json_object_object_add(json, "inlined", describe_inlined(&result->named));
 	json_object_array_add(((struct answers *)client)->list, json);
 }
 
@@ -72,9 +92,13 @@ static void answer_line(struct symbolizer *symbolizer, struct dso *dso, char *li
 	g_autoptr(GArray) queries = g_array_new(FALSE, FALSE, sizeof(struct symbol_query));
 	struct answers answers = { .client.fn = on_result, .list = json_object_new_array() };
 
-	while (*line != '\n')
-		g_array_append_vals(queries, &(struct symbol_query){ 0, strtoull(line, &line, 16) },
-				    1);
+	while (*line != '\n') {
+		struct symbol_query query = { .offset = strtoull(line, &line, 16) };
+
+		if (*line == '@')
+			query.time = strtoull(line + 1, &line, 10);
+		g_array_append_val(queries, query);
+	}
 	symbolizer__submit(symbolizer, &answers.client, dso, queries);
 	while (symbolizer__is_busy(symbolizer))
 		g_main_context_iteration(NULL, TRUE);
@@ -91,7 +115,7 @@ int main(int argc, char **argv)
 	size_t size;
 
 	if (!strcmp(argv[1], SYMBOL_SERVER_VERB))
-		return symbol_server__run(STDIN_FILENO, HELPER_FD);
+		return symbol_server__run();
 
 	copies = copies__new(NULL);
 	symbolizer = symbolizer__new(copies__fd(copies));
@@ -105,6 +129,8 @@ int main(int argc, char **argv)
 	}
 	dso = dso__new(&wanted);
 	copy__put(wanted.copy);
+	if (wanted.kind == BINARY_JIT && argc > 4)
+		dso->jit_file = handle__new(open(argv[4], O_PATH));
 	while (getline(&line, &size, stdin) > 0)
 		answer_line(symbolizer, dso, line);
 	dso__put(dso);

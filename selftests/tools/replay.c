@@ -84,7 +84,7 @@ int main(int argc, char **argv)
 	struct target target;
 
 	if (!strcmp(argv[1], SYMBOL_SERVER_VERB))
-		return symbol_server__run(STDIN_FILENO, HELPER_FD);
+		return symbol_server__run();
 	if (!strcmp(argv[1], READER_VERB))
 		return files__serve();
 

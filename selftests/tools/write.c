@@ -110,7 +110,7 @@ static int add_sample_row(struct script *s, GError **err)
 	else if (IS("location"))
 		writer__put_location(s->writer, &(struct location_row){
 			number(s, 1), number(s, 2), number(s, 3), true, number(s, 4), number(s, 5),
-			number(s, 6), number(s, 7), number(s, 8)
+			number(s, 6), number(s, 7), number(s, 8), number(s, 9)
 		});
 	else if (IS("frame"))
 		writer__add_frame(s->writer, number(s, 1), number(s, 2), number(s, 3));

@@ -45,7 +45,7 @@ static void set(fixture_t *self, const char *symbols, const char *modules)
 	g_file_set_contents(self->symbols, symbols, -1, NULL);
 	g_file_set_contents(self->modules, modules, -1, NULL);
 	if (self->kallsyms)
-		kallsyms__mark_stale(self->kallsyms);
+		kallsyms__mark_stale(self->kallsyms, strstr(symbols, "[bpf]"));
 	else
 		self->kallsyms = kallsyms__new(self->dir);
 }
@@ -81,6 +81,17 @@ TEST_F(proc, code_that_is_loaded_later_has_its_own_name)
 	EXPECT_STREQ("two new+0", name(self, MODULES));
 	set(self, CORE "ffffffffc0000000 t bpf_prog_1\t[bpf]\n", "");
 	EXPECT_STREQ("bpf bpf_prog_1+0", name(self, MODULES));
+}
+
+TEST_F(proc, the_symbols_are_read_again_only_if_code_was_loaded)
+{
+	set(self, CORE "ffffffffc0000000 t first\t[bpf]\n", "");
+	g_file_set_contents(self->symbols, CORE "ffffffffc0000000 t second\t[bpf]\n", -1, NULL);
+	kallsyms__mark_stale(self->kallsyms, false);
+	EXPECT_STREQ("none", name(self, MODULES - 1));
+	EXPECT_STREQ("bpf first+0", name(self, MODULES));
+	kallsyms__mark_stale(self->kallsyms, true);
+	EXPECT_STREQ("bpf second+0", name(self, MODULES));
 }
 
 TEST_F(proc, hidden_addresses_name_nothing)

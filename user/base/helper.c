@@ -1,16 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
 #include <glib-unix.h>
+#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/helper.h"
+#include "base/sysfs.h"
+#include "base/units.h"
 
 #define MAX_REPLY (64 << 20)
 
@@ -20,12 +25,15 @@ struct helper {
 	int sock;
 	guint watch, timer;
 	void *job;
+	uint64_t cpu_time;	/* as last read */
+	uint64_t cpu_deadline;	/* the CPU time by which the job should be done */
 	GByteArray *input;	/* received, and not yet a whole reply */
 };
 
 struct helpers {
 	const struct helper_type *type;
 	int fd;
+	bool idle, was_idle;
 	GQueue queue;
 	struct helper helper[];
 };
@@ -38,6 +46,31 @@ union control {
 	char buf[CMSG_SPACE(sizeof(int))];
 	struct cmsghdr header;
 };
+
+/* Like getrusage(), these are for the whole process. */
+static GQueue running;
+static uint64_t total_cpu_time;
+
+/* A helper that has been reaped keeps the time that it had when it was last read. */
+static void update_cpu_time(struct helper *helper)
+{
+	struct timespec time;
+	clockid_t clock;
+	uint64_t now;
+
+	if (!helper->pid || clock_getcpuclockid(helper->pid, &clock) || clock_gettime(clock, &time))
+		return;
+	now = MAX(time.tv_sec * NSEC_PER_SEC + time.tv_nsec, helper->cpu_time);
+	total_cpu_time += now - helper->cpu_time;
+	helper->cpu_time = now;
+}
+
+uint64_t helpers__cpu_time(void)
+{
+	for (GList *link = running.head; link; link = link->next)
+		update_cpu_time(link->data);
+	return total_cpu_time;
+}
 
 /*
  * A helper has its own session, so that Ctrl-C does not reach it. It does not get our standard
@@ -75,6 +108,8 @@ static void stop(struct helper *helper, bool must_kill)
 	g_byte_array_set_size(helper->input, 0);
 	if (!helper->pid)
 		return;
+	update_cpu_time(helper);
+	g_queue_remove(&running, helper);
 	if (must_kill)
 		kill(helper->pid, SIGKILL);
 	g_source_remove(helper->watch);
@@ -96,10 +131,22 @@ static void give_up(struct helper *helper, enum helper_result result)
 		type->done(job, result, NULL, 0);
 }
 
+/* At idle priority, a helper may have had no chance to run. It is then timed by its CPU time. */
+static bool is_starved(struct helper *helper)
+{
+	g_autofree char *status = sysfs__read("/proc/%d/status", helper->pid);
+
+	update_cpu_time(helper);
+	return helper->pool->was_idle && status && strstr(status, "\nState:\tR") &&
+	       helper->cpu_time < helper->cpu_deadline;
+}
+
 static gboolean on_timeout(gpointer data)
 {
 	struct helper *helper = data;
 
+	if (is_starved(helper))
+		return G_SOURCE_CONTINUE;
 	give_up(helper, HELPER_TIMED_OUT);
 	helpers__dispatch(helper->pool);
 	return G_SOURCE_REMOVE;
@@ -109,6 +156,7 @@ static gboolean on_timeout(gpointer data)
 static void restart_timer(struct helper *helper, unsigned int ms)
 {
 	g_clear_handle_id(&helper->timer, g_source_remove);
+	helper->cpu_deadline = helper->cpu_time + ms * NSEC_PER_MSEC;
 	helper->timer = g_timeout_add_full(G_PRIORITY_LOW, ms, on_timeout, helper, NULL);
 }
 
@@ -132,6 +180,8 @@ static void parse_input(struct helper *helper)
 	reply = helper->input;
 	helper->input = g_byte_array_new();
 	g_clear_handle_id(&helper->timer, g_source_remove);
+	if (helper->pool->was_idle)
+		update_cpu_time(helper);
 	type->done(g_steal_pointer(&helper->job), HELPER_REPLIED, reply->data + sizeof(size), size);
 }
 
@@ -149,6 +199,24 @@ static gboolean on_input(int fd, GIOCondition condition, gpointer data)
 	}
 	helpers__dispatch(helper->pool);
 	return G_SOURCE_CONTINUE;
+}
+
+/*
+ * With automatic grouping, each session competes with the others as one task, whatever the policy
+ * of its own tasks. So the helper's session needs a low priority as well.
+ */
+static int set_priority(const struct helper *helper)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/autogroup", helper->pid);
+	int fd = open(path, O_WRONLY | O_CLOEXEC);
+	bool idle = helper->pool->idle;
+
+	if (fd >= 0) {
+		dprintf(fd, "%d", idle ? PRIO_MAX - 1 : 0);
+		close(fd);
+	}
+	return sched_setscheduler(helper->pid, idle ? SCHED_IDLE : SCHED_OTHER,
+				  &(struct sched_param){});
 }
 
 static int start(struct helper *helper)
@@ -170,6 +238,10 @@ static int start(struct helper *helper)
 	/* Hashing and parsing must not inherit the collector's high priority. */
 	setpriority(PRIO_PROCESS, child, 0);
 	helper->pid = child;
+	helper->cpu_time = 0;
+	g_queue_push_tail(&running, helper);
+	if (helper->pool->idle)
+		set_priority(helper);
 	helper->sock = socks[0];
 	helper->watch = g_unix_fd_add(helper->sock, G_IO_IN | G_IO_HUP, on_input, helper);
 	return 0;
@@ -218,6 +290,23 @@ void helpers__submit(struct helpers *helpers, void *job, bool urgent)
 void helpers__warm_up(struct helpers *helpers)
 {
 	start(helpers->helper);
+}
+
+void helpers__set_idle(struct helpers *helpers, bool idle)
+{
+	if (helpers->idle == idle)
+		return;
+	helpers->idle = idle;
+	helpers->was_idle |= idle;
+	for_each_helper(helpers, helper) {
+		/* Leaving idle priority takes CAP_SYS_NICE. A new process needs no privilege. */
+		if (!helper->pid || !set_priority(helper) || idle)
+			continue;
+		if (helper->job)
+			g_queue_push_head(&helpers->queue, g_steal_pointer(&helper->job));
+		stop(helper, true);
+	}
+	helpers__dispatch(helpers);
 }
 
 bool helpers__are_busy(const struct helpers *helpers)

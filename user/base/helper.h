@@ -15,6 +15,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* Where a helper finds the descriptor that its pool was given. */
 #define HELPER_FD 3
@@ -49,6 +50,12 @@ void helpers__free(struct helpers *helpers);
 
 /* Starts one process now, so that the first job need not wait for it. */
 void helpers__warm_up(struct helpers *helpers);
+
+/* While @idle is set, the pool's processes get only CPU time that nothing else wants. */
+void helpers__set_idle(struct helpers *helpers, bool idle);
+
+/* Nanoseconds of CPU time that all helpers of this process have used so far. */
+uint64_t helpers__cpu_time(void);
 
 /* An @urgent job goes to the head of the queue. */
 void helpers__submit(struct helpers *helpers, void *job, bool urgent);

@@ -96,21 +96,23 @@ const char *const symbols_status_names[NR_SYMBOLS_STATUSES] = {
 	[SYMBOLS_HIDDEN] = "hidden",
 	[SYMBOLS_FOREIGN_VDSO] = "foreign-vdso",
 	[SYMBOLS_UNMAPPED] = "unmapped",
+	[SYMBOLS_DEBUG_FAILED] = "debug-failed",
 };
 
 const char *const symbols_status_texts[NR_SYMBOLS_STATUSES] = {
 	[SYMBOLS_COMPLETE] = "no symbol covers the address",
-	[SYMBOLS_STRIPPED] = "stripped; install its debug file or set DEBUGINFOD_URLS, and record again",
-	[SYMBOLS_PENDING] = "not yet looked up when the recording was last written",
-	[SYMBOLS_CHANGED] = "overwritten before it could be read",
-	[SYMBOLS_UNREADABLE] = "it could not be read, and no other file has its build id",
-	[SYMBOLS_NO_ROOM] = "no room for a copy of it; set TMPDIR to a directory with room",
+	[SYMBOLS_STRIPPED] = "stripped; install its debug file or set DEBUGINFOD_URLS, and run 'perfledger symbolize'",
+	[SYMBOLS_PENDING] = "not yet looked up when the recording was last written; run 'perfledger symbolize'",
+	[SYMBOLS_CHANGED] = "overwritten before it could be read; give that build to 'perfledger symbolize'",
+	[SYMBOLS_UNREADABLE] = "it could not be read; give a copy to 'perfledger symbolize'",
+	[SYMBOLS_NO_ROOM] = "no room for a copy of it; run 'perfledger symbolize', and next time set TMPDIR to a directory with room",
 	[SYMBOLS_NOT_ELF] = "not an ELF file",
 	[SYMBOLS_FAILED] = "reading its symbols crashed or took too long",
-	[SYMBOLS_NO_JIT_MAP] = "generated code; have its runtime write /tmp/perf-PID.map",
+	[SYMBOLS_NO_JIT_MAP] = "generated code; have its runtime write /tmp/perf-PID.map; 'perfledger symbolize --perf-map' adds one later",
 	[SYMBOLS_HIDDEN] = "/proc/kallsyms hides its addresses; lower kernel.kptr_restrict",
 	[SYMBOLS_FOREIGN_VDSO] = "the vDSO of another instruction set",
 	[SYMBOLS_UNMAPPED] = "in no recorded mapping",
+	[SYMBOLS_DEBUG_FAILED] = "stripped, and fetching or reading its debug file crashed or took too long; try 'perfledger symbolize'",
 };
 
 const char *const stack_end_names[NR_STACK_ENDS] = {

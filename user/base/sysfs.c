@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/sysfs.h"
@@ -38,4 +39,15 @@ GPtrArray *sysfs__list(const char *path_fmt, ...)
 		g_ptr_array_add(names, g_strdup(name));
 	g_ptr_array_sort(names, compare_names);
 	return names;
+}
+
+long proc_status__field(const char *status, const char *key)
+{
+	g_autofree char *start = g_strconcat("\n", key, ":", NULL);
+	const char *line = status ? strstr(status, start) : NULL;
+
+	if (!line++)
+		return -1;
+	line = memrchr(line, '\t', strcspn(line, "\n"));
+	return line ? atol(line) : -1;
 }

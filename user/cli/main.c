@@ -2,6 +2,7 @@
 #include <locale.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
 
 #include "base/clock.h"
 #include "base/error.h"
@@ -27,8 +28,16 @@ static void print_usage(FILE *out)
 	      "Exact performance counters for every thread and cgroup.\n\n", out);
 	for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++)
 		if (verbs[i].summary)
-			fprintf(out, "  %-8s %s\n", verbs[i].name, verbs[i].summary);
+			fprintf(out, "  %-9s %s\n", verbs[i].name, verbs[i].summary);
 	fputs("\n'perfledger VERB --help' lists a verb's options.\n", out);
+}
+
+/* A helper is started through /proc/self/exe, and would otherwise show as "exe". */
+static void name_process(const char *verb)
+{
+	g_autofree char *name = g_strconcat("perfledger-", verb, NULL);
+
+	prctl(PR_SET_NAME, name);
 }
 
 static int run_verb(int argc, char **argv, GError **err)
@@ -46,6 +55,8 @@ static int run_verb(int argc, char **argv, GError **err)
 			/* A helper parses untrusted files, and must survive their absurd sizes. */
 			if (verbs[i].summary)
 				limits__exit_without_memory();
+			else
+				name_process(verbs[i].name);
 			return verbs[i].run(argc, argv, err);
 		}
 		if (verbs[i].summary)

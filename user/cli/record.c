@@ -202,6 +202,8 @@ int cmd_record(int argc, char **argv, GError **err)
 	collect_options__init(&collect, opts);
 	collect.config.outfile.path = DEFAULT_RECORDING;
 	declare(opts, &record, &collect.config.outfile);
+	/* For top, which shows functions while this runs. */
+	options__flag(opts, 0, "urgent-names", &collect.config.names_are_urgent, NULL);
 	listen_options__init(&listen, opts);
 	if (collect_options__parse(&collect, opts, argc, argv, err) ||
 	    apply(&record, &collect.config, err) ||

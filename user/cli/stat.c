@@ -79,6 +79,7 @@ static int run_stat(struct stat_run *run, struct collect_config *config, GError 
 	run->report = report__new(&run->options, run->out);
 	config->outfile.on_commit = report__on_commit;
 	config->outfile.arg = run->report;
+	config->names_are_urgent = run->options.intervals;
 	config->on_interval = can_still_print;
 
 	ret = collector__run(config, &status, err);

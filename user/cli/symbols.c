@@ -1,12 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <sys/prctl.h>
-#include <unistd.h>
-
-#include "base/helper.h"
 #include "cli/verbs.h"
 #include "symbols/server.h"
 
 int cmd_symbols(int argc, char **argv, GError **err)
 {
-	return symbol_server__run(STDIN_FILENO, HELPER_FD);
+	return symbol_server__run();
 }

@@ -17,6 +17,7 @@
 	VERB(diff, "compare recordings, and tell a change from noise")			\
 	VERB(maps, "list the mappings in a recording, with their build ids")		\
 	VERB(export, "write a recording for pprof, a flame graph or Perfetto")		\
+	VERB(symbolize, "add names and source lines to a recording")			\
 	VERB(stat, "count, and print a report")						\
 	VERB(top, "watch the counts live, or step through a recording")			\
 	VERB(record, "record counts and mappings to a file")				\
@@ -26,6 +27,7 @@
 	VERB(doctor, "check whether this machine can record, and say what to fix")	\
 	VERB(unwinder, NULL)								\
 	VERB(reader, NULL)								\
+	VERB(memcmp, NULL)								\
 	VERB(version, NULL)								\
 	VERB(help, NULL)
 

@@ -7,6 +7,9 @@ struct dso *dso__new(const struct dso *from)
 
 	dso->path = g_strdup(from->path);
 	dso->copy = from->copy ? copy__get(from->copy) : NULL;
+	dso->directory = NULL;
+	dso->jit_file = NULL;
+	dso->cgroup = 0;
 	dso->nr_mapped = 0;
 	dso->lru = NULL;
 	dso->in_lru = (GList){ .data = dso };
@@ -17,6 +20,8 @@ static void release(void *data)
 {
 	struct dso *dso = data;
 
+	handle__put(dso->jit_file);
+	handle__put(dso->directory);
 	copy__put(dso->copy);
 	g_free((char *)dso->path);
 }

@@ -3,6 +3,7 @@
 #ifndef PL_MACHINE_DSO_H
 #define PL_MACHINE_DSO_H
 
+#include "machine/container.h"
 #include "machine/copies.h"
 #include "machine/identity.h"
 
@@ -24,8 +25,12 @@ struct dso {
 	const char *short_name;	/* a static string that profiles show instead of @path, or NULL */
 	struct copy *copy;	/* or NULL, and then @why_no_copy gives the reason */
 	enum symbols_status why_no_copy;
-	uint32_t pid;		/* for BINARY_JIT: the process, and when it started */
+	/* Of a container that maps it, or NULL: the root for a file, and /tmp for BINARY_JIT. */
+	struct handle *directory;
+	uint32_t pid, ns_pid;	/* for BINARY_JIT: the process, and when it started */
 	uint64_t started;
+	bool has_exited;
+	struct handle *jit_file;	/* its jitdump, or NULL */
 	unsigned int nr_mapped;	/* how many of the references are from maps */
 
 	/* For the listener; it starts as zero. */
@@ -33,11 +38,12 @@ struct dso {
 
 	/* private to dsos.c */
 	uint64_t size, mtime;
+	uint64_t cgroup;	/* of the last process whose root was looked at */
 	GQueue *lru;
 	GList in_lru;
 };
 
-/* Duplicates the path, and takes a reference to the copy. */
+/* Duplicates the path, and takes a reference to the copy, but keeps no handle. */
 struct dso *dso__new(const struct dso *from);
 
 #define dso__get(dso) g_rc_box_acquire(dso)

@@ -20,6 +20,7 @@ struct dsos {
 	/* The least recently mapped first. Apart, so that data files cannot push out any copy. */
 	GQueue code, others;
 	GHashTable *modules;	/* by name, with "" for the kernel; each holds a reference */
+	GPtrArray *in_containers;	/* the files that have a directory; it holds references */
 	struct identity vdso;
 	uint64_t last_file_id, last_binary_id;
 };
@@ -193,6 +194,12 @@ static uint64_t binary_id_of(struct dsos *dsos, const struct dso *dso)
 							      ++dsos->last_binary_id;
 }
 
+/* crun and runc run themselves again from a detached mount of their own file, which has no name. */
+static bool is_mount_root(const char *path)
+{
+	return !strcmp(path, "/") || !strcmp(path, "/ (deleted)");
+}
+
 /*
  * Gives a file that is mapped as code its copy. Samples may refer to a dso once it has a binary id,
  * so it is replaced, not changed, if the file was stripped in place or a failed copy is retried.
@@ -223,7 +230,33 @@ static struct dso *with_copy(struct dsos *dsos, struct dso *dso, const struct mm
 	dso->size = mmap->size;
 	dso->mtime = mmap->mtime;
 	dso->binary_id = binary_id_of(dsos, dso);
+	if (!dso->short_name && is_mount_root(dso->path) && copy && !is_mount_root(copy->first_path))
+		dso->short_name = g_intern_string(copy->first_path);
 	return touch(dsos, dso);
+}
+
+/* Its debug file may be in the container. Each container has its own cgroup, so ask once each. */
+static void keep_root(struct dsos *dsos, struct dso *dso, const struct mmap_event *mmap)
+{
+	if (dso->directory || dso->cgroup == mmap->cgroup)
+		return;
+	dso->cgroup = mmap->cgroup;
+	dso->directory = container__root(mmap->pid);
+	if (dso->directory)
+		g_ptr_array_add(dsos->in_containers, dso__get(dso));
+}
+
+void dsos__release_containers(struct dsos *dsos)
+{
+	for (guint i = dsos->in_containers->len; i--;) {
+		struct dso *dso = dsos->in_containers->pdata[i];
+
+		if (dso->nr_mapped)
+			continue;
+		g_clear_pointer(&dso->directory, handle__put);
+		dso->cgroup = 0;
+		g_ptr_array_remove_index_fast(dsos->in_containers, i);
+	}
 }
 
 struct dso *dsos__findnew(struct dsos *dsos, const struct mmap_event *mmap, bool is_code)
@@ -233,7 +266,21 @@ struct dso *dsos__findnew(struct dsos *dsos, const struct mmap_event *mmap, bool
 
 	describe(dsos, mmap, &key);
 	dso = findnew(dsos, &key, file);
-	return is_code && dso->kind == BINARY_FILE ? with_copy(dsos, dso, mmap, file) : dso;
+	if (file && mmap__is_memory(mmap))
+		file__expect_changes(file);
+	if (!is_code || dso->kind != BINARY_FILE)
+		return dso;
+	dso = with_copy(dsos, dso, mmap, file);
+	keep_root(dsos, dso, mmap);
+	return dso;
+}
+
+/* A runtime maps this file as code only to tell profilers of it. */
+bool mmap__is_jitdump(const struct mmap_event *mmap)
+{
+	const char *name = !mmap->build_id_len && mmap->path ? strrchr(mmap->path, '/') : NULL;
+
+	return name && g_str_has_prefix(name, "/jit-") && strstr(name, ".dump");
 }
 
 /* Memory has a file if it is shared, or is mapped twice to keep writing and executing apart. */
@@ -244,6 +291,8 @@ bool mmap__is_memory(const struct mmap_event *mmap)
 
 	if (status == PERFLEDGER_BUILD_ID_NO_FILE)
 		return !is_vdso(mmap);
+	if (mmap__is_jitdump(mmap))
+		return true;
 	if (status != PERFLEDGER_BUILD_ID_NOT_ELF && status != PERFLEDGER_BUILD_ID_NOT_CACHED)
 		return false;
 	if (g_str_has_prefix(path, "/memfd:"))
@@ -286,7 +335,7 @@ struct dso *dsos__new_unknown(struct dsos *dsos, const char *name)
 
 struct dso *dsos__new_jit(struct dsos *dsos, uint32_t pid, uint64_t started)
 {
-	return dso__new(&(struct dso){
+	struct dso *dso = dso__new(&(struct dso){
 		.path = "[jit]",
 		.identity.status = FILE_NO_FILE,
 		.binary_id = ++dsos->last_binary_id,
@@ -294,6 +343,9 @@ struct dso *dsos__new_jit(struct dsos *dsos, uint32_t pid, uint64_t started)
 		.pid = pid,
 		.started = started,
 	});
+
+	dso->directory = container__tmp(pid, &dso->ns_pid);
+	return dso;
 }
 
 struct dsos *dsos__new(struct machine_listener *listener, struct files *files,
@@ -307,12 +359,14 @@ struct dsos *dsos__new(struct machine_listener *listener, struct files *files,
 	dsos->table = g_hash_table_new_full(dso_hash, dso_equal, NULL, (GDestroyNotify)dso__put);
 	dsos->modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 					      (GDestroyNotify)dso__put);
+	dsos->in_containers = g_ptr_array_new_with_free_func((GDestroyNotify)dso__put);
 	identity__from_vdso(&dsos->vdso);
 	return dsos;
 }
 
 void dsos__free(struct dsos *dsos)
 {
+	g_ptr_array_unref(dsos->in_containers);
 	g_hash_table_unref(dsos->modules);
 	g_hash_table_unref(dsos->table);
 	g_free(dsos);

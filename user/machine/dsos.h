@@ -25,6 +25,11 @@ struct dso *dsos__kernel(struct dsos *dsos, const char *module, bool just_loaded
 struct dso *dsos__new_unknown(struct dsos *dsos, const char *name);
 struct dso *dsos__new_jit(struct dsos *dsos, uint32_t pid, uint64_t started);
 
+/* Closes the roots of containers, for files that are no longer mapped. */
+void dsos__release_containers(struct dsos *dsos);
+
+bool mmap__is_jitdump(const struct mmap_event *mmap);
+
 /* Whether the mapping is plain memory, so that any code in it was generated at run time. */
 bool mmap__is_memory(const struct mmap_event *mmap);
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "base/helper.h"
@@ -20,6 +21,8 @@ struct file {
 	struct identity identity;
 	GPtrArray *waiting;	/* its dsos, until it has been identified; then NULL */
 	struct copy *copy;	/* for the helper to fill, or NULL */
+	struct dso *jit;	/* whose jitdump it is, until it has been taken; or NULL */
+	bool may_change;
 	int handle;		/* until it has been sent to the helper; then -1 */
 	GList in_idle;
 };
@@ -100,6 +103,28 @@ void file__identify(struct file *file, struct dso *dso)
 		g_ptr_array_add(file->waiting, dso__get(dso));
 }
 
+void file__expect_changes(struct file *file)
+{
+	file->may_change = true;
+}
+
+void files__take_jitdump(struct files *files, const struct mmap_event *mmap, struct dso *jit)
+{
+	struct file *file = files__findnew(files, mmap);
+
+	if (file->state == TO_TAKE && !file->jit)
+		file->jit = dso__get(jit);
+}
+
+static void hand_over_jitdump(struct file *file)
+{
+	if (file->handle >= 0) {
+		handle__put(file->jit->jit_file);
+		file->jit->jit_file = handle__new(fcntl(file->handle, F_DUPFD_CLOEXEC, 0));
+	}
+	g_clear_pointer(&file->jit, dso__put);
+}
+
 bool file__can_copy(const struct file *file)
 {
 	return file->state == TO_TAKE;
@@ -125,6 +150,8 @@ static void set_identity(struct file *file, const struct identity *identity)
 		dso->identity = *identity;
 		listener->dso_identified(listener, dso);
 	}
+	if (file->may_change && (identity->status == FILE_TOO_BIG || identity->status == FILE_CHANGED))
+		return;
 	if (!identity->build_id.len && !identity->has_content_id)
 		listener->file_lost(listener);
 }
@@ -197,6 +224,8 @@ void files__take(struct files *files, struct source *source)
 
 		file->state = READING;
 		file->handle = source ? source__take_file(source, file->token) : -1;
+		if (file->jit)
+			hand_over_jitdump(file);
 		/* The file that was mapped last is the likeliest to be overwritten before it is copied. */
 		if (file->handle >= 0 && (file->waiting || file->copy))
 			helpers__submit(files->readers, file, files->copies);

@@ -29,6 +29,12 @@ void files__touch(struct files *files, uint64_t token);
 /* Gives @dso the identity of the file, now or once it has been read. */
 void file__identify(struct file *file, struct dso *dso);
 
+/* The file holds generated code, so it is no loss if its contents cannot identify it. */
+void file__expect_changes(struct file *file);
+
+/* Gives the mapped file to @jit once it has been taken. The mapping must have a token. */
+void files__take_jitdump(struct files *files, const struct mmap_event *mmap, struct dso *jit);
+
 /* Whether the next files__take() will take it, so that it can still be copied. */
 bool file__can_copy(const struct file *file);
 

@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 
 #include "base/units.h"
-#include "machine/machine.h"
+#include "machine/callchain.h"
 
 /*
  * A program is still charged for a moment after the event of the exec that ends it, and a cgroup
@@ -29,6 +29,7 @@ int machine__init(struct machine *machine, const struct machine_config *config,
 	machine->dsos = dsos__new(listener, machine->files, machine->copies);
 	machine->unmapped_pids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 	if (config->samples) {
+		machine->moved_text = moved_text__new(machine->threads, machine->copies);
 		machine->kernel = dso__get(dsos__kernel(machine->dsos, NULL, false));
 		machine->unknown = dsos__new_unknown(machine->dsos, "[unknown]");
 		machine->guest = dsos__new_unknown(machine->dsos, "[guest]");
@@ -38,6 +39,7 @@ int machine__init(struct machine *machine, const struct machine_config *config,
 
 void machine__exit(struct machine *machine)
 {
+	g_clear_pointer(&machine->moved_text, moved_text__free);
 	g_clear_pointer(&machine->guest, dso__put);
 	g_clear_pointer(&machine->unknown, dso__put);
 	g_clear_pointer(&machine->kernel, dso__put);
@@ -217,6 +219,18 @@ static void add_map(struct process *process, const struct source_event *event, s
 	maps__insert(&process->maps, mmap->addr, mmap->len, mmap->offset, dso);
 }
 
+/* Do not wait for a sample: by then, the process's /tmp may be gone. */
+static void expect_generated_code(struct machine *machine, struct process *process,
+				  const struct mmap_event *mmap)
+{
+	/* Every program has special mappings, such as [vsyscall]. */
+	if (!mmap->inode && mmap->path && g_str_has_prefix(mmap->path, "[v"))
+		return;
+	machine__jit_dso(machine, process);
+	if (mmap->token && mmap__is_jitdump(mmap))
+		files__take_jitdump(machine->files, mmap, process->jit);
+}
+
 static void process_mmap(struct machine *machine, const struct source_event *event,
 			 struct event_context *context)
 {
@@ -233,8 +247,12 @@ static void process_mmap(struct machine *machine, const struct source_event *eve
 	}
 	context->thread = process->leader;
 	context->dso = dsos__findnew(machine->dsos, mmap, is_code);
-	if (is_sampled)
-		add_map(process, event, is_code ? context->dso : NULL);
+	if (!is_sampled)
+		return;
+	moved_text__notice(machine->moved_text, process, event, !is_code);
+	add_map(process, event, is_code ? context->dso : NULL);
+	if (!is_code)
+		expect_generated_code(machine, process, mmap);
 }
 
 static void process_thread_counts(struct machine *machine, const struct counts_event *counts,

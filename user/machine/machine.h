@@ -8,6 +8,7 @@
 
 #include "machine/cgroups.h"
 #include "machine/dsos.h"
+#include "machine/moved_text.h"
 #include "machine/target.h"
 #include "machine/threads.h"
 
@@ -27,6 +28,7 @@ struct machine {
 
 	/* These exist only while sampling. */
 	struct copies *copies;
+	struct moved_text *moved_text;
 	struct dso *kernel, *unknown, *guest;
 	bool sample_cgroups_lag;	/* a sample has had to take its thread's last known cgroup */
 

@@ -375,6 +375,8 @@ static void remove_thread(struct threads *threads, struct thread *thread)
 	threads->recent = NULL;
 	thread__free(threads, process->leader);
 	maps__put(process->maps);
+	if (process->jit)
+		process->jit->has_exited = true;
 	dso__put(process->jit);
 	g_clear_pointer(&process->argv, g_rc_box_release);
 	g_free(process);

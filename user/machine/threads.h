@@ -61,7 +61,7 @@ struct process {
 	/* These are kept only while sampling. */
 	struct maps *maps;
 	bool has_maps;		/* it has got its mappings from an exec, a fork or a dump */
-	struct dso *jit;	/* its anonymous code, once a sample has needed it */
+	struct dso *jit;	/* its anonymous code, once it has mapped or run any */
 
 	bool db_has_row;	/* for the listener */
 

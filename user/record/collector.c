@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/cpus.h"
 #include "base/sysfs.h"
+#include "base/helper.h"
 #include "base/units.h"
 #include "base/version.h"
 #include "metrics/selection.h"
@@ -25,6 +26,7 @@ struct collector {
 	struct live_source live;
 	struct counters *counters;
 	struct recorder recorder;
+	uint64_t cpu_time, cpu_time_before_part;
 };
 
 static void get_status(const struct recorder *recorder, struct collect_status *status)
@@ -38,6 +40,18 @@ static void get_status(const struct recorder *recorder, struct collect_status *s
 	memcpy(status->losses, recorder->outfile.losses, sizeof(status->losses));
 }
 
+static void write_cpu_time(struct collector *collector)
+{
+	struct timespec own = {};
+	char text[24];
+
+	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &own);
+	collector->cpu_time = own.tv_sec * NSEC_PER_SEC + own.tv_nsec + helpers__cpu_time();
+	g_snprintf(text, sizeof(text), "%" PRIu64,
+		   collector->cpu_time - collector->cpu_time_before_part);
+	writer__put_meta(collector->recorder.outfile.writer, META_COLLECTOR_CPU, text);
+}
+
 static int end_interval(struct collector *collector, GError **err)
 {
 	const struct collect_config *config = collector->config;
@@ -45,6 +59,7 @@ static int end_interval(struct collector *collector, GError **err)
 	struct collect_status status = {};
 
 	collector->alarms.tick = false;
+	write_cpu_time(collector);
 	if (recorder__end_interval(recorder, err))
 		return -1;
 
@@ -55,6 +70,7 @@ static int end_interval(struct collector *collector, GError **err)
 	/* Look half an interval ahead, or a tick that is a little early would delay the rotation. */
 	if (!outfile__is_full(&recorder->outfile, recorder->interval_start + config->interval / 2))
 		return 0;
+	collector->cpu_time_before_part = collector->cpu_time;
 	return recorder__rotate(recorder, err);
 }
 
@@ -182,6 +198,7 @@ static int open_recorder(struct collector *collector, GError **err)
 		.counters = counters__columns(collector->counters),
 		.nr_counters = counters__nr_columns(collector->counters),
 		.cgroups_only = config->cgroups_only,
+		.names_are_urgent = config->names_are_urgent,
 		.attach_cpu = attach_cpu,
 		.arg = collector,
 	}, &collector->live.source, err);
@@ -343,7 +360,10 @@ static int finish(struct collector *collector, GError **err)
 	if (recorder__stop(recorder, err))
 		return -1;
 	live_source__close(&collector->live);
-	return recorder__finish(recorder, &collector->alarms.signal, err);
+	if (recorder__finish(recorder, &collector->alarms.signal, err))
+		return -1;
+	write_cpu_time(collector);
+	return 0;
 }
 
 /* A command that outlasts the run is told to end, unless the terminal has just done that. */

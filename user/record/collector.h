@@ -34,6 +34,7 @@ struct collect_config {
 	enum maps_mode maps;
 	uint32_t queue_size, table_size;	/* 0 for the module's defaults */
 	struct sampling sampling;
+	bool names_are_urgent;	/* as in struct recorder_config */
 	struct outfile_config outfile;
 
 	/* Called once the counters are known, before anything is started; may be NULL. */

@@ -95,13 +95,16 @@ static void add_cpu(struct recorder *recorder, const struct cpu_event *cpu)
 {
 	if (cpu->flags & PERFLEDGER_CPU_DETACHED)
 		g_array_append_vals(recorder->detached_cpus, &cpu->cpu, 1);
-	if (recorder->machine.start)
-		counts__add_cpu(recorder->counts, cpu);
+	if (!recorder->machine.start)
+		return;
+	counts__add_cpu(recorder->counts, cpu);
+	recorder->idle_time += cpu->idle.runtime;
 }
 
-static void add_sample(struct recorder *recorder, const struct sample_event *sample,
+static void add_sample(struct recorder *recorder, const struct source_event *event,
 		       const struct event_context *context)
 {
+	const struct sample_event *sample = &event->sample;
 	struct thread *thread = context->thread;
 
 	db_export__cgroup(&recorder->db, context->cgroup);
@@ -111,6 +114,7 @@ static void add_sample(struct recorder *recorder, const struct sample_event *sam
 		.cgroup = context->cgroup,
 		.count = 1,
 		.period = sample->period,
+		.time = event->time,
 	});
 	recorder->nr_samples++;
 }
@@ -151,7 +155,7 @@ void recorder__process_deferred(struct recorder *recorder)
 	while ((deferred = g_queue_pop_head(&recorder->deferred))) {
 		machine__process_event(&recorder->machine, &deferred->event, &context);
 		if (context.followed)
-			add_sample(recorder, &deferred->event.sample, &context);
+			add_sample(recorder, &deferred->event, &context);
 		g_free(deferred);
 	}
 	recorder->deferred_bytes = 0;
@@ -165,10 +169,14 @@ static void warn_of_cgroups(struct recorder *recorder)
 	recorder->warned_of_cgroups = true;
 }
 
-static void kernel_code_changed(struct recorder *recorder)
+static void kernel_code_changed(struct recorder *recorder, bool is_generated)
 {
-	if (recorder->profile)
-		profile_builder__forget_kernel(recorder->profile);
+	if (!recorder->profile)
+		return;
+	profile_builder__forget_kernel(recorder->profile);
+	/* Each part starts by listing the modules that are there already. */
+	if (is_generated || recorder->kernel_maps_part == recorder->outfile.part)
+		symbolizer__kernel_changed(recorder->symbolizer, is_generated);
 }
 
 void recorder__process_event(void *arg, const struct source_event *event)
@@ -196,10 +204,10 @@ void recorder__process_event(void *arg, const struct source_event *event)
 		break;
 	case EVENT_KERNEL_MAP:
 		add_kernel_map(recorder, &event->kernel_map, context.dso);
-		kernel_code_changed(recorder);
+		kernel_code_changed(recorder, false);
 		break;
 	case EVENT_KSYMBOL:
-		kernel_code_changed(recorder);
+		kernel_code_changed(recorder, true);
 		break;
 	case EVENT_CGROUP_MKDIR:
 		/* A followed cgroup that is made during the run is recorded even if nothing runs in it. */
@@ -224,7 +232,7 @@ void recorder__process_event(void *arg, const struct source_event *event)
 	case EVENT_SAMPLE:
 		warn_of_cgroups(recorder);
 		if (context.followed && !defer_sample(recorder, event, context.thread))
-			add_sample(recorder, &event->sample, &context);
+			add_sample(recorder, event, &context);
 		break;
 	case EVENT_LOST:
 		outfile__lose(&recorder->outfile, event->lost.kind, event->lost.cpu, event->lost.amount);

@@ -25,6 +25,7 @@ struct outfile {
 	unsigned int part;	/* from 1 */
 	char *path;		/* of the current part */
 	uint64_t losses[NR_LOSS_KINDS];	/* over all parts */
+	GQueue waiting;		/* earlier parts whose samples still lack symbols, oldest first */
 
 	/* private */
 	struct outfile_config config;
@@ -34,7 +35,6 @@ struct outfile {
 	struct rotation *rotation;	/* NULL unless it rotates */
 	GHashTable *meta;
 	uint64_t part_start;
-	GQueue waiting;		/* earlier parts whose samples still lack symbols, oldest first */
 };
 
 int outfile__open(struct outfile *outfile, const struct outfile_config *config,

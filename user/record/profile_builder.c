@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-
 #include "base/tuples.h"
 #include "record/profile_builder.h"
+#include "record/symbol_rows.h"
 
 /* Past this many, rows are forgotten and written again when needed. Readers merge them. */
 #define MAX_REMEMBERED	(1 << 18)
@@ -16,7 +15,7 @@ struct profile_builder {
 	struct dsos *dsos;
 
 	GHashTable *rows;	/* a tuple that starts with an enum row_kind -> the row's id */
-	GStringChunk *texts;	/* the strings in those tuples */
+	struct symbol_rows *symbols;
 	GHashTable *binaries;	/* a binary id -> the status that it was written with */
 	GHashTable *sums;	/* of this interval */
 	uint64_t last_id;
@@ -29,17 +28,12 @@ struct profile_builder {
 	size_t nr_unnamed;
 };
 
-enum row_kind { ROW_SYMBOL, ROW_SOURCE, ROW_LOCATION, ROW_FRAME };
+enum row_kind { ROW_LOCATION, ROW_FRAME };
 
 static GHashTable *new_queries(void)
 {
 	return g_hash_table_new_full(NULL, NULL, (GDestroyNotify)dso__put,
 				     (GDestroyNotify)g_array_unref);
-}
-
-static uint64_t use_text(struct profile_builder *profile, const char *text)
-{
-	return WORD(g_string_chunk_insert_const(profile->texts, text));
 }
 
 static bool new_row(struct profile_builder *profile, const struct tuple *key, uint64_t *id)
@@ -83,34 +77,6 @@ static void use_binary(struct profile_builder *profile, const struct dso *dso,
 	}
 }
 
-static uint64_t use_symbol(struct profile_builder *profile, uint64_t binary,
-			   const struct symbol_result *result)
-{
-	const struct addr_info *info = &result->info;
-	struct symbol_row row = {
-		.binary = binary,
-		.name = result->name,
-		.linkage_name = strcmp(result->name, info->symbol) ? info->symbol : NULL,
-		.addr = info->start,
-		.size = info->size,
-		.code_hash = info->code_hash,
-	};
-
-	if (new_row(profile, TUPLE(ROW_SYMBOL, binary, row.addr, use_text(profile, row.name)),
-		    &row.id))
-		writer__add_symbol(profile->writer, &row);
-	return row.id;
-}
-
-static uint64_t use_source(struct profile_builder *profile, const char *path)
-{
-	uint64_t id;
-
-	if (new_row(profile, TUPLE(ROW_SOURCE, use_text(profile, path)), &id))
-		writer__add_source(profile->writer, id, path);
-	return id;
-}
-
 static void add_query(GHashTable *queries, struct dso *dso, const struct symbol_query *query)
 {
 	GArray *array = g_hash_table_lookup(queries, dso);
@@ -125,24 +91,16 @@ static void add_query(GHashTable *queries, struct dso *dso, const struct symbol_
 static void on_result(struct symbolizer_client *client, const struct symbol_result *result)
 {
 	struct profile_builder *profile = (struct profile_builder *)client;
-	const struct addr_info *info = &result->info;
+	const struct addr_info *info = &result->named.info;
 	struct dso *dso = result->dso;
 
 	/* Only kallsyms can tell which part of the kernel an address is in. */
 	if (info->module)
 		dso = dsos__kernel(profile->dsos, info->module, false);
 	use_binary(profile, dso, result->status);
-	writer__put_location(profile->writer, &(struct location_row){
-		.id = result->query.location,
-		.binary = dso->binary_id,
-		.offset = result->query.offset,
-		.resolved = true,
-		.addr = info->addr,
-		.symbol = info->symbol ? use_symbol(profile, dso->binary_id, result) : 0,
-		.source = info->source ? use_source(profile, info->source) : 0,
-		.line = info->line,
-	});
-	if (dso->kind == BINARY_JIT && !info->symbol && profile->nr_unnamed++ < MAX_REMEMBERED)
+	symbol_rows__put(profile->symbols, result->query.location, dso->binary_id,
+			 result->query.offset, &result->named);
+	if (!info->symbol && !result->is_final && profile->nr_unnamed++ < MAX_REMEMBERED)
 		add_query(profile->unnamed, dso, &result->query);
 }
 
@@ -153,7 +111,8 @@ static uint64_t version_of(const struct profile_builder *profile, const struct d
 	       dso->kind == BINARY_KERNEL ? profile->kernel_version : 0;
 }
 
-static uint64_t use_location(struct profile_builder *profile, struct dso *dso, uint64_t offset)
+static uint64_t use_location(struct profile_builder *profile, struct dso *dso, uint64_t offset,
+			     uint64_t time)
 {
 	struct location_row row = {
 		.binary = dso->binary_id,
@@ -168,18 +127,19 @@ static uint64_t use_location(struct profile_builder *profile, struct dso *dso, u
 	use_binary(profile, dso, row.resolved ? dso->why_no_copy : SYMBOLS_PENDING);
 	writer__put_location(profile->writer, &row);
 	if (!row.resolved)
-		add_query(profile->new_locations, dso, &(struct symbol_query){ row.id, offset });
+		add_query(profile->new_locations, dso, &(struct symbol_query){ row.id, offset, time });
 	return row.id;
 }
 
 /* Returns the innermost frame. */
-static uint64_t use_frames(struct profile_builder *profile, const struct callchain *callchain)
+static uint64_t use_frames(struct profile_builder *profile, const struct callchain *callchain,
+			   uint64_t time)
 {
 	uint64_t frame = 0;
 
 	for (unsigned int i = callchain->nr; i--;) {
 		const struct callchain_entry *entry = &callchain->entries[i];
-		uint64_t location = use_location(profile, entry->dso, entry->offset);
+		uint64_t location = use_location(profile, entry->dso, entry->offset, time);
 		uint64_t caller = frame;
 
 		if (new_row(profile, TUPLE(ROW_FRAME, caller, location), &frame))
@@ -218,7 +178,7 @@ static void on_callchain(struct unwinder_client *client, const struct sample_row
 {
 	struct profile_builder *profile =
 		G_STRUCT_MEMBER_P(client, -G_STRUCT_OFFSET(struct profile_builder, unwinder_client));
-	uint64_t frame = use_frames(profile, callchain);
+	uint64_t frame = use_frames(profile, callchain, row->time);
 	uint64_t kind = row->profile * NR_STACK_ENDS + row->stack_end;
 	bool is_new;
 	struct sample_row *sum = tuples__get(profile->sums,
@@ -236,7 +196,6 @@ static void on_callchain(struct unwinder_client *client, const struct sample_row
 	if (g_hash_table_size(profile->rows) + g_hash_table_size(profile->sums) > MAX_REMEMBERED) {
 		flush(profile);
 		g_hash_table_remove_all(profile->rows);
-		g_string_chunk_clear(profile->texts);
 	}
 	if (profile->has_ended && !client->nr_waiting)
 		flush(profile);
@@ -248,8 +207,23 @@ void profile_builder__add(struct profile_builder *profile, struct process *proce
 	unwinder__submit(profile->unwinder, &profile->unwinder_client, process, sample, row);
 }
 
+/* A runtime may write its map only as it exits. After that, its container can be let go. */
+static gboolean retry_if_exited(void *dso, void *data, void *arg)
+{
+	struct profile_builder *profile = arg;
+	GArray *queries = data;
+
+	if (!((struct dso *)dso)->has_exited)
+		return FALSE;
+	profile->nr_unnamed -= MIN(profile->nr_unnamed, queries->len);
+	for (guint i = 0; i < queries->len; i++)
+		add_query(profile->new_locations, dso, &g_array_index(queries, struct symbol_query, i));
+	return TRUE;
+}
+
 void profile_builder__end_interval(struct profile_builder *profile)
 {
+	g_hash_table_foreach_remove(profile->unnamed, retry_if_exited, profile);
 	flush(profile);
 	profile->interval++;
 }
@@ -284,7 +258,7 @@ struct profile_builder *profile_builder__new(struct writer *writer, struct symbo
 	profile->dsos = dsos;
 	profile->binaries = tuples__new();
 	profile->rows = tuples__new();
-	profile->texts = g_string_chunk_new(16384);
+	profile->symbols = symbol_rows__new(writer, 0);
 	profile->sums = tuples__new();
 	profile->new_locations = new_queries();
 	profile->unnamed = new_queries();
@@ -299,7 +273,7 @@ void profile_builder__free(struct profile_builder *profile)
 	g_hash_table_unref(profile->unnamed);
 	g_hash_table_unref(profile->new_locations);
 	g_hash_table_unref(profile->sums);
-	g_string_chunk_free(profile->texts);
+	symbol_rows__free(profile->symbols);
 	g_hash_table_unref(profile->rows);
 	g_hash_table_unref(profile->binaries);
 	g_free(profile);

@@ -13,6 +13,8 @@
 #define SLOW_SYMBOLS_S	3
 /* How long the end of an interval waits for its last stacks. Later ones go to the next interval. */
 #define LATE_STACKS_MS	250
+/* The machine is full if its idle time is less than a quarter of one CPU. */
+#define SPARE_CPU_DIVISOR 4
 
 static int read_events(struct recorder *recorder, bool snapshot, GError **err)
 {
@@ -120,6 +122,22 @@ static void wait_for_stacks(struct recorder *recorder)
 	g_source_remove(timer);
 }
 
+/*
+ * Lookups must not take CPU time from the workload. Idle priority cannot ensure that, since it
+ * counts only within a cgroup, so on a full machine they wait. A finished part cannot wait for ever.
+ */
+static void pace_symbolizer(struct recorder *recorder)
+{
+	uint64_t length = recorder->machine.time - recorder->interval_start;
+	bool has_room = recorder->idle_time >= length / SPARE_CPU_DIVISOR;
+
+	if (recorder->config.names_are_urgent || (!has_room && recorder->outfile.waiting.length))
+		symbolizer__set_pace(recorder->symbolizer, PACE_NORMAL);
+	else
+		symbolizer__set_pace(recorder->symbolizer, has_room ? PACE_IDLE : PACE_WAIT);
+	recorder->idle_time = 0;
+}
+
 int recorder__end_interval(struct recorder *recorder, GError **err)
 {
 	struct outfile *outfile = &recorder->outfile;
@@ -130,12 +148,14 @@ int recorder__end_interval(struct recorder *recorder, GError **err)
 	source__poll(recorder->source, recorder->kernel_maps_part != outfile->part);
 	recorder->kernel_maps_part = outfile->part;
 
-	if (recorder->profile) {
-		wait_for_stacks(recorder);
-		profile_builder__end_interval(recorder->profile);
-	}
 	if (outfile__close_finished(outfile, err))
 		return -1;
+	if (recorder->profile) {
+		wait_for_stacks(recorder);
+		pace_symbolizer(recorder);
+		profile_builder__end_interval(recorder->profile);
+		dsos__release_containers(recorder->machine.dsos);
+	}
 	idle_threads__end_interval(recorder->idle, recorder->machine.time - start);
 	wait_causes__write(recorder->causes);
 	counts__end_interval(recorder->counts);
@@ -210,6 +230,7 @@ int recorder__finish(struct recorder *recorder, int *signal, GError **err)
 	db_export__flush(&recorder->db);
 	profile_builder__end_interval(recorder->profile);
 	profile_builder__retry_unnamed(recorder->profile);
+	symbolizer__set_pace(recorder->symbolizer, PACE_NORMAL);
 	wait_for_symbols(recorder->symbolizer, signal);
 	return outfile__close_finished(&recorder->outfile, err);
 }
@@ -222,6 +243,8 @@ static void on_file_done(struct machine_listener *listener)
 		symbolizer__resume(recorder->symbolizer);
 	if (recorder->unwinder)
 		unwinder__resume(recorder->unwinder);
+	if (recorder->machine.moved_text)
+		moved_text__resume(recorder->machine.moved_text);
 }
 
 G_STATIC_ASSERT(offsetof(struct recorder, db.listener) == 0);
@@ -244,6 +267,7 @@ int recorder__open(struct recorder *recorder, const struct recorder_config *conf
 	if (config->machine.samples) {
 		recorder->symbolizer = symbolizer__new(copies__fd(recorder->machine.copies));
 		recorder->unwinder = unwinder__new(&recorder->machine);
+		symbolizer__set_pace(recorder->symbolizer, PACE_WAIT);
 		start_profile(recorder);
 	}
 	source->handler = (struct event_handler){ recorder__process_event, recorder };

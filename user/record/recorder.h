@@ -19,6 +19,7 @@ struct recorder_config {
 	const struct counter *counters;
 	unsigned int nr_counters;
 	bool cgroups_only;
+	bool names_are_urgent;		/* samples are shown while the run goes on */
 
 	/* Called after a read for each CPU that is online without counters; may be NULL. */
 	void (*attach_cpu)(void *arg, int cpu);
@@ -40,6 +41,7 @@ struct recorder {
 	struct wait_causes *causes;
 	GArray *detached_cpus;		/* int */
 	uint64_t last_resync;
+	uint64_t idle_time;		/* of all CPUs, in this interval */
 	unsigned int kernel_maps_part;	/* the last part that has the kernel's maps */
 
 	/* private, and only while sampling */

@@ -1,28 +1,47 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/helper.h"
+#include "base/units.h"
 #include "record/symbolizer.h"
-#include "symbols/server.h"
 
-/* The first try may search for debug files. The second uses only the copy. */
+/* The first try may search for debug files. The second reads only the copy's symbols. */
 #define MAX_TRIES	2
 /* The helper caches by key: a copy's offset in their file, or else this with the binary id. */
 #define KEY_NO_COPY	(UINT64_C(1) << 63)
 
+/* Each has its own helper and priority, so that a slow debug file holds up only other files. */
+enum pool { POOL_FILES, POOL_KERNEL, POOL_JIT, NR_POOLS };
+
 struct symbolizer {
-	struct helpers *helpers;
+	struct helpers *pools[NR_POOLS];
+	enum symbolizer_pace pace;
 	GHashTable *failures;	/* a key -> how often the helper died or hung on it */
-	bool has_hung;		/* and would hang again on the same directory or server */
+	bool kernel_changes;
+	uint64_t kernel_version;
+	int64_t boot_time;	/* on the wall clock, as it was set at the start */
 };
 
 struct job {
 	struct symbolizer *symbolizer;
 	struct symbolizer_client *client;
 	struct dso *dso;
+	struct handle *directory;	/* the dso may close its own before the job runs */
+	bool is_final;
 	guint nr;
 	struct symbol_query queries[];
 };
+
+#define for_each_pool(symbolizer, pool) \
+	for (struct helpers *const *pool = (symbolizer)->pools; \
+	     pool < (symbolizer)->pools + NR_POOLS; pool++)
+
+static enum pool pool_of(const struct dso *dso)
+{
+	return dso->kind == BINARY_KERNEL ? POOL_KERNEL :
+	       dso->kind == BINARY_JIT ? POOL_JIT : POOL_FILES;
+}
 
 static uint64_t key_of(const struct dso *dso)
 {
@@ -40,32 +59,54 @@ static enum helper_job_state job_state(void *data)
 {
 	const struct job *job = data;
 
-	if (dso__is_pending(job->dso))
+	if (dso__is_pending(job->dso) ||
+	    (job->symbolizer->pace == PACE_WAIT && pool_of(job->dso) == POOL_FILES))
 		return JOB_BLOCKED;
 	return nr_failures(job) < MAX_TRIES ? JOB_READY : JOB_HOPELESS;
+}
+
+static int64_t boot_time(void)
+{
+	return g_get_real_time() * NSEC_PER_USEC - clock__now();
+}
+
+/* If the clock has been set since, the process's map may have the time of either setting. */
+static struct jit_process describe_process(const struct job *job)
+{
+	const struct dso *dso = job->dso;
+	int64_t boot = MIN(job->symbolizer->boot_time, boot_time());
+
+	return (struct jit_process){
+		.pid = dso->pid,
+		.ns_pid = dso->ns_pid,
+		.started = dso->started ? boot + dso->started : 0,
+		.has_exited = dso->has_exited,
+	};
 }
 
 static int send_job(void *data, int sock)
 {
 	g_autofree struct symbol_request *request = g_malloc0(sizeof(*request));
-	const struct job *job = data;
+	struct job *job = data;
 	const struct dso *dso = job->dso;
 
+	job->is_final = dso->kind != BINARY_JIT || dso->has_exited;
 	request->key = key_of(dso);
 	request->kind = dso->kind;
-	request->copy_only = (job->symbolizer->has_hung && dso->kind != BINARY_JIT) ||
-			     nr_failures(job);
+	request->symbols_only = nr_failures(job);
+	request->by_address = job->client->by_address;
 	request->id = dso->identity.build_id;
 	if (!(request->key & KEY_NO_COPY)) {
 		request->copy_at = dso->copy->at;
 		request->copy_size = dso->copy->key.size;
 	}
-	request->pid = dso->pid;
-	request->started = dso->started;
+	request->process = describe_process(job);
+	request->kernel_version = job->symbolizer->kernel_version;
 	g_strlcpy(request->path, dso__name(dso), sizeof(request->path));
-	for (guint i = 0; i < job->nr; i++)
-		request->offsets[request->nr_offsets++] = job->queries[i].offset;
-	return helper__send(sock, request, sizeof(*request), -1);
+	request->nr_queries = job->nr;
+	return helper__send(sock, request, sizeof(*request), handle__fd(job->directory)) ?:
+	       helper__send(sock, job->queries, job->nr * sizeof(*job->queries),
+			    handle__fd(dso->jit_file));
 }
 
 /* job_state() ends the retries, for all jobs of the same key at once. */
@@ -73,7 +114,6 @@ static bool retry_job(void *data, enum helper_result result)
 {
 	struct job *job = data;
 
-	job->symbolizer->has_hung |= result == HELPER_TIMED_OUT;
 	g_hash_table_insert(job->symbolizer->failures, GSIZE_TO_POINTER(key_of(job->dso)),
 			    GUINT_TO_POINTER(nr_failures(job) + 1));
 	return true;
@@ -81,44 +121,28 @@ static bool retry_job(void *data, enum helper_result result)
 
 static void deliver_failure(const struct job *job)
 {
-	for (guint i = 0; i < job->nr; i++)
-		job->client->fn(job->client, &(struct symbol_result){
-			.dso = job->dso,
-			.status = SYMBOLS_FAILED,
-			.query = job->queries[i],
-			.info.addr = job->queries[i].offset,
-		});
-}
+	struct symbol_result result = { job->dso, SYMBOLS_FAILED, .is_final = true };
 
-static const char *or_none(const char *text)
-{
-	return *text ? text : NULL;
+	for (guint i = 0; i < job->nr; i++) {
+		result.query = job->queries[i];
+		result.named.info.addr = result.query.offset;
+		job->client->fn(job->client, &result);
+	}
 }
 
 static void deliver_reply(const struct job *job, const void *bytes, size_t size)
 {
-	g_autoptr(GBytes) aligned = g_bytes_new(bytes, size);
-	g_autoptr(GVariant) reply = g_variant_new_from_bytes(G_VARIANT_TYPE(SYMBOL_REPLY_TYPE),
-							     aligned, FALSE);
-	struct symbol_result result = { .dso = job->dso };
+	struct symbol_result result = { .dso = job->dso, .is_final = job->is_final };
+	struct reply *reply = reply__new(bytes, size, &result.status);
 	const struct copy *copy = job->dso->copy;
-	struct addr_info *info = &result.info;
-	g_autoptr(GVariantIter) infos = NULL;
 
-	g_variant_get(reply, SYMBOL_REPLY_TYPE, &result.status, &infos);
 	if (result.status == SYMBOLS_UNREADABLE)
 		result.status = (copy ? copy->status : job->dso->why_no_copy) ?: result.status;
-
-	for (guint i = 0; i < job->nr &&
-	     g_variant_iter_next(infos, "(t&s&sttt&su&s)", &info->addr, &result.name,
-				 &info->symbol, &info->start, &info->size, &info->code_hash,
-				 &info->source, &info->line, &info->module); i++) {
-		info->symbol = or_none(info->symbol);
-		info->source = or_none(info->source);
-		info->module = or_none(info->module);
+	for (guint i = 0; i < job->nr && reply__next(reply, &result.named); i++) {
 		result.query = job->queries[i];
 		job->client->fn(job->client, &result);
 	}
+	reply__free(reply);
 }
 
 static void finish_job(void *data, enum helper_result result, const void *reply, size_t size)
@@ -130,6 +154,7 @@ static void finish_job(void *data, enum helper_result result, const void *reply,
 	else if (result != HELPER_CANCELLED)
 		deliver_failure(job);
 	job->client->nr_jobs--;
+	handle__put(job->directory);
 	dso__put(job->dso);
 	g_free(job);
 }
@@ -149,26 +174,48 @@ static const struct helper_type symbolizer_type = {
 void symbolizer__submit(struct symbolizer *symbolizer, struct symbolizer_client *client,
 			struct dso *dso, const GArray *queries)
 {
-	for (guint done = 0; done < queries->len; done += SYMBOL_OFFSETS_MAX) {
-		guint nr = MIN(queries->len - done, SYMBOL_OFFSETS_MAX);
+	for (guint done = 0; done < queries->len; done += SYMBOL_QUERIES_MAX) {
+		guint nr = MIN(queries->len - done, SYMBOL_QUERIES_MAX);
 		struct job *job = g_malloc(sizeof(*job) + nr * sizeof(*job->queries));
 
-		*job = (struct job){ symbolizer, client, dso__get(dso), nr };
+		*job = (struct job){ symbolizer, client, dso__get(dso), handle__get(dso->directory),
+				     .nr = nr };
 		memcpy(job->queries, &g_array_index(queries, struct symbol_query, done),
 		       nr * sizeof(*job->queries));
 		client->nr_jobs++;
-		helpers__submit(symbolizer->helpers, job, false);
+		helpers__submit(symbolizer->pools[pool_of(dso)], job, false);
 	}
 }
 
 void symbolizer__resume(struct symbolizer *symbolizer)
 {
-	helpers__dispatch(symbolizer->helpers);
+	if (symbolizer->pace != PACE_WAIT)
+		helpers__dispatch(symbolizer->pools[POOL_FILES]);
+}
+
+/* Once the kernel's code is seen to change, its symbols cannot wait: they might be replaced. */
+void symbolizer__set_pace(struct symbolizer *symbolizer, enum symbolizer_pace pace)
+{
+	symbolizer->pace = pace;
+	helpers__set_idle(symbolizer->pools[POOL_FILES], pace != PACE_NORMAL);
+	helpers__set_idle(symbolizer->pools[POOL_KERNEL],
+			  pace != PACE_NORMAL && !symbolizer->kernel_changes);
+	symbolizer__resume(symbolizer);
+}
+
+void symbolizer__kernel_changed(struct symbolizer *symbolizer, bool is_generated)
+{
+	symbolizer->kernel_version += is_generated;
+	symbolizer->kernel_changes = true;
+	helpers__set_idle(symbolizer->pools[POOL_KERNEL], false);
 }
 
 bool symbolizer__is_busy(const struct symbolizer *symbolizer)
 {
-	return helpers__are_busy(symbolizer->helpers);
+	for_each_pool(symbolizer, pool)
+		if (helpers__are_busy(*pool))
+			return true;
+	return false;
 }
 
 static bool is_of_client(void *job, void *client)
@@ -178,21 +225,25 @@ static bool is_of_client(void *job, void *client)
 
 void symbolizer__cancel(struct symbolizer *symbolizer, struct symbolizer_client *client)
 {
-	helpers__cancel(symbolizer->helpers, is_of_client, client);
+	for_each_pool(symbolizer, pool)
+		helpers__cancel(*pool, is_of_client, client);
 }
 
 struct symbolizer *symbolizer__new(int copies)
 {
 	struct symbolizer *symbolizer = g_new0(struct symbolizer, 1);
 
-	symbolizer->helpers = helpers__new(&symbolizer_type, copies);
+	for (int i = 0; i < NR_POOLS; i++)
+		symbolizer->pools[i] = helpers__new(&symbolizer_type, copies);
+	symbolizer->boot_time = boot_time();
 	symbolizer->failures = g_hash_table_new(NULL, NULL);
 	return symbolizer;
 }
 
 void symbolizer__free(struct symbolizer *symbolizer)
 {
-	helpers__free(symbolizer->helpers);
+	for_each_pool(symbolizer, pool)
+		helpers__free(*pool);
 	g_hash_table_unref(symbolizer->failures);
 	g_free(symbolizer);
 }

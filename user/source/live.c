@@ -4,6 +4,9 @@
 #include "base/clock.h"
 #include "source/live.h"
 
+/* While sampling, read this often, to learn of a JIT compiler while its container still exists. */
+#define SAMPLING_READ_MS 100
+
 static struct live_source *to_live(struct source *source)
 {
 	return (struct live_source *)source;
@@ -11,6 +14,7 @@ static struct live_source *to_live(struct source *source)
 
 static int live_read(struct source *source, bool snapshot, GError **err)
 {
+	to_live(source)->is_due = false;
 	return session__read(to_live(source)->session, snapshot, err);
 }
 
@@ -40,7 +44,8 @@ static unsigned int live_wakeups(struct source *source)
 	const struct live_source *live = to_live(source);
 	bool is_filling = live->rings && rings__are_filling(live->rings);
 
-	return session__wakeups(live->session) | (is_filling || live->readable ? WAKEUP_READ : 0);
+	return session__wakeups(live->session) |
+	       (is_filling || live->readable || live->is_due ? WAKEUP_READ : 0);
 }
 
 static uint64_t live_now(struct source *source)
@@ -84,12 +89,19 @@ int live_source__open(struct live_source *live, const struct session_params *par
 	return session__open(live->session, params, &live->source, err);
 }
 
+static gboolean on_timer(gpointer live)
+{
+	((struct live_source *)live)->has_ticked = true;
+	return G_SOURCE_CONTINUE;
+}
+
 int live_source__start_sampling(struct live_source *live, struct sampling *sampling, GError **err)
 {
 	live->rings = rings__new(sampling, &live->source, err);
 	if (!live->rings)
 		return -1;
 	live->source.has_samples = true;
+	live->timer = g_timeout_add(SAMPLING_READ_MS, on_timer, live);
 	rings__enable(live->rings, true);
 	return 0;
 }
@@ -98,6 +110,9 @@ int live_source__wait(struct live_source *live, GError **err)
 {
 	live->readable = false;
 	g_main_context_iteration(NULL, !live_wakeups(&live->source));
+	/* Only here, so that the timer does not cut short other waits on the main loop. */
+	live->is_due |= live->has_ticked;
+	live->has_ticked = false;
 	if (!live->readable)
 		return 0;
 	live->readable = false;
@@ -106,6 +121,7 @@ int live_source__wait(struct live_source *live, GError **err)
 
 void live_source__close(struct live_source *live)
 {
+	g_clear_handle_id(&live->timer, g_source_remove);
 	g_clear_handle_id(&live->watch, g_source_remove);
 	g_clear_pointer(&live->session, session__free);
 	g_clear_pointer(&live->rings, rings__free);

@@ -204,6 +204,94 @@ struct recording *output_db__recording(struct output_db *out, GError **err)
 	return out->recording;
 }
 
+struct table_copy {
+	struct output_db *out;
+	sqlite3_stmt *insert;
+};
+
+static int copy_row(struct input_file *input, sqlite3_stmt *row, void *arg, GError **err)
+{
+	const struct table_copy *copy = arg;
+
+	for (int i = 0; i < sqlite3_column_count(row); i++)
+		sqlite3_bind_value(copy->insert, i + 1, sqlite3_column_value(row, i));
+	sqlite3_step(copy->insert);
+	return check(copy->out, sqlite3_reset(copy->insert), err);
+}
+
+static int copy_table(struct output_db *out, struct input_file *from, enum table_id table,
+		      GError **err)
+{
+	g_autofree char *sql = table__copy_sql(&tables[table], out->counters);
+	struct table_copy copy = { .out = out };
+	int ret = check(out, sqlite3_prepare_v2(out->db, sql, -1, &copy.insert, NULL), err) ?:
+		  input_file__scan_all(from, table, copy_row, &copy, err);
+
+	sqlite3_finalize(copy.insert);
+	return ret;
+}
+
+/* The user may have added tables or views with sqlite3. */
+static int check_all_copied(struct output_db *out, struct input_file *from, GError **err)
+{
+	sqlite3_stmt *theirs = NULL, *ours = NULL;
+	int ret = check(out, sqlite3_prepare_v2(from->db, "SELECT name FROM sqlite_schema", -1,
+						&theirs, NULL) ?:
+			     sqlite3_prepare_v2(out->db, "SELECT 1 FROM sqlite_schema WHERE name = ?",
+						-1, &ours, NULL), err);
+
+	while (!ret && sqlite3_step(theirs) == SQLITE_ROW) {
+		sqlite3_bind_value(ours, 1, sqlite3_column_value(theirs, 0));
+		if (sqlite3_step(ours) != SQLITE_ROW)
+			ret = fail(err, "'%s' was added to %s and would be lost; drop it, or write a copy with -o",
+				   sqlite3_column_text(theirs, 0), from->name);
+		sqlite3_reset(ours);
+	}
+	sqlite3_finalize(ours);
+	sqlite3_finalize(theirs);
+	return ret;
+}
+
+/* A killed collector's WAL would be applied to the file that takes the recording's name. */
+static int merge_old_wal(struct output_db *out, GError **err)
+{
+	g_autofree char *wal = g_strconcat(out->file->path, "-wal", NULL);
+	sqlite3 *db = NULL;
+	int rc;
+
+	if (!g_file_test(wal, G_FILE_TEST_EXISTS))
+		return 0;
+	rc = database__open(out->file->path, SQLITE_OPEN_READWRITE, &db) ?:
+	     database__run(db, "PRAGMA journal_mode = DELETE");
+	sqlite3_close(db);
+	if (rc)
+		return fail(err, "cannot merge %s into its recording: %s; write a copy with -o", wal,
+			    sqlite3_errstr(rc));
+	return 0;
+}
+
+int output_db__become_copy(struct output_db *out, struct input_file *original, GError **err)
+{
+	static const char end[] =
+		"DELETE FROM symbols WHERE id NOT IN (SELECT symbol FROM locations WHERE symbol\n"
+		"  UNION ALL SELECT symbol FROM inlined_calls);"
+		"COMMIT; PRAGMA journal_mode = DELETE";
+	bool in_place = output_file__would_replace(out->file, original->name);
+
+	if (in_place && check_all_copied(out, original, err))
+		return -1;
+	for (int table = 0; table < NR_TABLES; table++)
+		if (copy_table(out, original, table, err))
+			return -1;
+	drop_statements(out);
+	if (check(out, database__run(out->db, end), err))
+		return -1;
+	sqlite3_close(g_steal_pointer(&out->db));
+	if (!in_place)
+		return output_file__publish(out->file, err);
+	return merge_old_wal(out, err) ?: output_file__replace(out->file, err);
+}
+
 static void merge_wal(struct output_db *out)
 {
 	if (checkpoint(out, SQLITE_CHECKPOINT_FULL) == SQLITE_BUSY)

@@ -5,6 +5,7 @@
 
 #include "store/batch.h"
 
+struct input_file;
 struct output_db;
 
 struct output_db *output_db__new(const char *path, const struct counter_set *counters,
@@ -20,6 +21,12 @@ int output_db__check_path(const struct output_db *out, GError **err);
 
 /* Assigns the rows that were added after the last interval ended to that interval. */
 int output_db__assign_late_rows(struct output_db *out, GError **err);
+
+/*
+ * Adds each row of @original whose key is not there yet, and publishes the file. If that is where
+ * @original is, it is replaced in one step. Only output_db__free() may follow.
+ */
+int output_db__become_copy(struct output_db *out, struct input_file *original, GError **err);
 
 /* Returns a reader that also sees uncommitted rows. It is valid until the next call on @out. */
 struct recording *output_db__recording(struct output_db *out, GError **err);

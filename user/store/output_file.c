@@ -189,6 +189,28 @@ int output_file__publish(struct output_file *file, GError **err)
 	return 0;
 }
 
+bool output_file__would_replace(const struct output_file *file, const char *path)
+{
+	g_autofree char *real = realpath(path, NULL);
+
+	return !g_strcmp0(real, file->path);
+}
+
+int output_file__replace(struct output_file *file, GError **err)
+{
+	struct stat st;
+
+	if (check_replaceable(file->path, err))
+		return -1;
+	if (stat(file->path, &st) || fchown(file->fd, st.st_uid, st.st_gid) ||
+	    fchmod(file->fd, st.st_mode & ACCESSPERMS) || fsync(file->fd) ||
+	    rename(file->temp_path, file->path))
+		return cannot_write(file->path, err);
+	g_clear_pointer(&file->temp_path, g_free);
+	sync_directory(file->path);
+	return 0;
+}
+
 bool output_file__is_unlinked(const struct output_file *file)
 {
 	struct stat st;

@@ -30,6 +30,12 @@ struct output_file *output_file__create(const char *path, GError **err);
 int output_file__publish(struct output_file *file, GError **err);
 void output_file__free(struct output_file *file);
 
+/* Whether @path names the file that is now where @file will be published. */
+bool output_file__would_replace(const struct output_file *file, const char *path);
+
+/* Publishes it in one step, with the owner and mode of the file that it replaces, and no backup. */
+int output_file__replace(struct output_file *file, GError **err);
+
 /* Fails if the file is no longer where it was published. The message calls it @name. */
 int output_file__check_path(const struct output_file *file, const char *name, GError **err);
 bool output_file__is_unlinked(const struct output_file *file);

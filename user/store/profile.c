@@ -79,6 +79,9 @@ static char *short_name(const char *path)
 {
 	const char *name = *path == '/' ? strrchr(path, '/') + 1 : path;
 
+	/* A file that is the root of a detached mount has the path "/". */
+	if (!*name || !strcmp(name, DELETED))
+		return g_strdup("[nameless]");
 	return g_strndup(name, strlen(name) - (g_str_has_suffix(name, DELETED) ? strlen(DELETED) : 0));
 }
 

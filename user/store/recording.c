@@ -169,6 +169,15 @@ const char *recording__meta(const struct recording *rec, const char *key)
 	return value;
 }
 
+uint64_t recording__meta_sum(const struct recording *rec, const char *key)
+{
+	uint64_t sum = 0;
+
+	for (guint i = 0; i < rec->inputs->len; i++)
+		sum += input_file__meta_number(input_at(rec, i), key);
+	return sum;
+}
+
 bool recording__meta_is(const struct recording *rec, const char *key, const char *value)
 {
 	return !g_strcmp0(recording__meta(rec, key), value);

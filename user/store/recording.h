@@ -40,6 +40,9 @@ const char *recording__name(const struct recording *rec);
 const char *recording__meta(const struct recording *rec, const char *key);
 bool recording__meta_is(const struct recording *rec, const char *key, const char *value);
 
+/* Adds up a number that each file has for itself. */
+uint64_t recording__meta_sum(const struct recording *rec, const char *key);
+
 /* From now on, no program has arguments, and neither has the "command" in meta. */
 void recording__hide_arguments(struct recording *rec);
 

@@ -16,6 +16,9 @@
 /* In meta, a sentence a line: what the run could not count, or counted in a misleading way. */
 #define META_WARNINGS "warnings"
 
+/* In meta: the CPU time that the collector and its helpers used while this part was written. */
+#define META_COLLECTOR_CPU "collector_cpu_ns"
+
 /* One column of counts. An event that is in several groups has several. Stats come last. */
 struct counter {
 	const char *event;
@@ -143,6 +146,7 @@ struct location_row {
 	uint64_t source;	/* in the innermost inlined function, if there is one */
 	unsigned int line;
 	uint64_t inlined_call;	/* the innermost */
+	uint64_t function_addr;	/* where its function starts, if that has no symbol; or 0 */
 };
 
 /* The waits of one thread that had one cause. What does not apply to the cause is 0 or NULL. */
@@ -162,6 +166,7 @@ struct sample_row {
 	uint64_t period;	/* the sum of the samples' periods */
 	enum stack_end stack_end;
 	enum profile_kind profile;
+	uint64_t time;		/* not stored; it tells apart generated functions at one address */
 };
 
 #endif

@@ -92,6 +92,21 @@ char *table__select_sql(const struct table *table, unsigned int format,
 	return g_string_free(sql, FALSE);
 }
 
+char *table__copy_sql(const struct table *table, const struct counter_set *counters)
+{
+	GString *sql = g_string_new(NULL);
+
+	g_string_printf(sql, "INSERT OR IGNORE INTO %s(rowid", table->name);
+	for (unsigned int i = 0; i < table->nr_columns; i++)
+		g_string_append_printf(sql, ", %s", table->columns[i].name);
+	if (table->has_values)
+		append_values(sql, counters, "");
+	g_string_append(sql, ") VALUES (?");
+	for (unsigned int i = 0; i < table__width(table, counters); i++)
+		g_string_append(sql, ", ?");
+	return g_string_free(g_string_append_c(sql, ')'), FALSE);
+}
+
 static void *configure(void *unused)
 {
 	/* SQLite's memory statistics take a lock for every allocation. */

@@ -226,7 +226,8 @@ struct table {
 	COLUMN(symbol, OPTIONAL) \
 	COLUMN(source, OPTIONAL) \
 	COLUMN(line, OPTIONAL) \
-	COLUMN(inlined_call, OPTIONAL, .since = 2)
+	COLUMN(inlined_call, OPTIONAL, .since = 2) \
+	COLUMN(function_addr, OPTIONAL, .since = 2)
 
 #define INLINED_CALLS_COLUMNS(COLUMN) \
 	COLUMN(id, KEY) \
@@ -284,7 +285,7 @@ extern const struct table tables[NR_TABLES];
 /* The number of columns in the current format, values included. */
 unsigned int table__width(const struct table *table, const struct counter_set *counters);
 
-/* Free the results of the next three with g_free(). */
+/* Free the results of the next four with g_free(). */
 char *table__create_sql(const struct table *table, unsigned int format,
 			const struct counter_set *counters);
 
@@ -294,6 +295,9 @@ char *table__create_sql(const struct table *table, unsigned int format,
  */
 char *table__select_sql(const struct table *table, unsigned int format,
 			const struct counter_set *counters, const uint64_t *shifts);
+
+/* Inserts a result of table__select_sql(), unless the table has a row with its key. */
+char *table__copy_sql(const struct table *table, const struct counter_set *counters);
 
 char *schema__views_sql(const struct counter_set *counters);
 

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "store/argv.h"
 #include "store/output_db.h"
-#include "store/writer.h"
+#include "store/rewrite.h"
 
 #define BATCH_SIZE	(512 << 10)
 #define BACKLOG_BATCHES	32
@@ -24,6 +24,7 @@ struct writer {
 	uint64_t nr_intervals, nr_counts, nr_balances, nr_losses, nr_samples, nr_causes, nr_idle;
 	int64_t clock_offset;
 	bool late_rows;
+	struct input_file *original;	/* set while it closes as a copy */
 	GThread *thread;
 
 	/* The thread owns these while there is a backlog, and the caller does otherwise. */
@@ -82,6 +83,8 @@ static int write_batch(struct writer *writer, const struct batch *batch, bool be
 
 static int write_end(struct writer *writer, GError **err)
 {
+	if (writer->original)
+		return output_db__become_copy(writer->out, writer->original, err);
 	if (writer->late_rows && output_db__assign_late_rows(writer->out, err))
 		return -1;
 	return commit(writer, err) ?: call_back(writer, true, err);
@@ -338,7 +341,7 @@ void writer__put_location(struct writer *writer, const struct location_row *row)
 	add_row(writer, LOCATIONS, locations, .id = row->id, .binary = row->binary,
 		.file_offset = row->offset, .resolved = row->resolved, .addr = row->addr,
 		.symbol = row->symbol, .source = row->source, .line = row->line,
-		.inlined_call = row->inlined_call);
+		.inlined_call = row->inlined_call, .function_addr = row->function_addr);
 	end_row(writer);
 }
 
@@ -464,7 +467,8 @@ int writer__close(struct writer *writer, GError **err)
 
 	if (writer->late_rows && !writer->nr_intervals)
 		writer__commit(writer, 0, 0, NULL);
-	writer__put_meta(writer, META_COMPLETE, "1");
+	if (!writer->original)
+		writer__put_meta(writer, META_COMPLETE, "1");
 	submit(writer);
 
 	g_mutex_lock(&writer->lock);
@@ -476,4 +480,10 @@ int writer__close(struct writer *writer, GError **err)
 	ret = failure(writer, err);
 	free_writer(writer);
 	return ret;
+}
+
+int writer__close_as_copy(struct writer *writer, struct input_file *original, GError **err)
+{
+	writer->original = original;
+	return writer__close(writer, err);
 }

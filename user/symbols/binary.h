@@ -3,21 +3,25 @@
 #ifndef PL_SYMBOLS_BINARY_H
 #define PL_SYMBOLS_BINARY_H
 
-#include "symbols/image.h"
+#include "symbols/debug_files.h"
 
 struct binary;
 
 /*
  * Takes ownership of @image, a copy of the file that was mapped. If @image is NULL, it searches for
- * a file with build id @id, and returns NULL if there is none. @path helps to find that file and
- * debug files. If @id is empty, no other file is opened.
+ * that file or its debug file, and returns NULL if there is neither. If @search is NULL, it reads
+ * no other file and no DWARF.
  */
-struct binary *binary__new(Elf *image, const struct build_id *id, const char *path);
+struct binary *binary__new(Elf *image, const struct debug_search *search);
 void binary__free(struct binary *binary);
 
 /* Whether only its dynamic symbols are known. */
 bool binary__is_stripped(const struct binary *binary);
 
-void binary__find(struct binary *binary, uint64_t offset, struct addr_info *info);
+/* Without the file itself, offsets cannot be converted to addresses. */
+bool binary__has_image(const struct binary *binary);
+
+void binary__find_offset(struct binary *binary, uint64_t offset, struct addr_info *info);
+void binary__find_address(struct binary *binary, uint64_t addr, struct addr_info *info);
 
 #endif

@@ -4,6 +4,7 @@
 #include <link.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,6 +12,8 @@
 
 /* Smaller files are read, not mapped, so that they cannot change or keep a file system busy. */
 #define MAX_READ_WHOLE (64 << 20)
+
+#define VERSION_HIDDEN 0x8000
 
 typedef ElfW(Ehdr) elf_header_t;
 
@@ -41,12 +44,34 @@ Elf *image__open(const char *path, const struct build_id *id)
 		return NULL;
 
 	elf_version(EV_CURRENT);
-	elf = elf_begin(fd, st.st_size > MAX_READ_WHOLE ? ELF_C_READ_MMAP : ELF_C_READ, NULL);
+	elf = elf_begin(fd, st.st_size > MAX_READ_WHOLE ? ELF_C_READ_MMAP_PRIVATE : ELF_C_READ,
+			NULL);
 	elf = only_elf(elf);
 	if (elf && (elf_cntl(elf, ELF_C_FDREAD) || !image__has_id(elf, id)))
 		g_clear_pointer(&elf, elf_end);
 	close(fd);
 	return elf;
+}
+
+/* libdw decompresses a file that it opens. */
+Elf *image__open_debugdata(Elf *elf)
+{
+	static const char xz_magic[] = "\3757zXZ";
+	GElf_Shdr header;
+	Elf_Data *data = elf_rawdata(image__section(elf, ".gnu_debugdata", &header), NULL);
+	Elf *inner = NULL;
+	int fd;
+
+	if (!data || data->d_size < sizeof(xz_magic) ||
+	    memcmp(data->d_buf, xz_magic, sizeof(xz_magic)) != 0)
+		return NULL;
+	fd = memfd_create("debugdata", MFD_CLOEXEC);
+	if (fd < 0)
+		return NULL;
+	if (write(fd, data->d_buf, data->d_size) == (ssize_t)data->d_size)
+		inner = only_elf(dwelf_elf_begin(fd));
+	close(fd);
+	return inner;
 }
 
 const void *image__own_vdso(size_t *size)
@@ -162,9 +187,19 @@ static bool is_code(Elf *elf, const GElf_Sym *sym, const char *name, GElf_Shdr *
 	       (section->sh_flags & SHF_EXECINSTR);
 }
 
+/* Whether the dynamic symbol is an old version that is kept only for existing programs. */
+static bool is_obsolete(Elf_Data *versions, int index)
+{
+	GElf_Versym version;
+
+	return gelf_getversym(versions, index, &version) && (version & VERSION_HIDDEN);
+}
+
 static void add_table(Elf *elf, Elf_Scn *scn, const GElf_Shdr *table, struct symtab *symtab)
 {
 	Elf_Data *data = elf_getdata(scn, NULL);
+	GElf_Shdr section;
+	Elf_Data *versions = elf_getdata(image__section(elf, ".gnu.version", &section), NULL);
 	GElf_Ehdr header;
 	GElf_Sym sym;
 
@@ -174,7 +209,6 @@ static void add_table(Elf *elf, Elf_Scn *scn, const GElf_Shdr *table, struct sym
 		const char *name = elf_strptr(elf, table->sh_link, sym.st_name);
 		int binding = GELF_ST_BIND(sym.st_info);
 		g_autofree char *unversioned = NULL;
-		GElf_Shdr section;
 
 		/* .dynsym omits functions, so the next symbol cannot supply a missing size. */
 		if (!is_code(elf, &sym, name, &section) ||
@@ -194,6 +228,7 @@ static void add_table(Elf *elf, Elf_Scn *scn, const GElf_Shdr *table, struct sym
 			.binding = binding == STB_WEAK ? SYMBOL_WEAK :
 				   binding == STB_LOCAL ? SYMBOL_LOCAL : SYMBOL_GLOBAL,
 			.unsized = !sym.st_size,
+			.exported = table->sh_type == SHT_DYNSYM && !is_obsolete(versions, i),
 		});
 	}
 }

@@ -19,6 +19,9 @@ Elf *image__from_memory(void *bytes, size_t size);
 /* Returns NULL unless @path is a regular ELF file with build id @id. Free with elf_end(). */
 Elf *image__open(const char *path, const struct build_id *id);
 
+/* Returns the ELF file that is compressed in .gnu_debugdata, or NULL. Free with elf_end(). */
+Elf *image__open_debugdata(Elf *elf);
+
 /* Returns this process's vDSO, which all processes of the same ABI share, or NULL. */
 const void *image__own_vdso(size_t *size);
 
@@ -41,6 +44,9 @@ const uint8_t *image__bytes(Elf *elf, uint64_t addr, uint64_t size);
 
 /* Adds the code symbols of the SHT_SYMTAB or SHT_DYNSYM table. False if there is no such table. */
 bool image__add_symbols(Elf *elf, GElf_Word table_type, struct symtab *symtab);
+
+/* Finds the bounds of the function at @addr in the unwind tables. */
+bool image__function_bounds(Elf *elf, uint64_t addr, uint64_t *start, uint64_t *size);
 
 /* Adds NAME@plt for each stub. */
 void image__add_plt(Elf *elf, struct symtab *symtab);

@@ -6,34 +6,29 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/ranges.h"
 #include "base/sysfs.h"
 #include "base/units.h"
 #include "symbols/jit_map.h"
 
-#define MAX_MAP_SIZE	(1 << 30)
 /* File times come from a coarse clock. */
 #define CLOCK_SLACK_NS	(20 * NSEC_PER_MSEC)
 
 struct jit_map {
-	pid_t pid;
-	int64_t started;	/* nanoseconds since the epoch */
 	struct stat file;	/* st_size is how much of it was read */
+	GString *last_line;
 	struct ranges *ranges;
 	GStringChunk *names;
 };
 
-struct jit_map *jit_map__new(pid_t pid, uint64_t started)
+struct jit_map *jit_map__new(void)
 {
 	struct jit_map *map = g_new0(struct jit_map, 1);
 
-	map->pid = pid;
-	if (started)
-		map->started = g_get_real_time() * NSEC_PER_USEC - clock__now() + started -
-			       CLOCK_SLACK_NS;
+	map->last_line = g_string_new(NULL);
 	map->ranges = ranges__new(NULL);
 	map->names = g_string_chunk_new(16384);
 	return map;
@@ -43,6 +38,7 @@ void jit_map__free(struct jit_map *map)
 {
 	if (!map)
 		return;
+	g_string_free(map->last_line, TRUE);
 	ranges__free(map->ranges);
 	g_string_chunk_free(map->names);
 	g_free(map);
@@ -62,38 +58,55 @@ static int open_under(const char *root, pid_t pid)
 	return fd;
 }
 
-/* The last number on a line of /proc/PID/status. */
-static long status_field(const char *status, const char *key)
-{
-	const char *line = strstr(status, key);
-
-	if (!line++)
-		return -1;
-	line = memrchr(line, '\t', strcspn(line, "\n"));
-	return line ? atol(line) : -1;
-}
-
 /* Uses the /tmp and the pid of the process's own namespaces. If it has exited, sets @uid to -1. */
-static int find_file(const struct jit_map *map, long *uid)
+static int find_file(const struct jit_process *process, int tmp, long *uid)
 {
-	g_autofree char *status = sysfs__read("/proc/%d/status", map->pid);
-	g_autofree char *root = g_strdup_printf("/proc/%d/root", map->pid);
-	long pid = status ? status_field(status, "\nNSpid:") : -1;
+	g_autofree char *status = process->has_exited ? NULL :
+				  sysfs__read("/proc/%u/status", process->pid);
+	g_autofree char *root = g_strdup_printf("/proc/%u/root", process->pid);
+	long pid = proc_status__field(status, "NSpid");
+	g_autofree char *name = NULL;
 
-	*uid = status ? status_field(status, "\nUid:") : -1;
+	*uid = proc_status__field(status, "Uid");
+	if (pid <= 0)
+		pid = process->ns_pid ?: process->pid;
 	if (status && !access(root, F_OK))
-		return open_under(root, pid > 0 ? pid : map->pid);
-	return open_under("/", map->pid);
+		return open_under(root, pid);
+	if (tmp < 0)
+		return open_under("/", process->ns_pid ?: process->pid);
+	name = g_strdup_printf("perf-%ld.map", pid);
+	return openat(tmp, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 }
 
-static bool belongs_to_process(const struct jit_map *map, const struct stat *st, long uid)
+/* The file's time cannot show this if the clock was set forward before the run began. */
+static bool has_open(const struct jit_process *process, const struct stat *file)
 {
-	if (!S_ISREG(st->st_mode) || st->st_size > MAX_MAP_SIZE)
+	g_autoptr(GPtrArray) fds = sysfs__list("/proc/%u/fd", process->pid);
+	struct statx st;
+
+	for (guint i = 0; !process->has_exited && i < fds->len; i++) {
+		g_autofree char *path = g_strdup_printf("/proc/%u/fd/%s", process->pid,
+							(char *)fds->pdata[i]);
+
+		if (!statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_INO, &st) &&
+		    st.stx_ino == file->st_ino &&
+		    makedev(st.stx_dev_major, st.stx_dev_minor) == file->st_dev)
+			return true;
+	}
+	return false;
+}
+
+static bool belongs_to(const struct jit_map *map, const struct jit_process *process,
+		       const struct stat *st, long uid)
+{
+	int64_t written = st->st_mtim.tv_sec * (int64_t)NSEC_PER_SEC + st->st_mtim.tv_nsec;
+
+	if (!S_ISREG(st->st_mode) || st->st_size > JIT_FILE_MAX)
 		return false;
 	if (map->file.st_ino)
 		return st->st_ino == map->file.st_ino && st->st_dev == map->file.st_dev;
 	return (uid < 0 || !st->st_uid || st->st_uid == uid) &&
-	       st->st_mtim.tv_sec * (int64_t)NSEC_PER_SEC + st->st_mtim.tv_nsec >= map->started;
+	       (written >= process->started - (int64_t)CLOCK_SLACK_NS || has_open(process, st));
 }
 
 static void add_line(struct jit_map *map, char *line)
@@ -111,21 +124,35 @@ static void add_line(struct jit_map *map, char *line)
 						     g_string_chunk_insert_const(map->names, name) });
 }
 
+/* The JVM writes its map anew each time, in the same file, so the last line read is checked. */
+static bool has_only_grown(const struct jit_map *map, FILE *file)
+{
+	g_autofree char *bytes = g_malloc(map->last_line->len + 1);
+
+	return pread(fileno(file), bytes, map->last_line->len,
+		     map->file.st_size - map->last_line->len) == (ssize_t)map->last_line->len &&
+	       !memcmp(bytes, map->last_line->str, map->last_line->len);
+}
+
 static void read_lines(struct jit_map *map, int handle, const struct stat *st, bool finished)
 {
 	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", handle);
-	off_t done = st->st_size < map->file.st_size ? 0 : map->file.st_size;
 	FILE *file = fopen(path, "re");
 	g_autofree char *line = NULL;
 	size_t room = 0;
 	ssize_t len;
+	off_t done;
 
 	if (!file)
 		return;
+	done = has_only_grown(map, file) ? map->file.st_size : 0;
+	if (!done)
+		g_string_truncate(map->last_line, 0);
 	fseeko(file, done, SEEK_SET);
 	/* A running compiler may have written half of the last line. */
 	while (done < st->st_size && (len = getline(&line, &room, file)) > 0 &&
 	       (finished || line[len - 1] == '\n')) {
+		g_string_append_len(g_string_truncate(map->last_line, 0), line, len);
 		add_line(map, line);
 		done += len;
 	}
@@ -134,17 +161,26 @@ static void read_lines(struct jit_map *map, int handle, const struct stat *st, b
 	map->file.st_size = done;
 }
 
-bool jit_map__update(struct jit_map *map)
+bool jit_map__update(struct jit_map *map, const struct jit_process *process, int tmp)
 {
 	struct stat st;
 	long uid;
-	int handle = find_file(map, &uid);
+	int handle = find_file(process, tmp, &uid);
 
 	if (handle >= 0) {
-		if (!fstat(handle, &st) && belongs_to_process(map, &st, uid))
+		if (!fstat(handle, &st) && belongs_to(map, process, &st, uid))
 			read_lines(map, handle, &st, uid < 0);
 		close(handle);
 	}
+	return map->file.st_ino;
+}
+
+bool jit_map__read(struct jit_map *map, int fd)
+{
+	struct stat st;
+
+	if (!fstat(fd, &st))
+		read_lines(map, fd, &st, true);
 	return map->file.st_ino;
 }
 

@@ -20,7 +20,7 @@ struct kallsyms {
 	struct symtab *symtab;
 	GHashTable *modules;	/* name -> struct module, when the symbols were read */
 	GHashTable *current;	/* the same, reread after kallsyms__mark_stale() */
-	bool stale;
+	bool stale, generated_changed;
 };
 
 static void read_lines(struct kallsyms *kallsyms, const char *name,
@@ -104,6 +104,7 @@ static void load(struct kallsyms *kallsyms)
 	read_lines(kallsyms, "kallsyms", add_symbol, kallsyms);
 	symtab__sort(kallsyms->symtab);
 	kallsyms->stale = false;
+	kallsyms->generated_changed = false;
 }
 
 struct kallsyms *kallsyms__new(const char *proc)
@@ -126,8 +127,9 @@ void kallsyms__free(struct kallsyms *kallsyms)
 	g_free(kallsyms);
 }
 
-void kallsyms__mark_stale(struct kallsyms *kallsyms)
+void kallsyms__mark_stale(struct kallsyms *kallsyms, bool generated_changed)
 {
+	kallsyms->generated_changed |= generated_changed;
 	kallsyms->stale = true;
 	g_clear_pointer(&kallsyms->current, g_hash_table_unref);
 }
@@ -137,17 +139,28 @@ static bool in_core(const struct kallsyms *kallsyms, uint64_t addr)
 	return addr >= kallsyms->text_start && addr < kallsyms->text_end;
 }
 
-/* Reading the list of modules costs far less than reading the symbols. */
-static bool still_loaded(struct kallsyms *kallsyms, const struct symbol *symbol)
+static bool is_unchanged(const struct kallsyms *kallsyms, const char *module)
 {
-	const struct module *then, *now;
+	const struct module *then = g_hash_table_lookup(kallsyms->modules, module);
+	const struct module *now = g_hash_table_lookup(kallsyms->current, module);
 
-	if (!symbol || !symbol->module)
+	return then && now && !memcmp(then, now, sizeof(*now));
+}
+
+static gboolean is_new(void *name, void *module, void *kallsyms)
+{
+	return !is_unchanged(kallsyms, name);
+}
+
+/* Reading the list of modules costs far less than reading the symbols. */
+static bool must_reload(struct kallsyms *kallsyms, uint64_t addr, const struct symbol *symbol)
+{
+	if (!kallsyms->stale || in_core(kallsyms, addr))
 		return false;
 	kallsyms->current = kallsyms->current ?: read_modules(kallsyms);
-	then = g_hash_table_lookup(kallsyms->modules, symbol->module);
-	now = g_hash_table_lookup(kallsyms->current, symbol->module);
-	return then && now && !memcmp(then, now, sizeof(*now));
+	if (symbol && symbol->module && g_hash_table_contains(kallsyms->modules, symbol->module))
+		return !is_unchanged(kallsyms, symbol->module);
+	return kallsyms->generated_changed || g_hash_table_find(kallsyms->current, is_new, kallsyms);
 }
 
 void kallsyms__find(struct kallsyms *kallsyms, uint64_t addr, struct addr_info *info)
@@ -155,7 +168,7 @@ void kallsyms__find(struct kallsyms *kallsyms, uint64_t addr, struct addr_info *
 	const struct symbol *symbol = symtab__find(kallsyms->symtab, addr);
 	uint64_t base = kallsyms->text_start;
 
-	if (kallsyms->stale && !in_core(kallsyms, addr) && !still_loaded(kallsyms, symbol)) {
+	if (must_reload(kallsyms, addr, symbol)) {
 		load(kallsyms);
 		symbol = symtab__find(kallsyms->symtab, addr);
 	}

@@ -43,8 +43,8 @@ __weak void *eu_tdelete(const void *key, void **root, compare_fn compare)
 }
 
 /*
- * libdw's package does not bring libbz2.a. Only libdwfl would call these, to open a compressed
- * file, and we open files ourselves.
+ * libdw's package does not bring libbz2.a. libdw calls these only to open a file that is
+ * compressed with bzip2, and we give it none.
  */
 __weak void BZ2_bzDecompressInit(void)
 {

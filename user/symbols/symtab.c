@@ -45,7 +45,21 @@ void symtab__add(struct symtab *symtab, const struct symbol *symbol)
 	g_array_append_val(symtab->entries, entry);
 }
 
-/* Aliases are ordered by perf's rules, so that both tools show the same name. */
+/* glibc calls its own functions by aliases of this form. */
+static bool is_internal(const struct symbol *symbol)
+{
+	return g_str_has_prefix(symbol->name, "__GI_");
+}
+
+/* Of two exported names, the one that programs use has fewer underscores, and is often weak. */
+static int compare_publicity(const struct symbol *a, const struct symbol *b)
+{
+	if (a->exported && b->exported)
+		return (int)strspn(a->name, "_") - (int)strspn(b->name, "_");
+	return b->exported - a->exported ?: is_internal(a) - is_internal(b);
+}
+
+/* A public alias comes first. The other rules are perf's, so that both tools show the same name. */
 static int compare_symbols(const void *left, const void *right)
 {
 	const struct symbol *a = left, *b = right;
@@ -54,6 +68,7 @@ static int compare_symbols(const void *left, const void *right)
 	if (a->start != b->start)
 		return a->start < b->start ? -1 : 1;
 	order = a->unsized - b->unsized;
+	order = order ?: compare_publicity(a, b);
 	order = order ?: (int)b->binding - (int)a->binding;
 	order = order ?: (int)strspn(a->name, "_") - (int)strspn(b->name, "_");
 	order = order ?: (int)strlen(b->name) - (int)strlen(a->name);

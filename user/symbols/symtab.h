@@ -16,17 +16,31 @@ struct symbol {
 	uint64_t start, end;
 	enum symbol_binding binding;
 	bool unsized;		/* ends at the next symbol, if that comes before @end */
+	bool exported;		/* other programs can link to this name */
+};
+
+struct source_line {
+	const char *path;	/* NULL if unknown */
+	unsigned int line;
+};
+
+/* A call that the compiler replaced with the code of @symbol. */
+struct inlined_call {
+	const char *symbol;	/* the mangled name */
+	struct source_line declared, called;
 };
 
 /* The result of looking up an address. Its strings are valid until the next lookup. */
 struct addr_info {
 	uint64_t addr;		/* relative to the symbol table; unchanged if there is none */
 	const char *symbol;	/* the mangled name; NULL if unknown */
-	uint64_t start, size;	/* of the symbol */
+	uint64_t start, size;	/* of the function, which may be known without its symbol */
 	uint64_t code_hash;	/* 0 if unknown */
-	const char *source;
-	unsigned int line;
+	struct source_line source;	/* in the innermost inlined function */
+	struct source_line declared;	/* of the symbol */
 	const char *module;	/* the kernel module; NULL elsewhere */
+	unsigned int nr_inlined;
+	const struct inlined_call *inlined;	/* the outermost first */
 };
 
 struct symtab;

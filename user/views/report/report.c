@@ -291,6 +291,18 @@ static void add_balance(struct report *report)
 		listing__remark(listing, "there are samples too; --by symbol shows them");
 }
 
+/* The module's hooks run in the tasks that they count, so their time is not in this. */
+static void add_overhead(struct report *report)
+{
+	uint64_t ns = recording__meta_sum(report->query.rec, META_COLLECTOR_CPU);
+
+	if (ns && is_table(report))
+		listing__remark(report->listing,
+				"overhead: perfledger itself used %.1f ms of CPU time in all", ns / 1e6);
+	if (ns)
+		listing__member(report->listing, META_COLLECTOR_CPU, json_object_new_uint64(ns));
+}
+
 static int end(struct report *report, GError **err)
 {
 	const struct query *query = &report->query;
@@ -305,6 +317,7 @@ static int end(struct report *report, GError **err)
 	else
 		columns__explain(report->columns);
 	add_time(report, query->span);
+	add_overhead(report);
 	if (report->balance)
 		add_balance(report);
 	losses__add_to_listing(losses, report->listing);
