@@ -208,6 +208,22 @@ class Symbolize(RecordingCase):
         self.perfledger("symbolize", "--perf-map", "102:perf-1.map")
         self.assertEqual(self.rows(), [("Second.run()", None, 2), ("First.run()", None, 1)])
 
+    def test_a_function_without_a_name_has_its_own_row(self):
+        builder = self.builder(**SAMPLED)
+        builder.thread(1, "app")
+        binary = builder.binary("/lib/libz.so", ID, status=STRIPPED)
+        for start, offset, count in (0x1000, 1, 1), (0x1000, 2, 4), (0x2000, 0, 3), (0x3000, 0, 2):
+            builder.samples(1, 0, [builder.location(binary, None, start, offset,
+                                                    bounded=start < 0x3000)], count)
+        builder.commit()
+        builder.close()
+        self.assertEqual([(row["symbol"], row["function_address"], row["samples"])
+                          for row in self.json("report", "--by", "symbol")["rows"]],
+                         [("[unknown]", "0x1000", 5), ("[unknown]", "0x2000", 3),
+                          ("[unknown]", None, 2)])
+        self.assertIn("[unknown] (0x2000)", self.perfledger("report", "--by", "symbol").stdout)
+        self.assertIn("[libz.so+0x2000] ", self.perfledger("export", "--format=folded").stdout)
+
     def test_bad_input_is_refused(self):
         self.assertRefused(["symbolize"], "cannot read perfledger.db")
         builder = self.builder()

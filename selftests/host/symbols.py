@@ -158,7 +158,7 @@ class Binaries(Case):
     def test_a_stripped_function_has_the_bounds_that_its_symbol_had(self):
         [size] = re.findall(r"^\S+ (\S+) t hidden$", output("nm", "-S", self.app), re.MULTILINE)
         size = int(size, 16)
-        answers = self.find("", self.hidden, self.hidden + size - 1, 0, path=self.stripped)
+        answers = self.find(self.stripped, self.hidden, self.hidden + size - 1, 0)
         self.assertEqual([(each["symbol"], each["size"]) for each in answers],
                          [(None, size), (None, size), (None, 0)])
         self.assertEqual([each["offset"] for each in answers[:2]], [0, size - 1])

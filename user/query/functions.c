@@ -80,8 +80,9 @@ static struct function *find(struct functions *functions, const struct profile_l
 		.binary = functions__binary(functions, location->binary),
 		.symbol = symbol,
 		.why_unnamed = location->why_unnamed,
+		.unnamed_addr = location->function_addr,
 	};
-	struct tuple key = { { WORD(like.binary), 0, like.why_unnamed } };
+	struct tuple key = { { WORD(like.binary), 0, like.why_unnamed, like.unnamed_addr } };
 
 	if (symbol) {
 		like.by_declaration = symbol->is_inlined || (functions->merges_copies && symbol->source);
@@ -219,6 +220,9 @@ char *function__label(const struct function *function)
 	const char *binary = function->binary->name;
 	bool bracketed = *binary == '[' && g_str_has_suffix(binary, "]");
 
+	if (!function->symbol && function->unnamed_addr)
+		return g_strdup_printf("[%.*s+0x%" PRIx64 "]", (int)strlen(binary) - 2 * bracketed,
+				       binary + bracketed, function->unnamed_addr);
 	if (!function->symbol)
 		return *binary == '[' ? g_strdup(binary) : g_strconcat("[", binary, "]", NULL);
 	if (function->qualifier)

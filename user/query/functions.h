@@ -12,6 +12,7 @@ struct function {
 	const struct profile_binary *binary;	/* as functions__binary() gives it */
 	const struct profile_symbol *symbol;	/* or NULL, and then @why_unnamed says why */
 	enum symbols_status why_unnamed;
+	uint64_t unnamed_addr;	/* where it starts, if it has no symbol; 0 if unknown */
 	bool by_declaration;	/* it stands for all copies of one function of the source code */
 
 	/* Set by samples__find_shared_names(): a process ran another binary's function of this name. */
@@ -60,7 +61,7 @@ const char *function__own_source(const struct function *function);
 
 /*
  * A name for outputs that have nothing but names: "parse", "helper (util.c)", "helper (libz.so)",
- * or "[libz.so]" for code without a symbol. Free it with g_free().
+ * or "[libz.so+0x4a10]" or "[libz.so]" for code without a symbol. Free it with g_free().
  */
 char *function__label(const struct function *function);
 

@@ -194,6 +194,7 @@ static int add_location(struct input_file *input, sqlite3_stmt *row, void *arg, 
 		.why_unnamed = column_u64(row, COL(locations, resolved)) ?
 			       GPOINTER_TO_SIZE(status) : SYMBOLS_PENDING,
 		.addr = column_u64(row, COL(locations, addr)),
+		.function_addr = column_u64(row, COL(locations, function_addr)),
 		.symbol = resolve(loader, TABLE_SYMBOLS, row, COL(locations, symbol)),
 		.source = resolve(loader, TABLE_SOURCES, row, COL(locations, source)),
 		.line = column_u64(row, COL(locations, line)),

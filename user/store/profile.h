@@ -41,6 +41,7 @@ struct profile_location {
 	const struct profile_binary *binary;
 	const struct profile_symbol *symbol;	/* or NULL, and then @why_unnamed says why */
 	enum symbols_status why_unnamed;
+	uint64_t function_addr;		/* where its function starts, if that has no symbol; or 0 */
 	uint64_t offset;		/* in the file; for code without one, the address in memory */
 	uint64_t addr;			/* subtract symbol->addr for the offset in the symbol */
 	const char *source;		/* or NULL */

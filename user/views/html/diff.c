@@ -13,6 +13,8 @@ static struct function paired_function(const struct function *function, const vo
 
 	/* Two builds with different names do not pair, but their frames should still merge. */
 	shown.shares_name &= pair && pair->binary->binary[OLD] && pair->binary->binary[NEW];
+	/* A function without a name cannot be found again in another build. */
+	shown.unnamed_addr = 0;
 	return shown;
 }
 

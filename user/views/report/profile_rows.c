@@ -167,6 +167,8 @@ static void declare_data(const struct profile_rows *rows)
 		listing__column(listing, "callees", COLUMN_TEXT, COLUMN_NO_CSV);
 	if (rows->opts->filter.splits_inlined)
 		listing__column(listing, "inlined", COLUMN_TEXT);
+	if (of_functions(rows))
+		listing__column(listing, "function_address", COLUMN_HEX);
 }
 
 static void declare_columns(const struct profile_rows *rows)
@@ -237,6 +239,8 @@ static char *symbol_label(const struct profile_rows *rows, const struct hist_ent
 
 	if (rows->keys & BY_SYMOFF && entry == rows->row)
 		return symoff(name, entry->location);
+	if (!entry->location->symbol && entry->location->function_addr)
+		return g_strdup_printf("%s (0x%" PRIx64 ")", name, entry->location->function_addr);
 	return g_strconcat(name, entry->is_compiled ? "" : " (inlined)", NULL);
 }
 
@@ -386,6 +390,8 @@ static void print_data(const struct profile_rows *rows)
 		listing__json(listing, branches_to_json(rows, row, true, rows->opts->callees));
 	if (rows->opts->filter.splits_inlined)
 		listing__bool(listing, !row->is_compiled);
+	if (of_functions(rows))
+		put_uint_if(listing, row->location->function_addr, row->location->function_addr);
 	listing__end_row(listing);
 }
 
