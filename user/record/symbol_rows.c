@@ -51,7 +51,8 @@ static uint64_t use_symbol(struct symbol_rows *rows, struct symbol_row row, cons
 	row.source = use_source(rows, declared->path);
 	row.line = declared->line;
 	if (new_row(rows, rows->symbols,
-		    TUPLE(row.binary, row.addr, use_text(rows, name), row.size ? 0 : row.source),
+		    TUPLE(row.binary, row.addr, use_text(rows, linkage_name),
+			  row.size ? 0 : row.source),
 		    &row.id))
 		writer__add_symbol(rows->writer, &row);
 	return row.id;

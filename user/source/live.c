@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "source/live.h"
 
-/* While sampling, read this often, to learn of a JIT compiler while its container still exists. */
+/* While sampling, pause no longer than this, to learn of a JIT while its container still exists. */
 #define SAMPLING_READ_MS 100
 
 static struct live_source *to_live(struct source *source)
@@ -12,10 +12,30 @@ static struct live_source *to_live(struct source *source)
 	return (struct live_source *)source;
 }
 
+static gboolean on_timer(gpointer data)
+{
+	struct live_source *live = data;
+
+	live->has_ticked = true;
+	live->timer = 0;
+	return G_SOURCE_REMOVE;
+}
+
+static void restart_timer(struct live_source *live)
+{
+	live->has_ticked = false;
+	live->is_due = false;
+	g_clear_handle_id(&live->timer, g_source_remove);
+	if (live->rings)
+		live->timer = g_timeout_add(SAMPLING_READ_MS, on_timer, live);
+}
+
 static int live_read(struct source *source, bool snapshot, GError **err)
 {
-	to_live(source)->is_due = false;
-	return session__read(to_live(source)->session, snapshot, err);
+	int ret = session__read(to_live(source)->session, snapshot, err);
+
+	restart_timer(to_live(source));
+	return ret;
 }
 
 static int live_dump(struct source *source, enum source_dump what, uint32_t pid, GError **err)
@@ -89,19 +109,13 @@ int live_source__open(struct live_source *live, const struct session_params *par
 	return session__open(live->session, params, &live->source, err);
 }
 
-static gboolean on_timer(gpointer live)
-{
-	((struct live_source *)live)->has_ticked = true;
-	return G_SOURCE_CONTINUE;
-}
-
 int live_source__start_sampling(struct live_source *live, struct sampling *sampling, GError **err)
 {
 	live->rings = rings__new(sampling, &live->source, err);
 	if (!live->rings)
 		return -1;
 	live->source.has_samples = true;
-	live->timer = g_timeout_add(SAMPLING_READ_MS, on_timer, live);
+	restart_timer(live);
 	rings__enable(live->rings, true);
 	return 0;
 }
@@ -109,10 +123,9 @@ int live_source__start_sampling(struct live_source *live, struct sampling *sampl
 int live_source__wait(struct live_source *live, GError **err)
 {
 	live->readable = false;
-	g_main_context_iteration(NULL, !live_wakeups(&live->source));
+	g_main_context_iteration(NULL, !live->has_ticked && !live_wakeups(&live->source));
 	/* Only here, so that the timer does not cut short other waits on the main loop. */
-	live->is_due |= live->has_ticked;
-	live->has_ticked = false;
+	live->is_due = live->has_ticked;
 	if (!live->readable)
 		return 0;
 	live->readable = false;
