@@ -78,6 +78,7 @@ static int watch_live(struct top_options *top, GError **err)
 	if (top->callers)
 		g_ptr_array_add(args, "-g");
 	if (top->frequency || top->callers || top->report.by & CODE_KEYS) {
+		g_ptr_array_add(args, "--urgent-names");
 		g_ptr_array_add(args, "--freq");
 		g_ptr_array_add(args, (char *)(top->frequency ?: TOP_FREQUENCY));
 	} else {
