@@ -42,7 +42,7 @@ class Symbols(Case):
 
     def test_a_map_written_at_exit_in_a_container_that_is_gone(self):
         recording = record("-F", 199, "--", *IN_CONTAINER,
-                           "mount -t tmpfs none /tmp; pl-jit map 1000")
+                           "mount -t tmpfs none /tmp; pl-jit memfd 2000")
         self.assertEqual(set(samples(recording, "[jit]")), {"generated"})
 
     def test_a_map_from_before_the_clock_was_set_forward(self):

@@ -4,38 +4,14 @@
 #include "base/clock.h"
 #include "source/live.h"
 
-/* While sampling, pause no longer than this, to learn of a JIT while its container still exists. */
-#define SAMPLING_READ_MS 100
-
 static struct live_source *to_live(struct source *source)
 {
 	return (struct live_source *)source;
 }
 
-static gboolean on_timer(gpointer data)
-{
-	struct live_source *live = data;
-
-	live->has_ticked = true;
-	live->timer = 0;
-	return G_SOURCE_REMOVE;
-}
-
-static void restart_timer(struct live_source *live)
-{
-	live->has_ticked = false;
-	live->is_due = false;
-	g_clear_handle_id(&live->timer, g_source_remove);
-	if (live->rings)
-		live->timer = g_timeout_add(SAMPLING_READ_MS, on_timer, live);
-}
-
 static int live_read(struct source *source, bool snapshot, GError **err)
 {
-	int ret = session__read(to_live(source)->session, snapshot, err);
-
-	restart_timer(to_live(source));
-	return ret;
+	return session__read(to_live(source)->session, snapshot, err);
 }
 
 static int live_dump(struct source *source, enum source_dump what, uint32_t pid, GError **err)
@@ -64,8 +40,7 @@ static unsigned int live_wakeups(struct source *source)
 	const struct live_source *live = to_live(source);
 	bool is_filling = live->rings && rings__are_filling(live->rings);
 
-	return session__wakeups(live->session) |
-	       (is_filling || live->readable || live->is_due ? WAKEUP_READ : 0);
+	return session__wakeups(live->session) | (is_filling || live->readable ? WAKEUP_READ : 0);
 }
 
 static uint64_t live_now(struct source *source)
@@ -115,7 +90,6 @@ int live_source__start_sampling(struct live_source *live, struct sampling *sampl
 	if (!live->rings)
 		return -1;
 	live->source.has_samples = true;
-	restart_timer(live);
 	rings__enable(live->rings, true);
 	return 0;
 }
@@ -123,9 +97,7 @@ int live_source__start_sampling(struct live_source *live, struct sampling *sampl
 int live_source__wait(struct live_source *live, GError **err)
 {
 	live->readable = false;
-	g_main_context_iteration(NULL, !live->has_ticked && !live_wakeups(&live->source));
-	/* Only here, so that the timer does not cut short other waits on the main loop. */
-	live->is_due = live->has_ticked;
+	g_main_context_iteration(NULL, !live_wakeups(&live->source));
 	if (!live->readable)
 		return 0;
 	live->readable = false;
@@ -134,7 +106,6 @@ int live_source__wait(struct live_source *live, GError **err)
 
 void live_source__close(struct live_source *live)
 {
-	g_clear_handle_id(&live->timer, g_source_remove);
 	g_clear_handle_id(&live->watch, g_source_remove);
 	g_clear_pointer(&live->session, session__free);
 	g_clear_pointer(&live->rings, rings__free);

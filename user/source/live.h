@@ -14,8 +14,8 @@ struct live_source {
 
 	/* private */
 	struct kernel_maps *kernel_maps;	/* NULL unless mappings are recorded */
-	guint watch, timer;
-	bool readable, has_ticked, is_due;
+	guint watch;
+	bool readable;
 };
 
 /* Finds the module and checks that we may use it. */
