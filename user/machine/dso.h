@@ -15,6 +15,7 @@ struct dso {
 	uint64_t inode;
 	uint64_t token;		/* tells versions apart if the module found no build id */
 	struct identity identity;
+	bool is_memory;		/* it holds generated code, so a missing identity is no loss */
 
 	/*
 	 * The rest is for samples. Dsos with the same path and contents, as in the containers of

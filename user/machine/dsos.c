@@ -81,7 +81,7 @@ static struct dso *findnew(struct dsos *dsos, struct dso *key, struct file *file
 	key->file_id = ++dsos->last_file_id;
 	if (key->kind != BINARY_FILE)
 		key->binary_id = ++dsos->last_binary_id;
-	if (key->identity.status == FILE_UNREADABLE)
+	if (key->identity.status == FILE_UNREADABLE && !key->is_memory)
 		dsos->listener->file_lost(dsos->listener);
 	return touch(dsos, insert(dsos, key, file));
 }
@@ -139,6 +139,7 @@ static void describe(const struct dsos *dsos, const struct mmap_event *mmap, str
 		.dev_minor = mmap->dev_minor,
 		.inode = mmap->inode,
 		.kind = BINARY_FILE,
+		.is_memory = mmap__is_memory(mmap),
 	};
 	if (mmap->build_id_len)
 		identity__set_build_id(&key->identity, mmap->build_id, mmap->build_id_len);
@@ -266,7 +267,7 @@ struct dso *dsos__findnew(struct dsos *dsos, const struct mmap_event *mmap, bool
 
 	describe(dsos, mmap, &key);
 	dso = findnew(dsos, &key, file);
-	if (file && mmap__is_memory(mmap))
+	if (file && key.is_memory)
 		file__expect_changes(file);
 	if (!is_code || dso->kind != BINARY_FILE)
 		return dso;

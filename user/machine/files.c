@@ -150,9 +150,7 @@ static void set_identity(struct file *file, const struct identity *identity)
 		dso->identity = *identity;
 		listener->dso_identified(listener, dso);
 	}
-	if (file->may_change && (identity->status == FILE_TOO_BIG || identity->status == FILE_CHANGED))
-		return;
-	if (!identity->build_id.len && !identity->has_content_id)
+	if (!identity->build_id.len && !identity->has_content_id && !file->may_change)
 		listener->file_lost(listener);
 }
 
