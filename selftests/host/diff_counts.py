@@ -157,7 +157,8 @@ class Runs(DiffCase):
         diff = self.diff("a.db", "b.db")
         self.assertRegex("\n".join(diff["notes"]),
                          "^the kernel differs: 6.1 in a.db, 6.12 in b.db\n"
-                         "b.db: lost: samples.*: 12\nb.db: its command exited with 139$")
+                         "b.db: lost: samples.*: 12\nb.db: +to avoid that, .*--sample-buffer.*\n"
+                         "b.db: its command exited with 139$")
         self.assertEqual(diff["runs"][1]["lost"]["samples"], 12)
         self.assertIn("lost: samples", self.perfledger("diff", "a.db", "b.db", "--format",
                                                        "csv").stderr)

@@ -127,7 +127,7 @@ class Identity(RecordingCase):
                                  ("record -F 1e3 true", "such as 999"),
                                  ("record -F 4000000000 true", "perf_event_max_sample_rate"),
                                  ("record -F 9 -c 9 true", "drop one"),
-                                 ("record --call-graph dwarf true", "only fp"),
+                                 ("record --call-graph lbr true", "use dwarf, dwarf,SIZE or fp"),
                                  ("record -g --no-maps true", "drop --no-maps"),
                                  ("stat -a --by symbol --cgroups-only", "drop --cgroups-only"),
                                  ("record --sample-buffer 1 true", "from 4K to 1G"),

@@ -134,7 +134,7 @@ class Top(RecordingCase):
         top.expect(r"lost: records of cgroups: 3\n.*: 7\nand more[\s\S]*never +1,000.00 +"
                    r"not counted.*\n +half +0.00 +200 +50.0%[\s\S]*"
                    r"\[unattributed\] +2.00[\s\S]*is scaled")
-        top.expect(r"CPU 1: 7 .*\nunattributed: 2.000 ms", "?")
+        top.expect(r"CPU 1: 7 .*\n +to avoid that, .*\nunattributed: 2.000 ms", "?")
         top.expect("counts cgroups only", "Space", "t")
         top.expect("lost: something in other intervals", "]")
 

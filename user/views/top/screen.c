@@ -287,11 +287,18 @@ static void draw_choices(int y, const struct view *view, const struct contents *
 static int draw_caveats(int y, const struct contents *contents, guint room)
 {
 	const GPtrArray *lines = contents->caveats.lines;
-	guint nr = !contents->caveats.any ? 0 : lines->len > room ? room - 1 : lines->len;
+	bool all_fit = lines->len <= room;
+	guint nr = 0;
 
-	for (guint i = 0; i < nr; i++)
-		put_line(y++, A_LOSS, "%s", (char *)lines->pdata[i]);
-	if (contents->caveats.any && nr < lines->len)
+	/* Indented lines are details, and give way to the losses themselves. */
+	for (guint i = 0; contents->caveats.any && i < lines->len && (all_fit || nr < room - 1); i++) {
+		const char *line = lines->pdata[i];
+
+		if (all_fit || *line != ' ')
+			put_line(y + nr++, A_LOSS, "%s", line);
+	}
+	y += nr;
+	if (contents->caveats.any && !all_fit)
 		put_line(y++, A_LOSS, "and more, which ? lists");
 	else if (contents->lost_elsewhere)
 		put_line(y++, A_LOSS, "lost: something in other intervals, which a includes");
