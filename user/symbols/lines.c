@@ -227,9 +227,12 @@ static struct source_line line_of(struct lines *lines, Dwarf_Die *die, int file_
 	const char *path;
 	Dwarf_Die unit;
 
-	if (dwarf_formudata(dwarf_attr_integrate(die, line_name, &attr), &line) || !line ||
-	    dwarf_formudata(dwarf_attr_integrate(die, file_name, &attr), &file) ||
-	    !dwarf_cu_die(attr.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) ||
+	if (dwarf_formudata(dwarf_attr_integrate(die, line_name, &attr), &line) || !line)
+		return (struct source_line){};
+	/* Go gives the line that declares an inlined function, but not the file. */
+	if (dwarf_formudata(dwarf_attr_integrate(die, file_name, &attr), &file))
+		return (struct source_line){ NULL, line };
+	if (!dwarf_cu_die(attr.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) ||
 	    (!file && version < 5) || dwarf_getsrcfiles(&unit, &files, NULL))
 		return (struct source_line){};
 	path = full_path(lines, &unit, dwarf_filesrc(files, file, NULL, NULL));
