@@ -149,15 +149,13 @@ static const struct nlattr *finish(struct mapping *mapping, const struct pl_sess
 
 static void queue_with_file(struct pl_session *session, struct mapping *mapping)
 {
-	struct pl_queue_stats stats;
 	struct pl_file *entry;
 
 	spin_lock(&session->files.lock);
 	entry = mention_file(&session->files, mapping);
 	pl_session_queue(session, finish(mapping, session, current, entry), PL_CLASS_MMAP);
 	if (entry && entry->path.dentry) {
-		pl_queue_stats(&session->queue, &stats);
-		entry->queued = stats.queued;
+		entry->queued = pl_queue_count(&session->queue);
 		pl_session_wake(session, PL_WAKE_READ);
 	}
 	spin_unlock(&session->files.lock);

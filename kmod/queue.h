@@ -2,8 +2,8 @@
 #ifndef _PL_QUEUE_H
 #define _PL_QUEUE_H
 
-#include <linux/kfifo.h>
-#include <linux/spinlock.h>
+#include <linux/atomic.h>
+#include <linux/cache.h>
 #include <net/netlink.h>
 
 enum pl_record_class {
@@ -24,16 +24,23 @@ struct pl_queue_stats {
  * reader never sees a mapping before its process or a cgroup before its parent.
  */
 struct pl_queue {
-	raw_spinlock_t lock;	/* a leaf: taken under the run-queue lock */
-	struct kfifo fifo;
 	void *buffer;
-	struct pl_queue_stats stats;
+	u32 size;
+
+	/* The records ever claimed in the upper half, and their bytes in the lower. Both wrap. */
+	atomic64_t head ____cacheline_aligned;
+	atomic64_t lost[PL_NR_CLASSES];
+
+	/* Only the reader changes these. */
+	u32 tail ____cacheline_aligned;
+	u64 popped;
 };
 
 int pl_queue_init(struct pl_queue *queue, unsigned int size);
 void pl_queue_destroy(struct pl_queue *queue);
 bool pl_queue_push(struct pl_queue *queue, const struct nlattr *record, enum pl_record_class class);
-void pl_queue_stats(struct pl_queue *queue, struct pl_queue_stats *stats);
+u64 pl_queue_count(const struct pl_queue *queue);
+void pl_queue_stats(const struct pl_queue *queue, struct pl_queue_stats *stats);
 unsigned int pl_queue_peek_len(struct pl_queue *queue);
 void pl_queue_pop(struct pl_queue *queue, void *to, unsigned int len);
 
