@@ -22,7 +22,7 @@ static unsigned int count_threads(void)
 	for_each_process(process)
 		nr += get_nr_threads(process);
 	rcu_read_unlock();
-	return min(nr, (unsigned int)PERFLEDGER_MAX_WAITERS);
+	return min_t(unsigned int, nr, PERFLEDGER_MAX_WAITERS);
 }
 
 /* Does nothing for a session without waits. After a failure, call pl_waits_destroy(). */
@@ -48,7 +48,7 @@ int pl_waits_create(struct pl_session *session)
 		return -ENOMEM;
 
 	size = count_threads() + (config->tables_grow ? PL_SPARE_WAITERS : config->table_size);
-	return pl_waiters_init(&waits->waiters, size) ?: pl_waiters_grow(&waits->waiters, session, size);
+	return pl_waiters_init(&waits->waiters) ?: pl_waiters_grow(&waits->waiters, session, size);
 }
 
 void pl_waits_destroy(struct pl_waits *waits)
@@ -84,10 +84,11 @@ int pl_waits_prepare_cpu(struct pl_waits *waits, unsigned int cpu)
 /* Empties the table that is about to be live, and enlarges it if either table has been filling up. */
 static void renew_causes(struct pl_waits *waits, struct pl_waits_cpu *state, unsigned int cpu)
 {
-	u64 wanted = max_t(u64, data_race(state->live->used + state->live->lost), state->retired->used);
+	/* The live table is still changing, but this is only a hint. */
+	u64 wanted = data_race(state->live->used + state->live->lost);
 	struct pl_causes *larger = NULL;
 
-	wanted = min_t(u64, 4 * wanted, MAX_CAUSES);
+	wanted = min_t(u64, 4 * max_t(u64, wanted, state->retired->used), MAX_CAUSES);
 	if (waits->session->config.tables_grow && wanted > state->retired->size)
 		larger = pl_causes_create(waits->session, roundup_pow_of_two(wanted), cpu_to_node(cpu));
 	if (larger) {

@@ -1,25 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The table in which any CPU can find a thread's state. waits.c decides what the state is. */
-#include <linux/log2.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
 #include "session.h"
 #include "waiters.h"
 
-/* The hash does not grow. At PERFLEDGER_MAX_WAITERS, this gives chains of 16. */
-#define MIN_HASH_BITS 14
-
-int pl_waiters_init(struct pl_waiters *waiters, unsigned int expected)
+int pl_waiters_init(struct pl_waiters *waiters)
 {
 	unsigned int i;
 
 	raw_spin_lock_init(&waiters->lock);
-	waiters->hash_bits = max(order_base_2(expected), MIN_HASH_BITS);
-	waiters->buckets = kvcalloc(BIT(waiters->hash_bits), sizeof(*waiters->buckets), GFP_KERNEL);
+	waiters->buckets = kvcalloc(BIT(PL_WAITER_BITS), sizeof(*waiters->buckets), GFP_KERNEL);
 	if (!waiters->buckets)
 		return -ENOMEM;
-	for (i = 0; i < BIT(waiters->hash_bits); i++)
+	for (i = 0; i < BIT(PL_WAITER_BITS); i++)
 		INIT_HLIST_NULLS_HEAD(&waiters->buckets[i], i);
 	return 0;
 }
@@ -99,7 +94,7 @@ static struct pl_waiter *take_free(struct pl_waiters *waiters, struct task_struc
 	smp_store_release(&waiter->task, task);
 	raw_spin_unlock(&waiter->lock);
 
-	hlist_nulls_add_head_rcu(&waiter->node, &waiters->buckets[hash_ptr(task, waiters->hash_bits)]);
+	hlist_nulls_add_head_rcu(&waiter->node, &waiters->buckets[hash_ptr(task, PL_WAITER_BITS)]);
 	return waiter;
 }
 

@@ -43,6 +43,8 @@ struct pl_open_wait {
 	u32 cpu;
 };
 
+/* The hash does not grow. At PERFLEDGER_MAX_WAITERS, its chains are 8 long. */
+#define PL_WAITER_BITS 15
 #define PL_CHUNK_WAITERS 256
 
 struct pl_waiter_chunk {
@@ -59,7 +61,6 @@ struct pl_waiter_chunk {
  */
 struct pl_waiters {
 	struct hlist_nulls_head *buckets;
-	unsigned int hash_bits;
 	raw_spinlock_t lock;		/* changes of the chains and of the free list */
 	struct pl_waiter *free;
 	unsigned int nr_free, size;
@@ -70,7 +71,7 @@ struct pl_waiters {
 static __always_inline struct pl_waiter *pl_waiters_find(const struct pl_waiters *waiters,
 							 const struct task_struct *task)
 {
-	unsigned int bucket = hash_ptr(task, waiters->hash_bits);
+	unsigned int bucket = hash_ptr(task, PL_WAITER_BITS);
 	struct hlist_nulls_node *node;
 	struct pl_waiter *waiter;
 
@@ -84,7 +85,7 @@ static __always_inline struct pl_waiter *pl_waiters_find(const struct pl_waiters
 
 struct pl_session;
 
-int pl_waiters_init(struct pl_waiters *waiters, unsigned int expected);
+int pl_waiters_init(struct pl_waiters *waiters);
 void pl_waiters_destroy(struct pl_waiters *waiters);
 int pl_waiters_grow(struct pl_waiters *waiters, struct pl_session *session, unsigned int nr_free);
 struct pl_waiter *pl_waiters_add(struct pl_waiters *waiters, struct task_struct *task, u64 now);

@@ -57,11 +57,9 @@ static __always_inline void advance(struct pl_waiter *waiter, u64 now)
 }
 
 /* How long the present state has lasted, up to the last advance(). */
-static __always_inline u64 whole_length(const struct pl_waits *waits, const struct pl_waiter *waiter)
+static __always_inline u64 whole_length(const struct pl_waiter *waiter)
 {
-	u64 began = max(waiter->began, READ_ONCE(waits->epoch));
-
-	return waiter->since > began ? waiter->since - began : 0;
+	return waiter->since - waiter->began;
 }
 
 static __always_inline void enter(struct pl_waiter *waiter, u8 state)
@@ -70,17 +68,29 @@ static __always_inline void enter(struct pl_waiter *waiter, u8 state)
 	waiter->began = waiter->since;
 }
 
+static __always_inline u64 move_state(struct pl_waiter *waiter, u64 *stats, unsigned int state)
+{
+	u64 time = waiter->pending[state];
+
+	stats[state] += time;
+	waiter->pending[state] = 0;
+	return time;
+}
+
 static __always_inline void move_pending(struct pl_waiter *waiter, u64 *stats)
 {
-	stats[PERFLEDGER_WAIT_RUNNABLE] += waiter->pending[PERFLEDGER_WAIT_RUNNABLE];
-	stats[PERFLEDGER_WAIT_SLEEPING] += waiter->pending[PERFLEDGER_WAIT_SLEEPING];
-	stats[PERFLEDGER_WAIT_IO] += waiter->pending[PERFLEDGER_WAIT_IO];
-	stats[PERFLEDGER_WAIT_UNINTERRUPTIBLE] += waiter->pending[PERFLEDGER_WAIT_UNINTERRUPTIBLE];
-	stats[PERFLEDGER_WAIT_STOPPED] += waiter->pending[PERFLEDGER_WAIT_STOPPED];
-	stats[PERFLEDGER_WAIT_UNKNOWN] += waiter->pending[PERFLEDGER_WAIT_UNKNOWN];
-	stats[PERFLEDGER_WAIT_LIFETIME] += waiter->since - waiter->reported;
-	memset(waiter->pending, 0, sizeof(waiter->pending));
+	u64 left = waiter->since - waiter->reported;
+	unsigned int state;
+
+	stats[PERFLEDGER_WAIT_LIFETIME] += left;
 	waiter->reported = waiter->since;
+
+	/* At a switch there is almost always just one sleep, and the wait for a CPU after it. */
+	left -= move_state(waiter, stats, PERFLEDGER_WAIT_RUNNABLE);
+	left -= move_state(waiter, stats, waiter->woken_from);
+	if (unlikely(left))
+		for (state = 0; state < PL_NR_WAIT_STATES; state++)
+			move_state(waiter, stats, state);
 }
 
 static noinline struct pl_waiter *add_waiter(struct pl_waits *waits, struct task_struct *task, u64 now)
@@ -110,6 +120,14 @@ static noinline struct pl_cause *add_cause(struct pl_waits *waits, struct pl_cau
 	if (causes->used >= causes->size / 2)
 		pl_session_wake(waits->session, PL_WAKE_SNAPSHOT);
 	return pl_causes_add(causes, account, state, by);
+}
+
+static noinline struct pl_cause *add_delay(struct pl_waits *waits, struct pl_causes *causes,
+					   const struct pl_account *account, u32 why, u64 cgroup)
+{
+	struct pl_waker by = { .cause = why, .cgroup = cgroup };
+
+	return add_cause(waits, causes, account, PERFLEDGER_WAIT_RUNNABLE, &by);
 }
 
 static __always_inline void count_cause(struct pl_cause *cause, u64 duration)
@@ -144,14 +162,13 @@ static __always_inline void count_delay(struct pl_waits *waits, struct pl_waits_
 	u32 why = waiter->preempted ? PERFLEDGER_CAUSE_PREEMPTED : PERFLEDGER_CAUSE_QUEUED;
 	u64 cgroup = waiter->preempted ? waiter->preemptor : cgroup_or_idle(waits, prev);
 	u64 key = pl_cause_key(why, PERFLEDGER_WAIT_RUNNABLE, 0);
-	u64 length = whole_length(waits, waiter), *stats = cpu->stats;
+	u64 length = whole_length(waiter), *stats = cpu->stats;
 
 	stats[PERFLEDGER_WAIT_COUNT]++;
 	stats[PERFLEDGER_WAIT_LONGEST] = max(stats[PERFLEDGER_WAIT_LONGEST], length);
 	stats[PERFLEDGER_WAIT_HISTOGRAM + min(fls64(length >> 10), PERFLEDGER_WAIT_BUCKETS - 1)]++;
 	count_cause(pl_causes_find(cpu->live, account, key, cgroup) ?:
-		    add_cause(waits, cpu->live, account, PERFLEDGER_WAIT_RUNNABLE,
-			      &(struct pl_waker){ .cause = why, .cgroup = cgroup }), length);
+		    add_delay(waits, cpu->live, account, why, cgroup), length);
 }
 
 static __always_inline void end_slice(struct pl_waits_cpu *cpu, u64 now)
@@ -193,10 +210,14 @@ static __always_inline void begin_slice(struct pl_waits *waits, struct pl_waits_
 	}
 
 	raw_spin_lock(&waiter->lock);
-	/* No wake-up came, so the task was only about to sleep when it was found. */
-	if (unlikely(is_sleep(waiter->state)))
-		waiter->state = PERFLEDGER_WAIT_UNKNOWN;
-	catch_up(waiter, slice.start);
+	if (likely(waiter->state == PERFLEDGER_WAIT_RUNNABLE)) {
+		advance(waiter, slice.start);
+	} else {
+		/* If no wake-up came, the task was only about to sleep when it was found. */
+		if (is_sleep(waiter->state))
+			waiter->state = PERFLEDGER_WAIT_UNKNOWN;
+		catch_up(waiter, slice.start);
+	}
 	if (likely(cpu->stats)) {
 		if (prev && likely(waiter->state == PERFLEDGER_WAIT_RUNNABLE))
 			count_delay(waits, cpu, slice.account, waiter, prev);
@@ -211,16 +232,34 @@ static __always_inline void begin_slice(struct pl_waits *waits, struct pl_waits_
 	raw_spin_unlock(&waiter->lock);
 }
 
-static __always_inline void leave_cpu(struct pl_waits *waits, struct pl_waiter *waiter, u64 now,
-				      u8 state, const struct task_struct *next)
+static __always_inline void begin_wait(struct pl_waits *waits, struct pl_waiter *waiter, u64 now,
+				       u8 state, const struct task_struct *next)
 {
-	raw_spin_lock(&waiter->lock);
 	catch_up(waiter, now);
-	enter(waiter, state);
+	waiter->began = waiter->since;
 	waiter->preempted = state == PERFLEDGER_WAIT_RUNNABLE;
 	if (waiter->preempted)
 		waiter->preemptor = cgroup_or_idle(waits, next);
+	/* Pairs with pl_waits_cut(). */
+	smp_store_release(&waiter->state, state);
+}
+
+static noinline void begin_wait_locked(struct pl_waits *waits, struct pl_waiter *waiter, u64 now,
+				       u8 state, const struct task_struct *next)
+{
+	raw_spin_lock(&waiter->lock);
+	begin_wait(waits, waiter, now, state, next);
 	raw_spin_unlock(&waiter->lock);
+}
+
+/* The reader leaves a running waiter alone, and only this CPU can make it one. */
+static __always_inline void leave_cpu(struct pl_waits *waits, struct pl_waiter *waiter, u64 now,
+				      u8 state, const struct task_struct *next)
+{
+	if (likely(waiter->state == PL_RUNNING))
+		begin_wait(waits, waiter, now, state, next);
+	else
+		begin_wait_locked(waits, waiter, now, state, next);
 }
 
 /* Under the run-queue lock. */
@@ -334,7 +373,7 @@ static void on_wakeup(void *data, struct task_struct *task)
 			advance(waiter, local_clock());
 			/* A waiter that is newer than the sched_waking has no waker. */
 			waiter->woken_from = waiter->waker.cause ? waiter->state : 0;
-			waiter->slept = whole_length(waits, waiter);
+			waiter->slept = whole_length(waiter);
 			enter(waiter, PERFLEDGER_WAIT_RUNNABLE);
 		}
 		raw_spin_unlock(&waiter->lock);
@@ -369,7 +408,8 @@ static void look_at_task(struct pl_waiter *waiter)
 
 	lockdep_assert_held(&waiter->lock);
 
-	if (waiter->state != PERFLEDGER_WAIT_UNKNOWN || pl_task_on_cpu(task) || state & TASK_NEW)
+	if (READ_ONCE(waiter->state) != PERFLEDGER_WAIT_UNKNOWN || pl_task_on_cpu(task) ||
+	    state & TASK_NEW)
 		return;
 	enter(waiter, classify(task, state == TASK_WAKING ? TASK_RUNNING : state));
 	waiter->preempted = false;
@@ -422,8 +462,14 @@ bool pl_waits_cut(struct pl_waits *waits, struct pl_waiter *waiter, u64 now,
 		return false;
 
 	raw_spin_lock_irq(&waiter->lock);
-	if (waiter->task && waiter->state != PL_RUNNING) {
+	/* A running waiter changes without the lock. Pairs with begin_wait(). */
+	if (waiter->task && smp_load_acquire(&waiter->state) != PL_RUNNING) {
 		advance(waiter, now);
+		/* Nothing from before the first snapshot counts towards the length of a wait. */
+		if (now == waits->epoch) {
+			waiter->began = waiter->since;
+			waiter->woken_from = 0;
+		}
 		found = waiter->since != waiter->reported;
 		*open = (struct pl_open_wait){
 			.cgroup = pl_cgroups_id(waiter->task, waits->hierarchy),
@@ -431,7 +477,7 @@ bool pl_waits_cut(struct pl_waits *waits, struct pl_waiter *waiter, u64 now,
 		};
 		pl_thread_init(&open->thread, waiter->task);
 		if (waiter->state == PERFLEDGER_WAIT_RUNNABLE)
-			open->longest = whole_length(waits, waiter);
+			open->longest = whole_length(waiter);
 		move_pending(waiter, open->times);
 		look_at_task(waiter);
 	}

@@ -134,27 +134,26 @@ def bench_hardware(rig: Rig) -> None:
 
 
 def bench_waits(rig: Rig) -> None:
-    heading("Added by waits", "", "switch with its wake-up", "snapshot and commit",
-            "the same with 1,000 sleeping threads")
+    heading("Added for each switch with its wake-up", "", "instructions")
     with cgroup_tree(2) as cgroups:
-        def switch(tool: Sequence[str]) -> float:
-            return rig.per_operation(tool, "switch", OPERATIONS["switch"], cgroups)
+        def switch(tool: Sequence[str]) -> list[float]:
+            return [rig.per_operation(tool, "switch", OPERATIONS["switch"], cgroups)]
 
-        def snapshot(*options: str) -> float:
-            return rig.per_operation(perfledger(rig, "--no-maps", "-I", "10", *options), "nap", 100)
-
-        def snapshots(*options: str) -> list[float]:
-            few = snapshot(*options)
-            with sleepers(1000):
-                return [few, snapshot(*options)]
-
-        base, counting = switch([]), switch(perfledger(rig))
-        row("perfledger record, to nothing", *added([counting], [base]), "", "")
+        counting = switch(perfledger(rig, "--no-maps"))
         row("--waits, to perfledger record",
-            *added([switch(perfledger(rig, "--waits")), *snapshots("--waits")],
-                   [counting, *snapshots()]))
+            *added(switch(perfledger(rig, "--no-maps", "--waits")), counting))
+        base = switch([])
+        row("perfledger record, to nothing", *added(counting, base))
         perf = ["perf", "sched", "record", "-a", "-o", rig.output(), "--"]
-        row("perf sched record, to nothing", *added([switch(perf)], [base]), "", "")
+        row("perf sched record, to nothing", *added(switch(perf), base))
+
+    def snapshot(*options: str) -> list[float]:
+        return [rig.per_operation(perfledger(rig, "--no-maps", "-I", "10", *options), "nap", 100)]
+
+    heading("Added by --waits for each snapshot and commit", "", "instructions")
+    row("an idle machine", *added(snapshot("--waits"), snapshot()))
+    with sleepers(1000):
+        row("1,000 more threads, asleep", *added(snapshot("--waits"), snapshot()))
 
 
 def kibibytes(text: str, *fields: str) -> int:

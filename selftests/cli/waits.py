@@ -6,8 +6,8 @@ import json
 import signal
 from pathlib import Path
 
-from guest_cli import (Case, Recorder, Workload, cgroup, note, only, perfledger, record, run, select,
-                       wait_until)
+from guest_cli import (Case, Recorder, Workload, cgroup, note, only, perfledger, record, run,
+                       select, wait_until)
 from scraper import Listener
 from terminal import Terminal
 
@@ -39,7 +39,8 @@ class Waits(Case):
             row = only(report["rows"], tid=tid)
             note(f"{name} {row['waits'][name]} of {duration}")
             self.assertWithin(0.99 * duration, 1.01 * duration, row["waits"][name])
-            stored = recording.sql("SELECT count(*) FROM counts WHERE thread = ?", row["id"])
+            stored = recording.sql("SELECT count(*) FROM counts JOIN threads t ON t.id = thread "
+                                   "WHERE t.tid = ?", tid)
             self.assertLess(stored[0][0], recording.intervals() / 2)
         self.assertBalanced(recording.listing("report", "--by", "thread", "--intervals")["rows"])
         self.assertEqual((report["balance"]["waits"]["exact"], report["balance"]["exact"]),

@@ -101,7 +101,8 @@ class IdleThreads(WaitsCase):
         rows = self.json("report", "--by", "comm", "--intervals")["rows"]
         self.assertEqual([(row["interval"], *self.times(row)) for row in rows], expected)
         self.assertEqual(self.sql(f"SELECT interval, on_cpu_ns / {MS}, sleeping_ns / {MS}, "
-                                  f"stopped_ns / {MS}, io_ns / {MS} FROM stats ORDER BY 1"), expected)
+                                  f"stopped_ns / {MS}, io_ns / {MS} FROM stats ORDER BY 1"),
+                         expected)
 
     def test_each_rotated_part_stands_alone(self):
         self.replay(*[self.ASLEEP] * 3, target=("all", "rotate"), output="part.db")
@@ -129,8 +130,9 @@ class Balance(WaitsCase):
         self.assertEqual(self.json("report")["balance"]["waits"],
                          {"exact": True, "lifetime_ns": 1000 * MS, "on_cpu_ns": 200 * MS,
                           "waiting_ns": 750 * MS, "unknown_ns": 50 * MS})
-        self.assertIn("waits: exact; the threads lived 1000.00 ms: 200.00 on a CPU, 750.00 waiting, "
-                      "50.00 unknown", " ".join(self.perfledger("report").stdout.split()))
+        self.assertIn("waits: exact; the threads lived 1000.00 ms: 200.00 on a CPU, "
+                      "750.00 waiting, 50.00 unknown",
+                      " ".join(self.perfledger("report").stdout.split()))
         self.assertIn("50.000 ms of the threads' time is unknown",
                       self.perfledger("report", "--strict", status=1).stderr)
 

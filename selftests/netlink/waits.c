@@ -81,6 +81,13 @@ static void work_and_nap(void)
 		loop(100000);
 }
 
+/* The parent sleeps uninterruptibly until its child ends. */
+static void block_in_vfork(void)
+{
+	if (!syscall(SYS_clone, CLONE_VFORK | SIGCHLD, 0, 0, 0, 0))
+		pause();
+}
+
 FIXTURE(waits) {};
 
 FIXTURE_SETUP(waits)
@@ -97,10 +104,7 @@ FIXTURE_TEARDOWN_PARENT(waits)
 TEST_F(waits, threads_that_never_run_fill_every_interval_with_their_state)
 {
 	pid_t sleeper = CHILD(pause()), stopped = CHILD(raise(SIGSTOP)), frozen = CHILD(pause());
-	/* The parent of a vfork sleeps until its child ends. */
-	pid_t blocked = CHILD(cgroup_move(CGROUPS, 0);
-			      if (!syscall(SYS_clone, CLONE_VFORK | SIGCHLD, 0, 0, 0, 0))
-				pause());
+	pid_t blocked = CHILD(cgroup_move(CGROUPS, 0); block_in_vfork());
 	struct session *session;
 	int64_t start, end;
 

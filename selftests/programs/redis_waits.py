@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The recipe of docs/waits.md: a throttled Redis and one with a noisy neighbour read differently."""
+"""The recipe of docs/waits.md: a throttled Redis, and one with a noisy neighbour."""
 
 import contextlib
 import subprocess
