@@ -95,6 +95,9 @@ static void guess_rule(struct unwind_tables *tables, uint64_t pc, bool is_return
 {
 	enum scan_result result = SCAN_IN_BODY;
 
+	/* Go preempts a function by making up a call, wherever that function is. */
+	if (tables->is_go && !arch__follows_call(tables->elf, pc))
+		is_return = false;
 	/* Every Go function that makes a call has a frame pointer, and not all of them return. */
 	if (!tables->is_go || !is_return)
 		result = scan__find_rule(tables->elf, pc, is_return, rule);
