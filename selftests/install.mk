@@ -11,7 +11,7 @@ install: netlink workloads fixtures
 	install -D -t "$(installed)/build/bin" $(BUILD)/perfledger $(workloads)
 	install -D -t "$(installed)/build/static" $(BUILD)/static/perfledger
 	install -D -t "$(installed)/build/netlink" $(netlink)
-	cp -r $(BUILD)/fixtures "$(installed)/build"
+	cp -r $(BUILD)/fixtures $(BUILD)/unwind "$(installed)/build"
 	cd $(TOP) && cp -r --parents selftests/run selftests/cli selftests/lib selftests/netlink \
 		scripts/guest/kernel-warnings docs/netlink "$(installed)"
 	mkdir -p "$(installed)/linux"

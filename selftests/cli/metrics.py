@@ -81,7 +81,9 @@ class Metrics(Case):
     def test_only_misleading_events_get_one_and_once(self):
         result = perfledger("stat", "-e", f"faults:u,cs:k,{{cs,faults}}:D,{PRCTL},cpu-clock:u",
                             "true")
-        self.assertRegex(result.stderr, r"\Aperfledger: warning: 'cpu-clock:u': .*\n\Z")
+        self.assertEqual(result.stderr, "")
+        self.assertEqual(result.stdout.count("warning: "), 1)
+        self.assertIn("warning: 'cpu-clock:u': ", result.stdout)
 
     @needs_two_cpus
     def test_a_term_limits_an_event_to_some_cpus(self):

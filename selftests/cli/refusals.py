@@ -78,7 +78,9 @@ class Refusals(Case):
 
     def test_target_that_is_not_there(self):
         self.refused("record -p 4194000", "4194000")
-        self.refused("record -G no/such/cgroup", "no/such/cgroup")
+        # A cgroup may be made later, so it gets only a warning.
+        self.assertRegex(perfledger("record", "-G", "no/such/cgroup", "true").stderr,
+                         "warning: .*no/such/cgroup")
 
     def test_bad_values(self):
         for option in "-I 0", "--duration soon", "--table-size 1", "--queue-size 1", "-p x":

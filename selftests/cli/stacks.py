@@ -12,7 +12,7 @@ from pathlib import Path
 import ktap
 from guest_cli import Case, Recording, perfledger, record, run
 
-FIXTURES = Path(os.environ["PERFLEDGER_BUILD"]) / "fixtures"
+FIXTURES = Path(os.environ["PERFLEDGER_BUILD"]) / "unwind"
 PROGRAM, WITH_FRAME_POINTERS = FIXTURES / "stacks-omitted", FIXTURES / "stacks-frame-pointers"
 EVERY_FAULT = ["--sample-event", "page-faults:u", "-c", 1, "--sample-buffer", "64M"]
 PAGES = 20

@@ -27,7 +27,7 @@ class ShadowStackCases:
         return totals
 
     def step_fixture(self, name, **options):
-        totals = self.step(BUILD / f"fixtures/frames-{name}", **options)
+        totals = self.step(BUILD / f"unwind/frames-{name}", **options)
         self.assertEqual(totals["signals"], 1)
         return totals
 

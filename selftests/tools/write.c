@@ -117,7 +117,7 @@ static int add_sample_row(struct script *s, GError **err)
 	else if (IS("samples"))
 		writer__add_samples(s->writer, &(struct sample_row){
 			number(s, 1), number(s, 2), number(s, 3), number(s, 4), number(s, 5),
-			number(s, 6), number(s, 7)
+			number(s, 6), number(s, 7), 0
 		});
 	else
 		return fail(err, "no command '%s'", s->args[0]);
