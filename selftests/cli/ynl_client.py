@@ -77,7 +77,8 @@ class Ynl(Case):
             family.dump("read", {})
 
         granted = family.do("open", {"nr-counters": 2, "table-size": 1024,
-                                     "flags": ["threads", "exec-maps", "all-files", "no-wake"]})
+                                     "flags": ["threads", "exec-maps", "all-files", "no-wake",
+                                               "argv", "waits"]})
         self.assertEqual((granted["table-size"], granted["hierarchy"]), (1024, 0))
         for cpu in os.sched_getaffinity(0):
             family.do("attach", {"cpu": cpu})

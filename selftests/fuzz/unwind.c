@@ -59,7 +59,7 @@ static void unwind(struct input *input, find_rule_fn *find_rule, uint64_t pc)
 		user.regs[reg] = stack[reg];
 	user.regs[DWARF_REG_SP] = STACK_AT;
 
-	cursor__init(&cursor, &user, &(struct fp_chain){ stack, STACK_WORDS });
+	cursor__init(&cursor, &user, &(struct fp_chain){ stack, STACK_WORDS, false });
 	g_assert(cursor__unwind(&cursor, find_rule, input, ips) != STACK_UNKNOWN);
 	g_assert(ips->len >= 1 && ips->len <= STACK_DEPTH_MAX);
 }
