@@ -12,7 +12,8 @@ FREQUENCY = "499"
 WORKLOAD = r"""
 perl -e 'my %seen; $seen{join "", reverse split //, $_ * 7919}++ for 1 .. 120000; sort keys %seen'
 jq -n '[range(30000) | {id: ., name: tostring}] | group_by(.id % 50) | map(length) | add'
-sqlite3 :memory: 'CREATE TABLE t AS SELECT value, hex(value * 7919) h FROM generate_series(1, 90000);
+sqlite3 :memory: 'CREATE TABLE t AS SELECT value, hex(value * 7919) h
+    FROM generate_series(1, 90000);
     CREATE INDEX i ON t(h); SELECT count(DISTINCT substr(h, 3)) FROM t'
 xz -c /usr/bin/bash | wc -c
 """
@@ -24,7 +25,8 @@ def our_samples(rig: Rig) -> int:
 
 
 def perfs_samples(rig: Rig) -> int:
-    found = re.search(r"SAMPLE events: +(\d+)", run(["perf", "report", "-i", rig.output(), "--stats"]))
+    stats = run(["perf", "report", "-i", rig.output(), "--stats"])
+    found = re.search(r"SAMPLE events: +(\d+)", stats)
     assert found
     return int(found[1])
 
@@ -44,7 +46,8 @@ def bench_stacks(rig: Rig) -> None:
         record = [tool, "record", "-F", FREQUENCY, "--call-graph", how, "-o", rig.output(), "--"]
         rig.busy([*record, "true"])
         recording = rig.median_busy([*record, *workload]) - base
-        reporting = statistics.median(rig.busy(report.split(), clean=False) for _ in range(rig.runs))
+        reporting = statistics.median(rig.busy(report.split(), clean=False)
+                                      for _ in range(rig.runs))
         samples = count(rig)
         row(f"{tool} record --call-graph {how}", f"{samples:,}", f"{recording / 1e6:,.0f}",
             f"{reporting / 1e6:,.0f}", f"{(recording + reporting) / samples:,.0f}",

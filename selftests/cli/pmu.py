@@ -6,7 +6,8 @@ import json
 from pathlib import Path
 
 import test_pmu
-from guest_cli import Case, Recorder, Workload, needs_two_cpus, note, only, perfledger, record, steps
+from guest_cli import (Case, Recorder, Workload, needs_two_cpus, note, only, perfledger, record,
+                       steps)
 from test_pmu import BIG, LITTLE, group, plain, setting
 
 # Two threads that each work on both CPUs, and their units on CPU 0 and CPU 1.

@@ -24,15 +24,16 @@ class VerifyCase(Case):
         return report["verify"]
 
     def assertVerdicts(self, verified, status, events):
-        self.assertEqual({event: only(verified["events"], event=event)["status"] for event in events},
-                         dict.fromkeys(events, status))
+        self.assertEqual({event: only(verified["events"], event=event)["status"]
+                          for event in events}, dict.fromkeys(events, status))
 
 
 @ktap.kernels("arm64")
 class EmulatedArm(VerifyCase):
     def test_defaults_pass(self):
         verified = self.verify()
-        self.assertVerdicts(verified, "ok", {"cycles", "instructions"} | SOFTWARE - {"cpu-migrations"})
+        self.assertVerdicts(verified, "ok",
+                            {"cycles", "instructions"} | SOFTWARE - {"cpu-migrations"})
         # With one CPU, no thread migrates.
         self.assertVerdicts(verified, "warn", ["cpu-migrations"])
         # Here a nanosecond is an instruction, so this is no matter of timing.
@@ -61,7 +62,8 @@ class KnownPmu(VerifyCase):
 
     def test_charging_the_wrong_thread_fails(self):
         with setting("stale_reads"):
-            self.assertVerdicts(self.verify("-e", "instructions", status=1), "fail", ["instructions"])
+            self.assertVerdicts(self.verify("-e", "instructions", status=1), "fail",
+                                ["instructions"])
 
     @ktap.kernels("6.12")
     def test_more_events_than_fit_and_those_that_cannot_be_counted_twice(self):

@@ -48,7 +48,7 @@ class Program:
         addr = self.symbols[name]
         symbol = self.s.define("symbol", self.binary, name, None, addr, 8, 0, 0, 0)
         return self.s.define("location", self.binary, addr + 4 - self.shift, addr + 4, symbol,
-                             0, 0, 0)
+                             0, 0, 0, 0)
 
 
 class PerfFormats(RecordingCase):

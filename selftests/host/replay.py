@@ -303,7 +303,8 @@ class Samples(ReplayCase):
             status time=4000
         """, "all", "rotate")
         for part, n in enumerate((1, 2)):
-            self.assertRows("SELECT comm, cgroup, raw FROM thread_totals", ("sh", "/", n), part=part)
+            self.assertRows("SELECT comm, cgroup, raw FROM thread_totals", ("sh", "/", n),
+                            part=part)
             self.assertRows("SELECT path, build_id FROM maps", ("/replay/a", "aa"), part=part)
             self.assertRows("SELECT comm, binary, file_offset, why_unnamed FROM profile",
                             ("sh", "/replay/a", n, "unreadable"), part=part)

@@ -77,7 +77,7 @@ class Stats(RecordingCase):
         self.record()
         with closing(sqlite3.connect("perfledger.db")) as db:
             self.assertEqual(
-                db.execute("SELECT comm, runnable_ns, runnable_max_ns FROM thread_stats").fetchall(),
+                list(db.execute("SELECT comm, runnable_ns, runnable_max_ns FROM thread_stats")),
                 [("waiter", 11 * MS, 5 * MS), ("worker", 0, 0), ("uncounted", None, None)])
             self.assertEqual(db.execute("SELECT cgroup, user_ns FROM cgroup_stats").fetchall(),
                              [("/", 44 * MS), ("/a", 4 * MS)])

@@ -8,7 +8,7 @@ from pathlib import Path
 from guest_cli import run, wait_until
 
 PARAMETERS = Path("/sys/module/test_pmu/parameters")
-# What an event counts for each unit of work. CPU 0 is a big core and, if hybrid, CPU 1 a little one.
+# What an event counts for a unit of work. CPU 0 is a big core and, if hybrid, CPU 1 a little one.
 BIG = {"cycles": 3, "instructions": 2, "branches": 1, "cache-misses": 7, "slots": 12,
        "topdown-be-bound": 12}
 LITTLE = {"cycles": 5, "instructions": 2, "branches": 1}

@@ -20,7 +20,8 @@ chrt -f 2 perfledger stat --format=json --by=thread -e '{{cycles,instructions}},
 
 class ShortSlices(unittest.TestCase):
     def test_coverage_is_exactly_one(self):
-        output = subprocess.check_output([TOP / "scripts/vm", "--icount", "--", "sh", "-ec", SCRIPT])
+        output = subprocess.check_output([TOP / "scripts/vm", "--icount", "--",
+                                          "sh", "-ec", SCRIPT])
         [row] = [row for row in json.loads(output)["rows"] if row["comm"] == "short"]
         slice_ns = row["on_cpu_ns"] / row["counts"]["cs"]
         print(f"# {row['counts']['cs']} slices of {slice_ns:.0f} ns: coverage {row['coverage']}")
