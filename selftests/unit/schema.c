@@ -25,7 +25,7 @@ TEST(every_format_reads_as_the_newest)
 	for (unsigned int format = 1; format <= 3; format++) {
 		g_autofree char *create = table__create_sql(&growing, format, &no_counters);
 		g_autofree char *select = table__select_sql(&growing, format, &no_counters,
-							    (uint64_t[NR_CONTENTS]){});
+							    (uint64_t[NR_CONTENTS]) {});
 		g_autofree char *fill = g_strdup_printf("%s; INSERT INTO growing VALUES (%s)",
 							create, stored[format - 1]);
 		g_autoptr(GString) got = g_string_new(NULL);

@@ -16,7 +16,7 @@
 #define MIN_RING_SIZE		(4 << 10)
 #define MAX_RING_SIZE		(1 << 30)
 /* The largest default for rings that hold stacks, and for all of those together. */
-#define STACK_RING_SIZE		(8 << 20)
+#define STACK_RING_SIZE		(32 << 20)
 #define STACK_RINGS_SIZE	(512 << 20)
 
 /* Enough for nearly all samples of compilers, interpreters and servers. */
@@ -111,7 +111,7 @@ void sample_options__declare(struct options *opts, struct sampling *sampling)
 	options__callback(opts, 0, "sample-event", "EVENT", set_event, sampling,
 			  "default that of -e if it has one, else cycles, else cpu-clock");
 	options__callback(opts, 0, "sample-buffer", "BYTES", set_ring_size, sampling,
-			  "perf's room for samples (default 512K for each CPU, up to 8M with -g)");
+			  "perf's room for samples (default 512K for each CPU, up to 32M with -g)");
 }
 
 /* A tracepoint comes in bursts, which no frequency can follow. */
