@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Slices of two microseconds, which only a guest whose clock counts instructions can have."""
+"""The shortest slices there can be, in a guest whose clock counts instructions."""
 
 import json
 import subprocess
@@ -25,6 +25,7 @@ class ShortSlices(unittest.TestCase):
         [row] = [row for row in json.loads(output)["rows"] if row["comm"] == "short"]
         slice_ns = row["on_cpu_ns"] / row["counts"]["cs"]
         print(f"# {row['counts']['cs']} slices of {slice_ns:.0f} ns: coverage {row['coverage']}")
-        self.assertLess(slice_ns, 3000)
+        # A yield and its switch take about 4,000 instructions.
+        self.assertLess(slice_ns, 6000)
         self.assertEqual(row["coverage"]["cycles"], 1)
         self.assertEqual(row["counts"]["cycles"], 7 * 3)

@@ -50,7 +50,7 @@ float sketch__cutoff(const struct sketch *sketch, unsigned int nr)
 	for (uint32_t bin = INT32_MAX >> DROPPED_BITS; bin; bin--) {
 		above += bins[bin];
 		if (above > nr)
-			return (union counter){ .bits = (bin + 1) << DROPPED_BITS }.sum;
+			return ((union counter){ .bits = (bin + 1) << DROPPED_BITS }).sum;
 	}
 	return 0;
 }
