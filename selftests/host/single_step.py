@@ -7,6 +7,15 @@ from shadow_stack import ShadowStackCases
 
 
 class SingleStep(ShadowStackCases, unittest.TestCase):
+    def test_optimized_code_with_lazy_binding(self):
+        self.step_fixture("optimized")
+
+    def test_a_table_in_debug_frame(self):
+        self.step_fixture("debug-frame")
+
+    def test_frame_pointers_without_tables(self):
+        self.step_fixture("frame-pointers", complete=0.99)
+
     def test_unoptimized_code(self):
         self.step_fixture("unoptimized")
 

@@ -14,7 +14,8 @@ struct field {
 };
 
 #define FIELD(name, format, member) \
-	{ name, format, offsetof(struct source_event, member), sizeof((struct source_event){}.member) }
+	{ name, format, offsetof(struct source_event, member),	\
+	  sizeof(((struct source_event *)NULL)->member) }
 #define NUM(name, member)	FIELD(name, NUMBER, member)
 #define THREAD(in)							\
 	NUM("tid", in.thread.key.tid), NUM("pid", in.thread.pid),	\

@@ -230,14 +230,14 @@ static void append_count(GString *sql, const struct recorded_event *event)
 static void fill_by_event(GString *sql, const char *slot, const struct counter_set *set,
 			  void (*append)(GString *sql, const struct recorded_event *event))
 {
-	g_autoptr(GString) cases = g_string_new("CASE k.id");
+	g_autoptr(GString) choice = g_string_new("CASE k.id");
 
 	for (unsigned int i = 0; i < set->nr_events; i++) {
-		g_string_append_printf(cases, " WHEN %u THEN ", event_id(&set->events[i]));
-		append(cases, &set->events[i]);
+		g_string_append_printf(choice, " WHEN %u THEN ", event_id(&set->events[i]));
+		append(choice, &set->events[i]);
 	}
-	g_string_append(cases, " END");
-	g_string_replace(sql, slot, set->nr_events ? cases->str : "NULL", 0);
+	g_string_append(choice, " END");
+	g_string_replace(sql, slot, set->nr_events ? choice->str : "NULL", 0);
 }
 
 static void fill_sums(GString *sql, const struct counter_set *set)
