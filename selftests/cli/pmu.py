@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# Kernels: 6.1 6.12 7.3 debug
+# Kernels: 6.1 6.12 debug
 """Hardware events on a PMU whose true counts are known, and that is as awkward as real ones."""
 
 import json

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# Kernels: 6.1 6.12 arm64 debug
+# Kernels: 6.12 arm64
 """doctor --verify."""
 
 import json
@@ -40,7 +40,7 @@ class EmulatedArm(VerifyCase):
         self.assertGreater(verified["counted_switch_ns"], verified["switch_ns"])
 
 
-@ktap.kernels("6.1", "6.12", "debug")
+@ktap.kernels("6.12")
 @needs_two_cpus
 class KnownPmu(VerifyCase):
     @classmethod

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Each allocation fails in turn. What a failure leaks, kmemleak finds when the guest ends. */
 /* Kernels: debug */
+#include <limits.h>
 #include <sys/socket.h>
 
 #include "lib/mapping.h"
@@ -163,7 +164,7 @@ TEST_F(failing, growth)
 	session = session__new(OPTIONS(.flags = THREADS, .nr_counters = 128));
 	only_below("irq_work_single");
 	set(SLAB, "task-filter", 0);
-	set(SLAB, "times", -1);
+	set(SLAB, "times", INT_MAX);
 	set(SLAB, "probability", 100);
 	for (int i = 0; i < session->reply[PERFLEDGER_A_TABLE_SIZE] + 10; i++)
 		run_thread("crowd", 0);
