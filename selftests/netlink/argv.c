@@ -120,6 +120,7 @@ static void move_arguments(void)
 			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	char *start = pages + getpagesize() - 4;
 
+	/* NOLINTNEXTLINE(bugprone-not-null-terminated-result) */
 	memcpy(start, "here", 4);
 	TRY(prctl(PR_SET_MM, PR_SET_MM_ARG_START, start, 0, 0));
 	TRY(prctl(PR_SET_MM, PR_SET_MM_ARG_END, start + 100, 0, 0));

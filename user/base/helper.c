@@ -38,9 +38,11 @@ struct helpers {
 	struct helper helper[];
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): an argument is declared here */
 #define for_each_helper(helpers, each)				\
 	for (struct helper *each = (helpers)->helper;		\
 	     each < (helpers)->helper + (helpers)->type->max_processes; each++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 union control {
 	char buf[CMSG_SPACE(sizeof(int))];

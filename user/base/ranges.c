@@ -39,8 +39,10 @@ static void release(const struct ranges *ranges, struct range *range)
 	g_free(range);
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): an argument is declared here */
 #define for_each_node(tree, node) \
 	for (GTreeNode *node = g_tree_node_first(tree); node; node = g_tree_node_next(node))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 struct ranges *ranges__copy(const struct ranges *from)
 {

@@ -33,8 +33,10 @@ const struct range *ranges__find(const struct ranges *ranges, uint64_t addr);
 const struct range *ranges__next(const struct ranges *ranges, const struct range *previous);
 
 /* In ascending order. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): an argument is declared here */
 #define ranges__for_each(ranges, range)						\
 	for (const struct range *range = ranges__next(ranges, NULL); range;	\
 	     range = ranges__next(ranges, range))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

@@ -73,6 +73,7 @@ extern const struct stat_info stat_infos[NR_TASK_STATS];
 /* The JSON object that has a group's stats. */
 extern const char *const stat_group_keys[NR_STAT_GROUPS];
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is declared here */
 #define for_each_stat(stat) for (enum task_stat stat = STAT_NONE + 1; stat < NR_TASK_STATS; stat++)
 
 /* The result is never freed. */

@@ -196,8 +196,8 @@ int time_range__parse(const char *text, struct time_range *range, GError **err)
 	g_autoptr(GMatchInfo) last = NULL;
 
 	*range = (struct time_range){ .kind = RANGE_ELAPSED, .to = UINT64_MAX };
-	for (char **end = ends; *end; end++)
-		g_strstrip(*end);
+	for (unsigned int i = 0; i < nr; i++)
+		g_strstrip(ends[i]);
 	last = nr == 1 ? match(last_pattern, ends[0]) : NULL;
 	if (last)
 		return parse_last(last, text, range, err);

@@ -20,10 +20,12 @@ struct threads {
 	struct thread *by_key[NR_BUCKETS];
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): an argument is declared here */
 #define for_each_thread(threads, thread)				\
 	for (size_t bucket = 0; bucket < NR_BUCKETS; bucket++)		\
 		for (struct thread *thread = (threads)->by_key[bucket]; thread; \
 		     thread = thread->next_by_key)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* These two return the link that points to the thread, or the NULL link that ends its chain. */
 static struct thread **key_link(struct threads *threads, const struct thread_key *key)

@@ -49,21 +49,20 @@ struct process {
 	uint32_t pid;
 	uint32_t parent_pid;	/* known only from a dump */
 	struct thread *leader;	/* lives as long as the process, and its id stands for the process */
-	bool followed;
 	struct argv *argv;	/* NULL if they are unknown */
 	uint64_t end;		/* of its last thread; 0 while any is live */
 	int wait_status;	/* -1 unless it is known to have exited or been killed */
+	bool followed;
+	bool db_has_row;	/* for the listener */
 
 	/* From a dump, the rest of its parent's key, if parent_is_known. */
-	uint64_t parent_exec_id;
 	bool parent_is_known;
+	uint64_t parent_exec_id;
 
 	/* These are kept only while sampling. */
 	struct maps *maps;
 	bool has_maps;		/* it has got its mappings from an exec, a fork or a dump */
 	struct dso *jit;	/* its anonymous code, once it has mapped or run any */
-
-	bool db_has_row;	/* for the listener */
 
 	/* private */
 	GQueue threads;

@@ -39,8 +39,10 @@ struct layout {
 };
 
 #define slot_at(layout, i) (&g_array_index((layout)->slots, struct slot, i))
+/* NOLINTBEGIN(bugprone-macro-parentheses): an argument is declared here */
 #define for_each_slot(slot, layout) \
 	for (struct slot *slot = slot_at(layout, 0); slot < slot_at(layout, (layout)->slots->len); slot++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define line_at(layout, i) ((struct table_line *)(layout)->lines->pdata[i])
 
 /* In a terminal's cells. GLib's tables need no locale, which a minimal system may lack. */

@@ -49,7 +49,7 @@ const char *keys__plural(unsigned int keys);
 /* The last of @keys in the order of enum key, which is the one that a row is named after. */
 static inline enum key keys__last(unsigned int keys)
 {
-	return 1U << g_bit_nth_msf(keys, -1);
+	return 1U << (g_bit_storage(keys) - 1);
 }
 
 /* Whether the rows are a tree, in which each has its own counts and its subtree's. */

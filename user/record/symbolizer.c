@@ -33,9 +33,11 @@ struct job {
 	struct symbol_query queries[];
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): an argument is declared here */
 #define for_each_pool(symbolizer, pool) \
 	for (struct helpers *const *pool = (symbolizer)->pools; \
 	     pool < (symbolizer)->pools + NR_POOLS; pool++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static enum pool pool_of(const struct dso *dso)
 {

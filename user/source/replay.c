@@ -17,12 +17,16 @@ struct field {
 	{ name, format, offsetof(struct source_event, member),	\
 	  sizeof(((struct source_event *)NULL)->member) }
 #define NUM(name, member)	FIELD(name, NUMBER, member)
+/* NOLINTBEGIN(bugprone-macro-parentheses): an argument is a member's name */
 #define THREAD(in)							\
 	NUM("tid", in.thread.key.tid), NUM("pid", in.thread.pid),	\
 	NUM("start", in.thread.key.start_time), NUM("exec", in.thread.key.exec_id), \
 	FIELD("comm", COMM, in.thread.comm), NUM("cgroup", in.cgroup)
+/* NOLINTEND(bugprone-macro-parentheses) */
+/* NOLINTBEGIN(bugprone-macro-parentheses): an argument is a member's name */
 #define AMOUNTS(prefix, in) \
 	NUM(prefix "runtime", in.runtime), FIELD(prefix "counts", COUNTS, in.counts)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* NOLINTBEGIN(bugprone-sizeof-expression): some members are pointers */
 static const struct field time_field = NUM("time", time);

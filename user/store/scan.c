@@ -149,7 +149,7 @@ static int read_balance(struct input_file *input, sqlite3_stmt *row, void *arg, 
 {
 	uint64_t kind = column_u64(row, COL(balances, kind)), *sums = ((struct scan *)arg)->arg;
 	const struct counter_set *set = input->counters;
-	uint64_t values[VALUES_MAX];
+	uint64_t values[VALUES_MAX] = {};
 
 	if (kind >= NR_BALANCE_KINDS)
 		return input_file__damaged(input, "a balance is of no known kind", err);

@@ -39,7 +39,7 @@ static char *name_of(const struct task_key *key, unsigned int keys)
 	const char *comm = comm__label(key->comm);
 
 	if (keys == BY_CGROUP)
-		return g_strconcat(cgroup, key->cgroup->removed ? " (removed)" : "", NULL);
+		return g_strconcat(cgroup, key->cgroup && key->cgroup->removed ? " (removed)" : "", NULL);
 	if (keys & BY_THREAD)
 		return g_strdup_printf("%s (tid %u in %s)", comm, key->tid, cgroup);
 	if (keys & BY_PROCESS && keys & BY_CGROUP)
