@@ -173,6 +173,14 @@ TEST_F(waits, a_lifetime_runs_from_the_fork_to_the_exit_across_an_exec)
 	EXPECT_EQ(0, COUNT(all, OPEN_WAIT, .tid = child));
 }
 
+static bool kernel_is_preemptible(void)
+{
+	const char *path = "/sys/kernel/debug/sched/preempt";
+	const char *models = access(path, F_OK) ? "" : read_text(path);
+
+	return !strstr(models, "(none)") && !strstr(models, "(voluntary)");
+}
+
 TEST_F(waits, runnable_time_agrees_with_schedstat_and_names_the_neighbour)
 {
 	struct session *session = session__start(OPTIONS(.flags = FLAGS));
@@ -203,7 +211,9 @@ TEST_F(waits, runnable_time_agrees_with_schedstat_and_names_the_neighbour)
 		int64_t runnable = WAITED(all, children[i], RUNNABLE);
 
 		TH_LOG("runnable %ld ns, schedstat %ld ns", runnable, delays[i]);
-		EXPECT_NEAR(delays[i], 2, runnable);
+		/* schedstat misses the wait of a task that is preempted as it goes to sleep. */
+		EXPECT_LE(delays[i] * 98 / 100, runnable);
+		EXPECT_TRUE(runnable <= delays[i] * 102 / 100 || (i == 2 && kernel_is_preemptible()));
 		EXPECT_EQ(runnable, caused(all, children[i], PERFLEDGER_CAUSE_PREEMPTED, 0).duration +
 				    caused(all, children[i], PERFLEDGER_CAUSE_QUEUED, 0).duration);
 	}
@@ -219,8 +229,9 @@ TEST_F(waits, each_wake_up_names_the_thread_that_made_it)
 {
 	struct session *session = session__start(OPTIONS(.flags = FLAGS));
 	int there[2], back[2];
-	struct record woken;
+	struct records *causes;
 	pid_t child;
+	int nr = 0;
 
 	TRY(pipe(there));
 	TRY(pipe(back));
@@ -230,9 +241,15 @@ TEST_F(waits, each_wake_up_names_the_thread_that_made_it)
 		wait_for_state(child, 'S');
 		ping(there[1], back[0], 1);
 	}
-	woken = caused(session__snapshot(session), child, PERFLEDGER_CAUSE_THREAD, getpid());
-	ASSERT_EQ(20, woken.nr_waits);
-	EXPECT_STREQ("the-waker", woken.by_name);
+	/* The child may also wait for the pipe's locks, but that is no interruptible sleep. */
+	causes = SELECT(session__snapshot(session), WAIT_CAUSE, .tid = child);
+	for_each_record(row, causes) {
+		if (row->by_tid != getpid() || row->wait_state != PERFLEDGER_WAIT_SLEEPING)
+			continue;
+		nr += row->nr_waits;
+		EXPECT_STREQ("the-waker", row->by_name);
+	}
+	EXPECT_EQ(20, nr);
 }
 
 TEST_F(waits, without_threads_a_cgroup_has_the_waits_within_it)
