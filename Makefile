@@ -56,6 +56,7 @@ STRESS = --parallel --timeout 28800 -- env PERFLEDGER_STRESS=1 PERFLEDGER_SEED=$
 stress: setup
 	scripts/vm --kernel debug $(STRESS) netlink/no_memory netlink/requests netlink/storm
 	scripts/vm $(STRESS) cli/endings
+	scripts/vm --kernel arm64 --pauth $(STRESS) cli/single_step cli/stacks
 
 fuzz: setup
 	$(MAKE) -C selftests/fuzz
