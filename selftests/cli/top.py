@@ -6,6 +6,7 @@ import signal
 import subprocess
 from pathlib import Path
 
+import ktap
 from guest_cli import STARTUP_FAULTS, Case, Recording, cgroup, run, steps, wait_until
 from terminal import Terminal
 
@@ -30,11 +31,14 @@ class Watching(Case):
         top.expect(r"\Aexit 0 echo$", "q")
         self.assertEqual(os.listdir(), [])
 
+    @ktap.kernels("6.12")
     def test_top_shows_functions(self):
-        top = self.top("-I", 200, "--by", "comm,symbol", "-c", "dd")
+        top = self.top("-F", 49, "--by", "comm,symbol", "-c", "dd")
+        top.expect(r"interval \d+ of \d+, live")
         with subprocess.Popen(["dd", "if=/dev/zero", "of=/dev/null", "bs=1M"]) as dd:
             try:
-                top.expect(r"^dd +\[kernel\] +\w*(zero|clear|stos)\w* +[\d.]+%")
+                # The newest interval's samples may not have their names yet, so show all.
+                top.expect(r"^dd +\[kernel\] +\w*(zero|clear|stos)\w* +[\d.]+%", "a")
             finally:
                 dd.kill()
         top.expect(r"\Aexit 0 echo$", "q")
