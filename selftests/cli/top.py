@@ -35,12 +35,8 @@ class Watching(Case):
     def test_top_shows_functions(self):
         top = self.top("-F", 49, "--by", "comm,symbol", "-c", "dd")
         top.expect(r"interval \d+ of \d+, live")
-        with subprocess.Popen(["dd", "if=/dev/zero", "of=/dev/null", "bs=1M"]) as dd:
-            try:
-                # The newest interval's samples may not have their names yet, so show all.
-                top.expect(r"^dd +\[kernel\] +\w*(zero|clear|stos)\w* +[\d.]+%", "a")
-            finally:
-                dd.kill()
+        run("timeout", 3, "dd", "if=/dev/zero", "of=/dev/null", "bs=1M", check=False)
+        top.expect(r"^dd +\[kernel\] +\w*(zero|clear|stos)\w* +[\d.]+%", "a")
         top.expect(r"\Aexit 0 echo$", "q")
 
     def test_a_killed_top_leaves_nothing(self):

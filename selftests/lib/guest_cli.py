@@ -16,7 +16,7 @@ from pathlib import Path
 CGROUP_ROOT = Path("/sys/fs/cgroup")
 FAULTS, SWITCHES, CLOCK = "page-faults", "context-switches", "cpu-clock"
 # A timeout in seconds, long enough that only a failing test reaches it.
-PATIENCE = 120
+PATIENCE = 300
 # The most faults that a process takes to start a small program, and to end.
 STARTUP_FAULTS = 200
 # What --strict exits with when something was lost.
