@@ -85,13 +85,13 @@ FIXTURE_SETUP(hogged)
 		SKIP(return, "needs two CPUs");
 	if (!access("/sys/kernel/realtime", F_OK))
 		SKIP(return, "on PREEMPT_RT such a task stalls the kernel's own timers and RCU");
+	if (access(FAIR_SERVER, F_OK))
+		SKIP(return, "no fair server: on Linux 6.1 such a task stalls RCU, and so the session");
 
 	snprintf(self->rt_runtime, sizeof(self->rt_runtime), "%s", read_text(RT_RUNTIME));
 	write_text(AT_FDCWD, RT_RUNTIME, "-1");
-	if (!access(FAIR_SERVER, F_OK)) {
-		snprintf(self->fair_runtime, sizeof(self->fair_runtime), "%s", read_text(FAIR_SERVER));
-		write_text(AT_FDCWD, FAIR_SERVER, "0");
-	}
+	snprintf(self->fair_runtime, sizeof(self->fair_runtime), "%s", read_text(FAIR_SERVER));
+	write_text(AT_FDCWD, FAIR_SERVER, "0");
 }
 
 FIXTURE_TEARDOWN_PARENT(hogged)
