@@ -36,8 +36,10 @@
 /* Added to local_clock(), this gives the time of a perf context that has active events. */
 #ifdef PL_HAVE_PERF_TIME_CTX
 #define pl_perf_time_offset(ctx)	((ctx)->time.offset)
+#define pl_perf_ctx_time(ctx)		((ctx)->time.time)
 #else
 #define pl_perf_time_offset(ctx)	((ctx)->timeoffset)
+#define pl_perf_ctx_time(ctx)		((ctx)->time)
 #endif
 
 #ifdef PL_HAVE_GUP_WITHOUT_VMAS

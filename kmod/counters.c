@@ -236,6 +236,43 @@ static void refresh_group_clock(struct pl_counter *counter, u64 now, u64 slice)
 	counter->running = running;
 }
 
+/* A gated counter's source advances all the time, so its baseline has to be kept up. */
+static bool is_dormant(const struct pl_counters *counters, const struct pl_counter *counter)
+{
+	const struct perf_event *event = counter->event;
+
+	return event && event->ctx == counters->ctx && !counter->gated &&
+	       READ_ONCE(event->state) != PERF_EVENT_STATE_ACTIVE;
+}
+
+static void list_counters(struct pl_counters *counters, bool all)
+{
+	struct pl_counter **link = &counters->first, *counter;
+
+	for (counter = counters->counter; counter < counters->counter + counters->nr; counter++) {
+		if (all || !is_dormant(counters, counter)) {
+			*link = counter;
+			link = &counter->next;
+		}
+	}
+	*link = NULL;
+	counters->lists_all = all;
+}
+
+/*
+ * Of hundreds of multiplexed counters, few are on the PMU. perf updates its context's time whenever
+ * it moves groups on or off. The next charge then visits every counter, since any may have had a
+ * turn. Later charges visit only those that are on.
+ */
+static void follow_rotation(struct pl_counters *counters)
+{
+	bool moved = counters->ctx_time != pl_perf_ctx_time(counters->ctx);
+
+	counters->ctx_time = pl_perf_ctx_time(counters->ctx);
+	if (moved != counters->lists_all)
+		list_counters(counters, moved);
+}
+
 /*
  * perf_event_read_local() is not exported; this is what it does. An event's
  * state changes only on its own CPU, so an active one stays so, and keeps its
@@ -244,14 +281,15 @@ static void refresh_group_clock(struct pl_counter *counter, u64 now, u64 slice)
 void pl_counters_refresh(struct pl_counters *counters, u64 now)
 {
 	u64 slice = now - counters->refreshed;
+	struct pl_counter *counter;
 	struct pmu *batch = NULL;
-	unsigned int i;
 
 	lockdep_assert_irqs_disabled();
 
 	counters->refreshed = now;
-	for (i = 0; i < counters->nr; i++) {
-		struct pl_counter *counter = &counters->counter[i];
+	if (counters->ctx)
+		follow_rotation(counters);
+	for (counter = counters->first; counter; counter = counter->next) {
 		struct perf_event *event = counter->event;
 
 		if (counter->group_clock)
@@ -303,9 +341,15 @@ int pl_counters_start(struct pl_counters *counters, u64 now, struct netlink_ext_
 		}
 	}
 
+	list_counters(counters, true);
 	pl_counters_refresh(counters, now);
-	for (i = 0; i < counters->nr; i++)
-		skip_to(&counters->counter[i], READ_ONCE(*counters->counter[i].source));
+	for (i = 0; i < counters->nr; i++) {
+		struct pl_counter *counter = &counters->counter[i];
+
+		skip_to(counter, READ_ONCE(*counter->source));
+		if (counter->needs_read && !is_software_event(counter->event))
+			counters->ctx = counter->event->ctx;
+	}
 	return 0;
 }
 

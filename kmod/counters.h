@@ -18,6 +18,7 @@ struct pl_own_counts {
 };
 
 struct pl_counter {
+	struct pl_counter *next;	/* that may be counting */
 	const u64 *source;	/* in a perf event, or a count of our own */
 	u64 last;		/* its value at the last charge */
 	unsigned int index;
@@ -34,8 +35,12 @@ struct pl_counter {
 
 /* A session's counters on one CPU. Once started, only that CPU uses them, with interrupts off. */
 struct pl_counters {
+	struct pl_counter *first;	/* a switch visits only this list */
 	unsigned int nr;
 	bool needs_refresh;
+	bool lists_all;		/* the list has the counters that are off the PMU too */
+	const struct perf_event_context *ctx;	/* whose groups may be left out; NULL for none */
+	u64 ctx_time;		/* at the last refresh */
 	u32 flags;		/* enum perfledger_cpu_flags */
 	u64 refreshed;		/* local_clock() at the last refresh */
 	struct pl_counter counter[];
@@ -55,12 +60,12 @@ void pl_counters_went_back(struct pl_counters *counters, struct pl_counter *coun
 /* Adds to @counts what each counter has advanced since the last call. @now is local_clock(). */
 static __always_inline void pl_counters_charge(struct pl_counters *counters, u64 now, u64 *counts)
 {
-	struct pl_counter *counter = counters->counter, *end = counter + counters->nr;
+	struct pl_counter *counter;
 
 	if (counters->needs_refresh)
 		pl_counters_refresh(counters, now);
 
-	for (; counter < end; counter++) {
+	for (counter = counters->first; counter; counter = counter->next) {
 		u64 value = READ_ONCE(*counter->source);
 		s64 delta = value - counter->last;
 

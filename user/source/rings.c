@@ -12,13 +12,13 @@ struct slot {
 	int cpu;
 	struct ring *ring;
 	guint watch;
+	uint64_t next;		/* no sample that is still to be read is older */
 };
 
 struct rings {
 	const struct sampling *sampling;
 	struct source *source;
-	GPtrArray *slots;
-	uint64_t next;		/* no sample that is still to be read is older */
+	GPtrArray *slots;	/* a heap, with the lowest next at its top */
 	bool enabled, filling;
 };
 
@@ -40,6 +40,28 @@ static void slot__free(void *data)
 	g_clear_handle_id(&slot->watch, g_source_remove);
 	ring__close(slot->ring);
 	g_free(slot);
+}
+
+static struct slot *slot_at(const struct rings *rings, guint index)
+{
+	return rings->slots->pdata[index];
+}
+
+/* Restores the heap after the next of its top has grown. */
+static void sink_top(struct rings *rings)
+{
+	struct slot *top = slot_at(rings, 0);
+	guint at = 0, child;
+
+	for (; (child = 2 * at + 1) < rings->slots->len; at = child) {
+		if (child + 1 < rings->slots->len &&
+		    slot_at(rings, child + 1)->next < slot_at(rings, child)->next)
+			child++;
+		if (slot_at(rings, child)->next >= top->next)
+			break;
+		rings->slots->pdata[at] = slot_at(rings, child);
+	}
+	rings->slots->pdata[at] = top;
 }
 
 static int open_slot(struct rings *rings, int cpu, GError **err)
@@ -126,6 +148,10 @@ static void poll_slot(struct slot *slot)
 
 int rings__reopen(struct rings *rings, int cpu)
 {
+	/* Equal slots are a heap in any order. */
+	for (guint i = 0; i < rings->slots->len; i++)
+		slot_at(rings, i)->next = 0;
+
 	for (guint i = 0; i < rings->slots->len; i++) {
 		struct slot *slot = rings->slots->pdata[i];
 
@@ -145,17 +171,19 @@ bool rings__are_filling(const struct rings *rings)
 	return rings->filling;
 }
 
+/* This runs for every record of the module, so it visits only the rings that may have a sample. */
 void rings__read(struct rings *rings, uint64_t until)
 {
-	rings->filling = false;
-	if (until < rings->next)
-		return;
-	rings->next = clock__now();
-	for (guint i = 0; i < rings->slots->len; i++) {
-		struct slot *slot = rings->slots->pdata[i];
-		uint64_t next = ring__read(slot->ring, until, &rings->source->handler);
+	uint64_t now = 0;
 
-		rings->next = MIN(rings->next, next);
+	rings->filling = false;
+	while (rings->slots->len && slot_at(rings, 0)->next <= until) {
+		struct slot *slot = slot_at(rings, 0);
+
+		now = now ?: MAX(clock__now(), until + 1);
+		slot->next = ring__read(slot->ring, until, &rings->source->handler);
+		slot->next = MIN(slot->next, now);
+		sink_top(rings);
 	}
 }
 
