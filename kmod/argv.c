@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ARGV records. Reading a program's arguments never takes a fault and never starts I/O. */
-#include <linux/highmem.h>
 #include <linux/mm.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/mm.h>
@@ -8,12 +7,12 @@
 #include <trace/events/sched.h>
 
 #include "argv.h"
-#include "compat.h"
 #include "message.h"
 #include "record.h"
 #include "session.h"
 #include "tasks.h"
 #include "tracepoints.h"
+#include "user_memory.h"
 
 struct argv_buffer {
 	PL_DECLARE_RECORD(buf, PERFLEDGER_MAX_ARGV);
@@ -101,20 +100,6 @@ void pl_argv_detach(void)
 	free_percpu(cpu_buffer);
 }
 
-/* Like /proc/PID/cmdline, this reads only anonymous memory. Unlike it, this cannot hang. */
-static long copy_remote(struct mm_struct *mm, void *to, unsigned long addr, unsigned int len)
-{
-	struct page *page;
-
-	mmap_assert_locked(mm);
-
-	if (pl_get_user_page_remote(mm, addr, FOLL_ANON | FOLL_NOFAULT, &page) != 1)
-		return -EFAULT;
-	memcpy_from_page(to, page, offset_in_page(addr), len);
-	put_page(page);
-	return 0;
-}
-
 static const struct nlattr *describe_running(struct argv_buffer *buffer, struct task_struct *task)
 {
 	u64 exec_id = READ_ONCE(task->self_exec_id);
@@ -124,7 +109,7 @@ static const struct nlattr *describe_running(struct argv_buffer *buffer, struct 
 	if (!mm)
 		return NULL;
 	if (mmap_read_trylock(mm)) {
-		record = describe(buffer, task->tgid, exec_id, mm, copy_remote);
+		record = describe(buffer, task->tgid, exec_id, mm, pl_copy_remote);
 		mmap_read_unlock(mm);
 	}
 	/* If the process has just ended, taking it apart may wait for a file system. */

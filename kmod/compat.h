@@ -63,6 +63,12 @@
 #define pl_task_on_cpu(task)	((task) == current)
 #endif
 
+#ifdef PL_HAVE_STACK_TRACE_SAVE_TSK
+#define pl_stack_trace_save_tsk(task, store, size)	stack_trace_save_tsk(task, store, size, 0)
+#else
+#define pl_stack_trace_save_tsk(task, store, size)	0
+#endif
+
 #ifdef PL_HAVE_GENERIC_FAULT_TRACEPOINTS
 #include <trace/events/exceptions.h>
 #elif defined(CONFIG_X86)

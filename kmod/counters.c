@@ -26,6 +26,19 @@ static bool is_perf_file(const struct file *file)
 	       !strcmp(dentry->d_name.name, "[perf_event]");
 }
 
+/* Returns a reference to the file of a perf event, or NULL. */
+struct file *pl_perf_file_get(u32 fd, struct netlink_ext_ack *extack)
+{
+	struct file *file = fget(fd);
+
+	if (file && is_perf_file(file))
+		return file;
+	if (file)
+		fput(file);
+	NL_SET_ERR_MSG(extack, "the descriptor is not a perf event");
+	return NULL;
+}
+
 static int check_event(struct perf_event *event, unsigned int cpu, struct netlink_ext_ack *extack)
 {
 	if (event->attach_state & PERF_ATTACH_TASK)
@@ -117,18 +130,16 @@ static void counter_init(struct pl_counter *counter, struct file *file,
 static int counter_get(struct pl_counter *counter, u32 fd, unsigned int cpu,
 		       const struct pl_own_counts *own, struct netlink_ext_ack *extack)
 {
-	struct file *file = fget(fd);
-	int err = -EBADF;
+	struct file *file = pl_perf_file_get(fd, extack);
+	int err;
 
-	if (file && is_perf_file(file))
-		err = check_event(file->private_data, cpu, extack);
-	else
-		NL_SET_ERR_MSG(extack, "the descriptor is not a perf event");
-
-	if (!err)
-		counter_init(counter, file, own);
-	else if (file)
+	if (!file)
+		return -EBADF;
+	err = check_event(file->private_data, cpu, extack);
+	if (err)
 		fput(file);
+	else
+		counter_init(counter, file, own);
 	return err;
 }
 

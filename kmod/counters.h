@@ -48,6 +48,7 @@ struct pl_counters {
 
 extern const struct nla_policy pl_counter_policy[PERFLEDGER_COUNTER_MAX + 1];
 
+struct file *pl_perf_file_get(u32 fd, struct netlink_ext_ack *extack);
 struct pl_counters *pl_counters_get(const struct nlattr *attrs, int len, unsigned int cpu,
 				    unsigned int nr_indexes, const struct pl_own_counts *own,
 				    struct netlink_ext_ack *extack);

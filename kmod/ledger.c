@@ -7,6 +7,7 @@
  */
 #include <linux/cpu.h>
 #include <linux/cpuhotplug.h>
+#include <linux/kernel_stat.h>
 #include <linux/sched/clock.h>
 #include <linux/slab.h>
 #include <linux/smp.h>
@@ -23,6 +24,8 @@
 
 /* A table that may grow gets this many spare accounts whenever it has fewer left. */
 #define GROWTH_STEP 64
+/* Interrupts that nest more deeply are charged to the innermost of these. */
+#define MAX_IRQ_DEPTH 4
 
 struct pl_ledger {
 	struct hlist_node node;		/* in its CPU's list while that is online */
@@ -31,6 +34,8 @@ struct pl_ledger {
 	struct pl_own_counts own;
 	struct pl_counters *counters;	/* NULL until attached, and after going offline */
 	struct pl_table *live;
+	const u64 *cpustat;		/* the CPU's; NULL without PERFLEDGER_SESSION_TICKS */
+	u64 ticks, user_ticks;		/* what that had at the last charge */
 	u32 hierarchy;
 	bool threads;
 	bool every_switch;		/* it charges even within one cgroup */
@@ -40,6 +45,11 @@ struct pl_ledger {
 	bool in_snapshot;		/* the CPU had tables at the last snapshot */
 	struct irq_work grow_work;
 	struct pl_session *session;
+
+	/* While @irq_depth is not 0, @account is that of the innermost interrupt. */
+	unsigned int irq_depth;
+	struct pl_account *interrupted;	/* the running task's */
+	struct pl_irq irqs[MAX_IRQ_DEPTH];
 };
 
 static DEFINE_PER_CPU(struct hlist_head, cpu_ledgers);
@@ -55,6 +65,31 @@ static struct cpumask running_cpus;
 /* Changed under both the lock of sessions and cpus_read_lock(), and read by the hotplug callbacks. */
 static LIST_HEAD(hotplug_sessions);
 
+static __always_inline u64 user_ticks(const u64 *cpustat)
+{
+	return cpustat[CPUTIME_USER] + cpustat[CPUTIME_NICE];
+}
+
+/* The kernel adds each tick to the CPU's statistics as it does to the task's utime or stime. */
+static __always_inline u64 all_ticks(const u64 *cpustat)
+{
+	return user_ticks(cpustat) + cpustat[CPUTIME_SYSTEM] + cpustat[CPUTIME_SOFTIRQ];
+}
+
+/* A tick is counted in the timer's interrupt, but it is a sample of the task. */
+static noinline void charge_ticks(struct pl_ledger *ledger)
+{
+	struct pl_account *account = ledger->irq_depth ? ledger->interrupted : ledger->account;
+	u64 *times = account->counts + ledger->session->config.ticks_index;
+	u64 user = user_ticks(ledger->cpustat) - ledger->user_ticks;
+	u64 all = all_ticks(ledger->cpustat) - ledger->ticks;
+
+	times[0] += user;
+	times[1] += all - user;
+	ledger->user_ticks += user;
+	ledger->ticks += all;
+}
+
 static __always_inline void charge(struct pl_ledger *ledger)
 {
 	struct pl_account *account = ledger->account;
@@ -65,6 +100,19 @@ static __always_inline void charge(struct pl_ledger *ledger)
 	memcpy(account->thread.comm, current->comm, TASK_COMM_LEN);
 	if (likely(ledger->counters))
 		pl_counters_charge(ledger->counters, now, account->counts);
+	if (ledger->cpustat && unlikely(all_ticks(ledger->cpustat) != ledger->ticks))
+		charge_ticks(ledger);
+}
+
+/* Unlike a switch, the other callers may be in an interrupt that has an account. */
+static void charge_anywhere(struct pl_ledger *ledger)
+{
+	u64 start = ledger->own.clock;
+
+	charge(ledger);
+	if (ledger->irq_depth)
+		ledger->interrupted->counts[ledger->session->config.irqs_index] +=
+			ledger->own.clock - start;
 }
 
 /*
@@ -122,6 +170,18 @@ static void grow(struct irq_work *work)
 	}
 }
 
+/*
+ * A snapshot costs something on every CPU. So on a large machine, a table that may grow takes in
+ * more threads before it asks for one.
+ */
+static bool wants_snapshot(const struct pl_ledger *ledger)
+{
+	return !ledger->session->config.tables_grow ||
+	       ledger->live->used >= min(GROWTH_STEP * num_online_cpus(),
+					 PERFLEDGER_MAX_TABLE_SIZE / 4U) ||
+	       pl_table_room(ledger->live) < 2;
+}
+
 static noinline struct pl_account *open_account(struct pl_ledger *ledger,
 						const struct task_struct *task, u64 exec_id)
 {
@@ -129,7 +189,8 @@ static noinline struct pl_account *open_account(struct pl_ledger *ledger,
 	struct pl_thread thread;
 
 	if (table->used >= table->size / 2) {
-		pl_session_wake(ledger->session, PL_WAKE_SNAPSHOT);
+		if (wants_snapshot(ledger))
+			pl_session_wake(ledger->session, PL_WAKE_SNAPSHOT);
 		if (ledger->session->config.tables_grow && should_grow(table))
 			irq_work_queue(&ledger->grow_work);
 	}
@@ -155,11 +216,23 @@ static __always_inline void latch(struct pl_ledger *ledger, const struct task_st
 	ledger->account = likely(account) ? account : open_account(ledger, task, exec_id);
 }
 
+static void latch_irq(struct pl_ledger *ledger)
+{
+	const struct pl_irq *irq = &ledger->irqs[min_t(u32, ledger->irq_depth, MAX_IRQ_DEPTH) - 1];
+
+	ledger->account = pl_table_find(ledger->live, irq->tid, irq->start_time, irq->exec_id, 0) ?:
+			  pl_table_add_irq(ledger->live, irq);
+}
+
 static void latch_current(struct pl_ledger *ledger, u64 exec_id)
 {
 	latch(ledger, current, exec_id, pl_cgroups_id(current, ledger->hierarchy));
 	if (ledger->session->waits)
 		pl_waits_relatch(ledger->session->waits, ledger);
+	if (ledger->irq_depth) {
+		ledger->interrupted = ledger->account;
+		latch_irq(ledger);
+	}
 }
 
 /* For a probe that runs after on_switch(): the slice that has just begun. */
@@ -202,8 +275,48 @@ void pl_ledger_relatch(u64 exec_id)
 
 	local_irq_save(flags);
 	hlist_for_each_entry(ledger, this_cpu_ptr(&cpu_ledgers), node) {
-		charge(ledger);
+		charge_anywhere(ledger);
 		latch_current(ledger, exec_id);
+	}
+	local_irq_restore(flags);
+}
+
+/* There must be no switch before pl_ledger_irq_exit(). */
+void pl_ledger_irq_enter(const struct pl_irq *irq)
+{
+	struct pl_ledger *ledger;
+	unsigned long flags;
+
+	local_irq_save(flags);
+	hlist_for_each_entry(ledger, this_cpu_ptr(&cpu_ledgers), node) {
+		if (!ledger->session->config.irqs_index)
+			continue;
+		charge_anywhere(ledger);
+		if (!ledger->irq_depth)
+			ledger->interrupted = ledger->account;
+		if (ledger->irq_depth < MAX_IRQ_DEPTH)
+			ledger->irqs[ledger->irq_depth] = *irq;
+		ledger->irq_depth++;
+		latch_irq(ledger);
+	}
+	local_irq_restore(flags);
+}
+
+/* A ledger that started within the interrupt has not seen its entry, and has a depth of 0. */
+void pl_ledger_irq_exit(void)
+{
+	struct pl_ledger *ledger;
+	unsigned long flags;
+
+	local_irq_save(flags);
+	hlist_for_each_entry(ledger, this_cpu_ptr(&cpu_ledgers), node) {
+		if (!ledger->irq_depth)
+			continue;
+		charge_anywhere(ledger);
+		if (--ledger->irq_depth)
+			latch_irq(ledger);
+		else
+			ledger->account = ledger->interrupted;
 	}
 	local_irq_restore(flags);
 }
@@ -227,7 +340,7 @@ static void settle(struct pl_ledger *ledger)
 
 	lockdep_assert_irqs_disabled();
 
-	charge(ledger);
+	charge_anywhere(ledger);
 	elapsed = ledger->own.clock - ledger->settled;
 	ledger->settled = ledger->own.clock;
 	table->total->runtime += elapsed;
@@ -279,7 +392,8 @@ void pl_ledgers_snapshot(struct pl_session *session)
 
 	for_each_possible_cpu(cpu)
 		if (pl_ledgers_retired(session, cpu))
-			pl_table_sum_cgroups(pl_ledgers_retired(session, cpu));
+			pl_table_sum_cgroups(pl_ledgers_retired(session, cpu),
+					     session->config.nr_summed);
 }
 
 /* A CPU's part of the last snapshot, or NULL if it has never been online. */
@@ -360,6 +474,11 @@ static void start(void *info)
 
 	ledger->own.clock = local_clock();
 	ledger->settled = ledger->own.clock;
+	if (session->config.ticks_index) {
+		ledger->cpustat = kcpustat_this_cpu->cpustat;
+		ledger->ticks = all_ticks(ledger->cpustat);
+		ledger->user_ticks = user_ticks(ledger->cpustat);
+	}
 	latch_current(ledger, current->self_exec_id);
 	hlist_add_head(&ledger->node, this_cpu_ptr(&cpu_ledgers));
 }

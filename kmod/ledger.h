@@ -5,6 +5,7 @@
 #include <linux/netlink.h>
 #include <linux/types.h>
 
+struct pl_irq;
 struct pl_ledger;
 struct pl_session;
 struct pl_table;
@@ -20,6 +21,8 @@ int pl_ledger_attach(struct netlink_ext_ack *extack);
 void pl_ledger_detach(void);
 
 void pl_ledger_relatch(u64 exec_id);
+void pl_ledger_irq_enter(const struct pl_irq *irq);
+void pl_ledger_irq_exit(void);
 void pl_ledger_kick(unsigned int cpu);
 struct pl_slice pl_ledger_slice(const struct pl_ledger *ledger);
 

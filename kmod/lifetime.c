@@ -9,6 +9,7 @@
 #include "argv.h"
 #include "cgroups.h"
 #include "faults.h"
+#include "irqs.h"
 #include "ledger.h"
 #include "lifetime.h"
 #include "mappings.h"
@@ -40,6 +41,7 @@ static struct hook {
 	{ PERFLEDGER_SESSION_ARGV, pl_argv_attach, pl_argv_detach },
 	{ PL_SESSION_MAPS, pl_mappings_attach, pl_mappings_detach },
 	{ 0, pl_faults_attach, pl_faults_detach },
+	{ PERFLEDGER_SESSION_IRQS, pl_irqs_attach, pl_irqs_detach },
 	{ 0, pl_ledger_attach, pl_ledger_detach },
 	{ PERFLEDGER_SESSION_WAITS, pl_wakers_attach, pl_wakers_detach },
 	/* After the ledger, so that its probe of a switch runs after the ledger's. */
@@ -87,6 +89,13 @@ static void config_complete(struct pl_config *config)
 					     QUEUE_BYTES_MIN, QUEUE_BYTES_MAX);
 	config->queue_size = rounddown_pow_of_two(config->queue_size);
 	config->nr_values = config->nr_counters;
+	if (config->flags & PERFLEDGER_SESSION_TICKS) {
+		config->ticks_index = config->nr_values;
+		config->nr_values += 2;
+	}
+	if (config->flags & PERFLEDGER_SESSION_IRQS)
+		config->irqs_index = config->nr_values++;
+	config->nr_summed = config->nr_values;
 	if (config->flags & PERFLEDGER_SESSION_WAITS) {
 		config->waits_index = config->nr_values;
 		config->nr_values += PERFLEDGER_WAITS_LEN;

@@ -14,13 +14,15 @@
 #include "mmap_hook.h"
 #include "netlink.h"
 #include "tasks.h"
+#include "wait_stacks.h"
 
 /* Holds the largest record: CPU_COUNTS with PERFLEDGER_MAX_COUNTERS. */
 #define DUMP_SKB_SIZE	SKB_WITH_OVERHEAD(SZ_16K)
 
 #define SESSION_FLAGS	(PERFLEDGER_SESSION_THREADS | PL_SESSION_MAPS | PERFLEDGER_SESSION_ARGV | \
 			 PERFLEDGER_SESSION_ALL_FILES | PERFLEDGER_SESSION_NO_WAKE | \
-			 PERFLEDGER_SESSION_WAITS)
+			 PERFLEDGER_SESSION_WAITS | PERFLEDGER_SESSION_TICKS | \
+			 PERFLEDGER_SESSION_IRQS)
 
 static struct genl_family family;
 
@@ -57,6 +59,10 @@ static const struct nla_policy get_maps_policy[] = {
 
 static const struct nla_policy take_file_policy[] = {
 	[PERFLEDGER_A_FILE]		= { .type = NLA_U64 },
+};
+
+static const struct nla_policy attach_stacks_policy[] = {
+	[PERFLEDGER_A_FD]		= { .type = NLA_U32 },
 };
 
 /*
@@ -167,6 +173,25 @@ static int attach_doit(struct sk_buff *skb, struct genl_info *info)
 	       pl_ledgers_set_counters(session, nla_get_u32(info->attrs[PERFLEDGER_A_CPU]),
 				       nlmsg_attrdata(info->nlhdr, GENL_HDRLEN),
 				       nlmsg_attrlen(info->nlhdr, GENL_HDRLEN), info->extack);
+}
+
+static int require_waits(const struct pl_session *session, struct netlink_ext_ack *extack)
+{
+	if (IS_ERR(session))
+		return PTR_ERR(session);
+	if (session->waits)
+		return 0;
+	NL_SET_ERR_MSG(extack, "the session does not follow waits");
+	return -EINVAL;
+}
+
+static int attach_stacks_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	struct pl_session *session = get_session(skb, info->extack);
+
+	return require_waits(session, info->extack) ?: require(info, PERFLEDGER_A_FD) ?:
+	       pl_wait_stacks_attach(session->waits, nla_get_u32(info->attrs[PERFLEDGER_A_FD]),
+				     info->extack);
 }
 
 /* The descriptor is installed last: that cannot be undone if the reply fails. */
@@ -344,6 +369,21 @@ static int get_cgroups_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 	return dump_result(skb, pl_cgroups_dump(dump_hierarchy(cb), skb, cb));
 }
 
+static int get_stacks_begin(struct netlink_callback *cb)
+{
+	return require_waits(get_session(cb->skb, cb->extack), cb->extack);
+}
+
+static int get_stacks_start(struct netlink_callback *cb)
+{
+	return dump_start_with(cb, get_stacks_begin);
+}
+
+static int get_stacks_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return dump_result(skb, pl_open_stacks_dump(dump_session(cb)->waits, skb, cb));
+}
+
 static const struct genl_ops ops[] = {
 	{
 		.cmd		= PERFLEDGER_CMD_OPEN,
@@ -382,6 +422,15 @@ static const struct genl_ops ops[] = {
 		.doit		= take_file_doit,
 		.policy		= take_file_policy,
 		.maxattr	= ARRAY_SIZE(take_file_policy) - 1,
+	}, {
+		.cmd		= PERFLEDGER_CMD_ATTACH_STACKS,
+		.doit		= attach_stacks_doit,
+		.policy		= attach_stacks_policy,
+		.maxattr	= ARRAY_SIZE(attach_stacks_policy) - 1,
+	}, {
+		.cmd		= PERFLEDGER_CMD_GET_STACKS,
+		.start		= get_stacks_start,
+		.dumpit		= get_stacks_dumpit,
 	},
 };
 

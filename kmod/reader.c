@@ -69,11 +69,37 @@ static void put_amounts(struct pl_record *rec, const struct pl_table *table,
 	pl_record_put(rec, counts, account->counts, table->nr_counters * sizeof(u64));
 }
 
+static const struct nlattr *describe_irq(struct pl_reader *reader, const struct pl_table *table,
+					 const struct pl_account *account)
+{
+	struct pl_record rec;
+
+	pl_record_start(&rec, reader->buf, PERFLEDGER_A_IRQ_COUNTS);
+	pl_record_u32(&rec, PERFLEDGER_REC_CPU, reader->cpu);
+	pl_irq_describe(&rec, &account->thread);
+	put_amounts(&rec, table, account, PERFLEDGER_REC_RUNTIME, PERFLEDGER_REC_COUNTS);
+	return pl_record_end(&rec);
+}
+
+/* Most short threads meet no tick and no interrupt, so zeros are left out. */
+static void put_stats(struct pl_record *rec, const struct pl_config *config, const u64 *values)
+{
+	const u64 *ticks = values + config->ticks_index;
+
+	if (config->ticks_index && (ticks[0] || ticks[1]))
+		pl_record_put(rec, PERFLEDGER_REC_TICKS, ticks, 2 * sizeof(u64));
+	if (config->irqs_index && values[config->irqs_index])
+		pl_record_u64(rec, PERFLEDGER_REC_INTERRUPTED, values[config->irqs_index]);
+}
+
 static const struct nlattr *describe_account(struct pl_reader *reader, const struct pl_table *table,
 					     const struct pl_account *account)
 {
 	struct pl_session *session = container_of(reader, struct pl_session, reader);
 	struct pl_record rec;
+
+	if (unlikely(account->thread.tid & PL_IRQ))
+		return describe_irq(reader, table, account);
 
 	pl_record_start(&rec, reader->buf,
 			account->sum ? PERFLEDGER_A_THREAD_COUNTS : PERFLEDGER_A_CGROUP_COUNTS);
@@ -82,6 +108,7 @@ static const struct nlattr *describe_account(struct pl_reader *reader, const str
 		pl_record_thread(&rec, &account->thread);
 	pl_record_u64(&rec, PERFLEDGER_REC_CGROUP, account->cgroup);
 	put_amounts(&rec, table, account, PERFLEDGER_REC_RUNTIME, PERFLEDGER_REC_COUNTS);
+	put_stats(&rec, &session->config, account->counts);
 	if (session->waits)
 		pl_waits_describe_account(session->waits, &rec, account);
 	return pl_record_end(&rec);

@@ -16,6 +16,9 @@ struct pl_config {
 	u32 flags;
 	u32 nr_counters;
 	u32 nr_values;		/* in an account: the counters, then what the flags add */
+	u32 ticks_index;	/* of user and system time among those; 0 if they are not */
+	u32 irqs_index;		/* likewise, of the time that interrupts took */
+	u32 nr_summed;		/* the first values, which a cgroup sums over its threads */
 	u32 waits_index;	/* of enum perfledger_wait among those */
 	u32 queue_size;		/* 0 for the default */
 	u32 table_size;		/* likewise */

@@ -129,8 +129,24 @@ struct pl_account *pl_table_add(struct pl_table *table, const struct pl_thread *
 	return account;
 }
 
+/* Likewise for an interrupt, which is in no cgroup. */
+struct pl_account *pl_table_add_irq(struct pl_table *table, const struct pl_irq *irq)
+{
+	struct pl_account *account;
+
+	if (!pl_table_room(table)) {
+		table->unattributed_slices++;
+		return table->unattributed;
+	}
+	account = insert(table, irq->tid, 0);
+	account->thread.tid = irq->tid;
+	account->thread.start_time = irq->start_time;
+	account->thread.exec_id = irq->exec_id;
+	return account;
+}
+
 /* Adds threads to their cgroups. This waits until the table is retired, to keep the switch short. */
-void pl_table_sum_cgroups(struct pl_table *table)
+void pl_table_sum_cgroups(struct pl_table *table, unsigned int nr_values)
 {
 	struct pl_account *account;
 	unsigned int n;
@@ -139,7 +155,7 @@ void pl_table_sum_cgroups(struct pl_table *table)
 		if (!account->sum)
 			continue;
 		account->sum->runtime += account->runtime;
-		for (n = 0; n < table->nr_counters; n++)
+		for (n = 0; n < nr_values; n++)
 			account->sum->counts[n] += account->counts[n];
 	}
 }

@@ -5,9 +5,9 @@
 #include <linux/hash.h>
 #include <linux/overflow.h>
 
-#include "record.h"
+#include "irqs.h"
 
-/* What one thread used in one cgroup or, with tid 0, what the cgroup used. */
+/* What one thread used in one cgroup; with tid 0, the cgroup; with PL_IRQ, an interrupt. */
 struct pl_account {
 	struct pl_account *next;	/* in its bucket */
 	struct pl_account *after;	/* the next one to be opened, or the next spare */
@@ -72,7 +72,8 @@ struct pl_table *pl_table_create(unsigned int size, unsigned int nr_counters,
 void pl_table_destroy(struct pl_table *table);
 void pl_table_clear(struct pl_table *table);
 struct pl_account *pl_table_add(struct pl_table *table, const struct pl_thread *thread, u64 cgroup);
+struct pl_account *pl_table_add_irq(struct pl_table *table, const struct pl_irq *irq);
 void pl_table_add_spare(struct pl_table *table, struct pl_account *account);
-void pl_table_sum_cgroups(struct pl_table *table);
+void pl_table_sum_cgroups(struct pl_table *table, unsigned int nr_values);
 
 #endif /* _PL_TABLE_H */

@@ -61,6 +61,7 @@ void pl_waits_destroy(struct pl_waits *waits)
 		for_each_possible_cpu(cpu) {
 			pl_causes_destroy(waits->session, per_cpu_ptr(waits->cpus, cpu)->live);
 			pl_causes_destroy(waits->session, per_cpu_ptr(waits->cpus, cpu)->retired);
+			pl_stack_sampler_destroy(per_cpu_ptr(waits->cpus, cpu)->sampler);
 		}
 	}
 	free_percpu(waits->cpus);

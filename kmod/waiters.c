@@ -87,6 +87,7 @@ static struct pl_waiter *take_free(struct pl_waiters *waiters, struct task_struc
 	waiter->preempted = false;
 	waiter->since = now;
 	waiter->began = now;
+	waiter->left = now;
 	waiter->reported = now;
 	memset(waiter->pending, 0, sizeof(waiter->pending));
 	memset(&waiter->waker, 0, sizeof(waiter->waker));

@@ -26,6 +26,7 @@ struct pl_waiter {
 	bool preempted;			/* this wait for a CPU began at a switch */
 	u64 since;			/* when the present state began, or was last cut */
 	u64 began;			/* likewise, but not cut */
+	u64 left;			/* when it left the CPU, or its stack was last taken */
 	u64 reported;			/* all time before this is in some record */
 	u64 pending[PL_NR_WAIT_STATES];	/* the time from @reported to @since */
 	u64 slept;			/* the whole length of the sleep that @waker ended */

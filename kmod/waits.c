@@ -193,6 +193,7 @@ static __always_inline void begin_slice(struct pl_waits *waits, struct pl_waits_
 					struct pl_slice slice, struct task_struct *task,
 					const struct task_struct *prev)
 {
+	struct pl_stack_sampler *sampler = prev ? READ_ONCE(cpu->sampler) : NULL;
 	struct pl_waiter *waiter;
 
 	if (!task->pid) {
@@ -218,6 +219,9 @@ static __always_inline void begin_slice(struct pl_waits *waits, struct pl_waits_
 			waiter->state = PERFLEDGER_WAIT_UNKNOWN;
 		catch_up(waiter, slice.start);
 	}
+	if (unlikely(sampler))
+		pl_stack_sampler_wait_ended(sampler, task,
+					    pl_waiter_time_off_cpu(waits, waiter, slice.start));
 	if (likely(cpu->stats)) {
 		if (prev && likely(waiter->state == PERFLEDGER_WAIT_RUNNABLE))
 			count_delay(waits, cpu, slice.account, waiter, prev);
@@ -237,6 +241,7 @@ static __always_inline void begin_wait(struct pl_waits *waits, struct pl_waiter 
 {
 	catch_up(waiter, now);
 	waiter->began = waiter->since;
+	waiter->left = now;
 	waiter->preempted = state == PERFLEDGER_WAIT_RUNNABLE;
 	if (waiter->preempted)
 		waiter->preemptor = cgroup_or_idle(waits, next);

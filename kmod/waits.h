@@ -3,6 +3,7 @@
 #define _PL_WAITS_H
 
 #include "wait_causes.h"
+#include "wait_stacks.h"
 #include "waiters.h"
 
 struct pl_ledger;
@@ -14,6 +15,7 @@ struct pl_waits_cpu {
 	u64 *stats;			/* enum perfledger_wait of the running task's account, or NULL */
 	u64 start;			/* of the slice that @stats is charged for */
 	struct pl_causes *live;
+	struct pl_stack_sampler *sampler;	/* or NULL; any CPU may replace it, as under RCU */
 	u64 lost;			/* turns of threads that had no waiter */
 
 	struct pl_causes *retired;	/* the reader's */
@@ -37,6 +39,15 @@ struct pl_waits {
 	struct pl_waiter_chunk *dump_chunk;
 	unsigned int dump_cpu, dump_next;
 };
+
+/* Under the waiter's lock. */
+static inline u64 pl_waiter_time_off_cpu(const struct pl_waits *waits,
+					 const struct pl_waiter *waiter, u64 now)
+{
+	u64 left = max(waiter->left, READ_ONCE(waits->epoch));
+
+	return now > left ? now - left : 0;
+}
 
 /* The waiters that a table which may grow keeps free. At half of this it asks for a snapshot. */
 #define PL_SPARE_WAITERS 2048

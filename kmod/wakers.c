@@ -6,6 +6,7 @@
 #include <trace/events/timer.h>
 
 #include "compat.h"
+#include "irqs.h"
 #include "tracepoints.h"
 #include "wakers.h"
 
@@ -16,17 +17,6 @@ struct interrupts {
 };
 
 static DEFINE_PER_CPU(struct interrupts, interrupts);
-
-static const char softirq_names[NR_SOFTIRQS][TASK_COMM_LEN] = {
-	[HI_SOFTIRQ] = "HI",
-	[NET_TX_SOFTIRQ] = "NET_TX",
-	[NET_RX_SOFTIRQ] = "NET_RX",
-	[BLOCK_SOFTIRQ] = "BLOCK",
-	[IRQ_POLL_SOFTIRQ] = "IRQ_POLL",
-	[TASKLET_SOFTIRQ] = "TASKLET",
-	[SCHED_SOFTIRQ] = "SCHED",
-	[RCU_SOFTIRQ] = "RCU",
-};
 
 /* Describes the hard or soft interrupt that is running. Call it with interrupts off. */
 void pl_waker_init_interrupt(struct pl_waker *waker)
@@ -49,7 +39,7 @@ void pl_waker_init_interrupt(struct pl_waker *waker)
 		waker->cause = PERFLEDGER_CAUSE_SOFTIRQ;
 		waker->irq = now->softirq;
 		if (now->softirq < NR_SOFTIRQS)
-			memcpy(waker->name, softirq_names[now->softirq], sizeof(waker->name));
+			memcpy(waker->name, pl_softirq_names[now->softirq], sizeof(waker->name));
 	}
 }
 

@@ -22,6 +22,8 @@ definitions:
   - { name: max-waiters, type: const, value: 262144 }
   - { name: wait-buckets, type: const, value: 24 }
   - { name: waits-len, type: const, value: 33 }
+  - { name: stack-period, type: const, value: 1000000 }
+  - { name: max-stack-copy, type: const, value: 14336 }
   - { name: recv-size, type: const, value: 32768 }
   - { name: max-argv, type: const, value: 8192 }
   - { name: min-queue-size, type: const, value: 16384 }
@@ -32,7 +34,7 @@ definitions:
     name: session-flags
     type: flags
     name-prefix: perfledger-session-
-    entries: [ threads, exec-maps, data-maps, all-files, no-wake, argv, waits ]
+    entries: [ threads, exec-maps, data-maps, all-files, no-wake, argv, waits, ticks, irqs ]
   -
     name: hooks
     type: flags
@@ -63,6 +65,11 @@ definitions:
     name: cause
     type: enum
     entries: [ preempted, queued, thread, timer, irq, softirq ]
+  -
+    name: irq-kind
+    type: enum
+    name-prefix: perfledger-irq-
+    entries: [ device, cpu, soft ]
 
 attribute-sets:
   -
@@ -139,6 +146,12 @@ attribute-sets:
         doc: The waits of one thread that had one cause, and ended since the last snapshot.
         type: nest
         nested-attributes: record
+      - { name: wait-stack, type: nest, nested-attributes: record, doc: A waiting thread. }
+      -
+        name: irq-counts
+        doc: One interrupt on one CPU, since the last snapshot.
+        type: nest
+        nested-attributes: record
   -
     name: counter
     enum-name: perfledger-counter-attr
@@ -211,6 +224,13 @@ attribute-sets:
       - { name: by-cgroup, type: u64, doc: Absent for an interrupt and for the idle task. }
       - { name: lost-waits, type: u64, doc: How often a thread found no room for its state. }
       - { name: lost-causes, type: u64, doc: Waits that are in no wait-cause. }
+      - { name: ticks, type: binary, sub-type: u64, doc: User and system time. Absent if zero. }
+      - { name: interrupted, type: u64, doc: The time that interrupts took. Absent if zero. }
+      - { name: irq-kind, type: u32, enum: irq-kind }
+      - { name: irq, type: u32 }
+      - { name: kernel-stack, type: binary, sub-type: u64, doc: Innermost first. }
+      - { name: user-regs, type: binary, sub-type: u64, doc: By DWARF number; then the pc. }
+      - { name: user-stack, type: binary, checks: { max-len: max-stack-copy } }
 
 operations:
   enum-name: perfledger-cmd
@@ -241,7 +261,7 @@ operations:
         reply:
           attributes: [ fork, exec, argv, rename, exit, mmap, cgroup-mkdir, cgroup-rename,
                         cgroup-rmdir, thread-counts, cgroup-counts, cpu-counts, open-wait,
-                        wait-cause, status ]
+                        wait-cause, irq-counts, status ]
     -
       name: get-tasks
       doc: Every live thread. Needs no session.
@@ -282,3 +302,17 @@ operations:
       attribute-set: perfledger
       event:
         attributes: [ snapshot ]
+    -
+      name: attach-stacks
+      doc: Has a sampling dummy event of one CPU take a sample where a wait ends.
+      attribute-set: perfledger
+      do:
+        request:
+          attributes: [ fd ]
+    -
+      name: get-stacks
+      doc: The stacks of the threads that are still waiting.
+      attribute-set: perfledger
+      dump:
+        reply:
+          attributes: [ wait-stack ]

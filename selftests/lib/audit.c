@@ -21,7 +21,7 @@ static void audit_balance(const struct records *rows, const struct record *cpu, 
 		      amount(cpu->unattributed_runtime, cpu->unattributed_counts, index);
 
 	for_each_record(row, rows)
-		if (row->type == type)
+		if (row->type == type || row->type == PERFLEDGER_A_IRQ_COUNTS)
 			sum += amount(row->runtime, row->counts, index);
 	MUST_BE(sum == total, "CPU %ld, amount %d: records of type %d make %ld, the total is %ld",
 		cpu->cpu, index, type, sum, total);
@@ -31,11 +31,16 @@ static void audit_cpu(const struct session *session, const struct records *rows,
 		      const struct record *cpu)
 {
 	bool has_threads = session->flags & PERFLEDGER_SESSION_THREADS;
+	bool has_irqs = session->flags & PERFLEDGER_SESSION_IRQS;
 
 	for_each_record(row, rows) {
 		MUST(row->cpu == cpu->cpu);
 		MUST(row->type == PERFLEDGER_A_CGROUP_COUNTS ||
+		     (has_irqs && row->type == PERFLEDGER_A_IRQ_COUNTS) ||
 		     (has_threads && row->type == PERFLEDGER_A_THREAD_COUNTS));
+		MUST(has_irqs || !HAS(row, INTERRUPTED));
+		MUST(!HAS(row, TICKS) || (session->flags & PERFLEDGER_SESSION_TICKS &&
+					  row->ticks[0] >= 0 && row->ticks[1] >= 0));
 	}
 	for (int index = RUNTIME; index < session->nr_counters; index++) {
 		audit_balance(rows, cpu, PERFLEDGER_A_CGROUP_COUNTS, index);
@@ -48,7 +53,7 @@ static void audit_cpu(const struct session *session, const struct records *rows,
 /* The second balance, of one record. */
 static void audit_lifetime(const struct record *row)
 {
-	int64_t sum = row->runtime, count = 0;
+	int64_t sum = row->runtime + row->interrupted, count = 0;
 
 	for (int i = 0; i < PERFLEDGER_WAITS_LEN; i++)
 		MUST_BE(row->waits[i] >= 0, "wait %d wrapped around: %ld", i, row->waits[i]);

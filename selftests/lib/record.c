@@ -6,7 +6,7 @@
 
 #include "must.h"
 
-enum format { U32 = 1, U64, STRING, COMM, ARRAY, WAIT_ARRAY, BUILD_ID, ARGV };
+enum format { U32 = 1, U64, STRING, COMM, ARRAY, WAIT_ARRAY, BUILD_ID, ARGV, PAIR, WORDS, STACK };
 
 #define FIELD(attr, format, member) \
 	[PERFLEDGER_REC_##attr] = { format, offsetof(struct record, member) }
@@ -70,6 +70,13 @@ static const struct {
 	FIELD(BY_CGROUP, U64, by_cgroup),
 	FIELD(LOST_WAITS, U64, lost_waits),
 	FIELD(LOST_CAUSES, U64, lost_causes),
+	FIELD(TICKS, PAIR, ticks),
+	FIELD(INTERRUPTED, U64, interrupted),
+	FIELD(IRQ_KIND, U32, irq_kind),
+	FIELD(IRQ, U32, irq),
+	FIELD(KERNEL_STACK, WORDS, kernel_stack),
+	FIELD(USER_REGS, WORDS, user_regs),
+	FIELD(USER_STACK, STACK, user_stack),
 };
 
 #define A(attr) (1ULL << PERFLEDGER_REC_##attr)
@@ -107,9 +114,17 @@ static const struct layout {
 	[PERFLEDGER_A_CGROUP_RMDIR] = { .required = NAMED_CGROUP },
 	[PERFLEDGER_A_THREAD_COUNTS] = {
 		.required = AMOUNTS | THREAD | A(CGROUP),
-		.brackets = { A(WAITS) },
+		.brackets = { A(WAITS), A(TICKS), A(INTERRUPTED) },
 	},
-	[PERFLEDGER_A_CGROUP_COUNTS] = { .required = AMOUNTS | A(CGROUP), .brackets = { A(WAITS) } },
+	[PERFLEDGER_A_CGROUP_COUNTS] = {
+		.required = AMOUNTS | A(CGROUP),
+		.brackets = { A(WAITS), A(TICKS), A(INTERRUPTED) },
+	},
+	[PERFLEDGER_A_IRQ_COUNTS] = { .required = AMOUNTS | A(IRQ_KIND) | A(IRQ) | A(COMM) },
+	[PERFLEDGER_A_WAIT_STACK] = {
+		.required = A(TIME) | THREAD | A(CGROUP) | A(DURATION) | A(KERNEL_STACK),
+		.brackets = { A(USER_REGS) | A(USER_STACK) },
+	},
 	[PERFLEDGER_A_OPEN_WAIT] = { .required = A(CPU) | A(CGROUP) | A(WAITS), .brackets = { THREAD } },
 	[PERFLEDGER_A_WAIT_CAUSE] = {
 		.required = A(CPU) | A(CGROUP) | A(CAUSE) | A(WAIT_STATE) | A(NR_WAITS) | A(DURATION),
@@ -164,6 +179,15 @@ static void check_bytes(enum format format, const char *data, int size, int nr_c
 	case ARGV:
 		MUST(size <= PERFLEDGER_MAX_ARGV);
 		break;
+	case PAIR:
+		MUST(size == 2 * sizeof(uint64_t));
+		break;
+	case WORDS:
+		MUST(size % sizeof(uint64_t) == 0);
+		break;
+	case STACK:
+		MUST(size <= PERFLEDGER_MAX_STACK_COPY);
+		break;
 	case WAIT_ARRAY:
 		MUST(size == PERFLEDGER_WAITS_LEN * (int)sizeof(uint64_t));
 		break;
@@ -196,6 +220,10 @@ static void decode_field(struct record *record, const struct nlattr *attr, int n
 		record->build_id_len = size;
 	if (format == ARGV)
 		record->argv_len = size;
+	if (format == STACK)
+		record->user_stack_len = size;
+	if (type == PERFLEDGER_REC_KERNEL_STACK)
+		record->nr_frames = size / sizeof(uint64_t);
 }
 
 static void check_layout(const struct record *record)

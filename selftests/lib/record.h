@@ -28,6 +28,9 @@ struct record {
 	int64_t lost_waits, lost_causes;
 	const char *by_name;
 	const int64_t *waits;
+	int64_t interrupted, irq_kind, irq, nr_frames, user_stack_len;
+	const int64_t *ticks, *kernel_stack, *user_regs;
+	const char *user_stack;
 	const uint8_t *build_id;
 	const int64_t *counts, *idle_counts, *unattributed_counts;
 };

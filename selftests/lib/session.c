@@ -147,3 +147,18 @@ struct request *request__typical(int cmd)
 		return request;
 	}
 }
+
+int stack_event(int cpu)
+{
+	struct perf_event_attr attr = software_event(PERF_COUNT_SW_DUMMY);
+
+	attr.sample_period = 1;
+	attr.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN;
+	return perf_open(attr, -1, cpu, -1, 0);
+}
+
+int session__attach_stacks(struct session *session, int fd)
+{
+	return session__call(session, request__u32(request__new(PERFLEDGER_CMD_ATTACH_STACKS),
+						   PERFLEDGER_A_FD, fd));
+}

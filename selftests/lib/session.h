@@ -11,6 +11,8 @@
 #define EXEC_MAPS	PERFLEDGER_SESSION_EXEC_MAPS
 #define DATA_MAPS	PERFLEDGER_SESSION_DATA_MAPS
 #define WITH_WAITS	PERFLEDGER_SESSION_WAITS
+#define WITH_TICKS	PERFLEDGER_SESSION_TICKS
+#define WITH_IRQS	PERFLEDGER_SESSION_IRQS
 #define ALL_FILES	PERFLEDGER_SESSION_ALL_FILES
 
 /* A size of zero takes the module's default. The number of counters defaults to NR_COUNTERS. */
@@ -40,6 +42,10 @@ struct records *session__read_past_exit(struct session *session, pid_t tid);
 struct records *session__dump(struct session *session, int cmd);
 int session__get_maps(struct session *session, pid_t pid);
 int session__take_file(struct session *session, int64_t file);
+
+/* An enabled event for ATTACH_STACKS. Its samples have the tid, the period and the callchain. */
+int stack_event(int cpu);
+int session__attach_stacks(struct session *session, int fd);
 
 /* A well-formed request for any command from OPEN to TAKE_FILE. */
 struct request *request__typical(int cmd);

@@ -13,7 +13,8 @@
 
 struct request *request__new(int cmd)
 {
-	bool is_dump = cmd >= PERFLEDGER_CMD_READ && cmd <= PERFLEDGER_CMD_GET_CGROUPS;
+	bool is_dump = (cmd >= PERFLEDGER_CMD_READ && cmd <= PERFLEDGER_CMD_GET_CGROUPS) ||
+		       cmd == PERFLEDGER_CMD_GET_STACKS;
 	struct request *request = calloc(1, sizeof(*request));
 
 	request->header.nlmsg_len = NLMSG_LENGTH(GENL_HDRLEN);

@@ -41,7 +41,8 @@ static inline struct session_options small_session(void)
 	int often = ANY_OF(0, THREADS | EXEC_MAPS, THREADS | EXEC_MAPS, PERFLEDGER_SESSION_NO_WAKE);
 
 	return OPTIONS(.flags = below(2 * ALL_FILES) | often | ANY_OF(0, PERFLEDGER_SESSION_ARGV) |
-				ANY_OF(0, WITH_WAITS, WITH_WAITS),
+				ANY_OF(0, WITH_WAITS, WITH_WAITS) | ANY_OF(0, WITH_TICKS) |
+				ANY_OF(0, WITH_IRQS),
 		       .queue_size = ANY_OF(16384, 20000, 262144),
 		       .table_size = ANY_OF(16, 17, 100, 0));
 }

@@ -220,6 +220,30 @@ TEST_F(failing, other_commands)
 	EXPECT_LT(0, refusals);
 }
 
+TEST_F(failing, stacks_of_waits)
+{
+	struct session *session = session__start(OPTIONS(.flags = THREADS | WITH_WAITS));
+	struct request *requests[] = {
+		request__u32(request__new(PERFLEDGER_CMD_ATTACH_STACKS), PERFLEDGER_A_FD,
+			     TRY(stack_event(0))),
+		request__new(PERFLEDGER_CMD_GET_STACKS),
+	};
+	int steps = 0, refusals = 0, error;
+
+	for (size_t i = 0; i < ARRAY_SIZE(requests); i++) {
+		for (int step = 1; FAILS_AT(step, error = try_call(session, requests[i])); step++) {
+			steps++;
+			refusals += !!error;
+			first_error(session);
+		}
+	}
+	WAIT_UNTIL(COUNT(session__dump(session, PERFLEDGER_CMD_GET_STACKS), WAIT_STACK, .tid = 1));
+	close(session->fd);
+	WAIT_UNTIL(!module_users());
+	report(steps, refusals);
+	EXPECT_LT(0, refusals);
+}
+
 /* As the first session, so that the hooks are attached too. That is slow: the short form skips. */
 TEST_F(failing, first_open)
 {
@@ -228,7 +252,7 @@ TEST_F(failing, first_open)
 	bool failed;
 
 	seed_random(0);
-	request__u32(request, PERFLEDGER_A_FLAGS, THREADS | EXEC_MAPS | WITH_WAITS);
+	request__u32(request, PERFLEDGER_A_FLAGS, THREADS | EXEC_MAPS | WITH_WAITS | WITH_IRQS);
 	request__u32(request, PERFLEDGER_A_QUEUE_SIZE, PERFLEDGER_MIN_QUEUE_SIZE);
 	do {
 		struct session *session = session__connect();

@@ -140,6 +140,24 @@ static void dump_some_maps(struct session *session)
 	act_on(session, session->records);
 }
 
+static void take_stacks(struct session *session)
+{
+	/* The CPU may be offline. */
+	int fd = stack_event(below(nr_cpus()));
+	long size = 17L * getpagesize();
+
+	if (fd >= 0) {
+		void *ring = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+		MUST(!session__attach_stacks(session, fd));
+		nap(100);
+		if (ring != MAP_FAILED)
+			TRY(munmap(ring, size));
+		close(fd);
+	}
+	session__dump(session, PERFLEDGER_CMD_GET_STACKS);
+}
+
 static void run_client(void)
 {
 	for (;;) {
@@ -154,6 +172,8 @@ static void run_client(void)
 				act_on(session, session__read(session));
 			if (one_in(4))
 				dump_some_maps(session);
+			if (session->flags & WITH_WAITS && one_in(4))
+				take_stacks(session);
 			if (one_in(4))
 				session__dump(session, PERFLEDGER_CMD_GET_CGROUPS);
 		} while (!one_in(12));

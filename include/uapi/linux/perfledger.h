@@ -49,6 +49,11 @@
  *
  *     threads + idle + unattributed == cgroups + idle + unattributed == total
  *
+ *   With PERFLEDGER_SESSION_IRQS, IRQ_COUNTS come among the CGROUP_COUNTS, and are
+ *   one more term of both sums. INTERRUPTED is the time that they took from a
+ *   thread or cgroup, whose RUNTIME leaves it out. On PREEMPT_RT, softirqs stay with
+ *   the threads that run them. TICKS and INTERRUPTED are absent if they are zero.
+ *
  *   With PERFLEDGER_SESSION_WAITS, a snapshot's OPEN_WAIT and WAIT_CAUSE records
  *   come before its STATUS. See "Waits" below.
  *
@@ -72,6 +77,20 @@
  *   be taken once. It is held until the first READ that starts after all records
  *   naming it were delivered, and for at most PERFLEDGER_HOLD_SECONDS after the
  *   last of them was made; then ESTALE.
+ *
+ * PERFLEDGER_CMD_ATTACH_STACKS: A_FD
+ *   Needs PERFLEDGER_SESSION_WAITS, and a sampling PERF_COUNT_SW_DUMMY event of one
+ *   CPU and no task (else EBADF or EINVAL), which replaces that CPU's last one.
+ *   While it is enabled, it gets a sample of each thread that comes onto the CPU
+ *   after PERFLEDGER_STACK_PERIOD or more off any CPU, with that time as its period.
+ *   A shorter wait gets one with that period, by a chance in proportion to its length.
+ *   Nothing from before the first snapshot counts. The callchain starts in the interrupt
+ *   that takes the sample. PERF_FORMAT_LOST has the losses.
+ *
+ * PERFLEDGER_CMD_GET_STACKS (dump)
+ *   Needs PERFLEDGER_SESSION_WAITS (else EINVAL). A WAIT_STACK record for each thread
+ *   that has been off any CPU for PERFLEDGER_STACK_PERIOD or more. A later sample or
+ *   record of the same wait leaves this DURATION out.
  *
  * PERFLEDGER_CMD_WAKE (from the module, sequence number 0): [A_SNAPSHOT]
  *   Asks for a READ: the queue is filling or a file is held. With A_SNAPSHOT it
@@ -108,13 +127,16 @@
  * A_CGROUP_MKDIR   TIME CGROUP PARENT_CGROUP NAME
  * A_CGROUP_RENAME  TIME CGROUP PARENT_CGROUP NAME      (cgroup v1 only)
  * A_CGROUP_RMDIR   TIME CGROUP PARENT_CGROUP NAME
- * A_THREAD_COUNTS  CPU thread CGROUP RUNTIME COUNTS
- * A_CGROUP_COUNTS  CPU CGROUP RUNTIME COUNTS           (its own, without descendants)
+ * A_THREAD_COUNTS  CPU thread CGROUP RUNTIME COUNTS [TICKS] [INTERRUPTED]
+ * A_CGROUP_COUNTS  CPU CGROUP RUNTIME COUNTS [TICKS] [INTERRUPTED]
+ *                  Its own, without descendants.
+ * A_IRQ_COUNTS     CPU IRQ_KIND IRQ COMM RUNTIME COUNTS (without those nested in it)
  * A_CPU_COUNTS     CPU CPU_FLAGS RUNTIME COUNTS IDLE_RUNTIME IDLE_COUNTS
  *                  UNATTRIBUTED_RUNTIME UNATTRIBUTED_COUNTS UNATTRIBUTED_SLICES UNMEASURED
  * A_OPEN_WAIT      CPU [thread] CGROUP WAITS           (CPU is where it last was)
  * A_WAIT_CAUSE     CPU [thread] CGROUP CAUSE WAIT_STATE NR_WAITS DURATION
  *                  [BY_TID BY_PID] [BY_NAME] [BY_CGROUP]
+ * A_WAIT_STACK     TIME thread CGROUP DURATION KERNEL_STACK [USER_REGS USER_STACK]
  * A_STATUS         TIME PRODUCED LOST_TASK LOST_MMAP LOST_CGROUP [LOST_ARGV]
  *                  [LOST_WAITS LOST_CAUSES]
  *                  Totals since OPEN: queued records received + lost == PRODUCED.
@@ -129,7 +151,8 @@
  * before the cut in an OPEN_WAIT. So every thread that is not on a CPU has one.
  * In each of these records, with a RUNTIME of 0 for OPEN_WAIT,
  *
- *     RUNTIME + RUNNABLE + SLEEPING + IO + UNINTERRUPTIBLE + STOPPED + UNKNOWN == LIFETIME
+ *     RUNTIME + INTERRUPTED + RUNNABLE + SLEEPING + IO + UNINTERRUPTIBLE + STOPPED + UNKNOWN
+ *         == LIFETIME
  *
  * A WAIT_CAUSE sums the waits of one thread that had one cause and have ended.
  * Its DURATION is their whole length, but nothing from before the first snapshot.
@@ -153,6 +176,8 @@
 #define PERFLEDGER_DIGEST_SIZE		65536
 #define PERFLEDGER_MAX_WAITERS		262144
 #define PERFLEDGER_WAIT_BUCKETS		24
+#define PERFLEDGER_STACK_PERIOD		1000000
+#define PERFLEDGER_MAX_STACK_COPY	14336
 #define PERFLEDGER_RECV_SIZE		32768
 #define PERFLEDGER_MAX_ARGV		8192
 
@@ -171,6 +196,8 @@ enum perfledger_cmd {
 	PERFLEDGER_CMD_GET_CGROUPS,
 	PERFLEDGER_CMD_TAKE_FILE,
 	PERFLEDGER_CMD_WAKE,
+	PERFLEDGER_CMD_ATTACH_STACKS,
+	PERFLEDGER_CMD_GET_STACKS,
 
 	__PERFLEDGER_CMD_MAX
 };
@@ -189,6 +216,8 @@ enum perfledger_session_flags {
 	PERFLEDGER_SESSION_NO_WAKE	= 1 << 4, /* send no WAKE: the reader keeps its own time */
 	PERFLEDGER_SESSION_ARGV		= 1 << 5, /* ARGV */
 	PERFLEDGER_SESSION_WAITS	= 1 << 6, /* WAITS, OPEN_WAIT, WAIT_CAUSE */
+	PERFLEDGER_SESSION_TICKS	= 1 << 7, /* TICKS */
+	PERFLEDGER_SESSION_IRQS		= 1 << 8, /* IRQ_COUNTS, INTERRUPTED */
 };
 
 enum perfledger_hooks {
@@ -231,6 +260,8 @@ enum perfledger_attr {
 	PERFLEDGER_A_ARGV,		/* nest, a record */
 	PERFLEDGER_A_OPEN_WAIT,		/* nest, a record */
 	PERFLEDGER_A_WAIT_CAUSE,	/* nest, a record */
+	PERFLEDGER_A_WAIT_STACK,	/* nest, a record */
+	PERFLEDGER_A_IRQ_COUNTS,	/* nest, a record */
 
 	__PERFLEDGER_A_MAX
 };
@@ -325,6 +356,26 @@ enum perfledger_rec_attr {
 	PERFLEDGER_REC_LOST_WAITS,	/* u64, how often a thread found no room */
 	PERFLEDGER_REC_LOST_CAUSES,	/* u64, waits that are in WAITS but in no WAIT_CAUSE */
 
+	PERFLEDGER_REC_TICKS,		/* u64 array, user and system time, as ticks estimate them */
+	PERFLEDGER_REC_INTERRUPTED,	/* u64 */
+	PERFLEDGER_REC_IRQ_KIND,	/* u32, enum perfledger_irq_kind */
+	PERFLEDGER_REC_IRQ,		/* u32 */
+	/*
+	 * u64 array, return addresses, innermost first, without the scheduler's. It is
+	 * empty on kernels that let no module walk another task's stack, such as 6.1.
+	 */
+	PERFLEDGER_REC_KERNEL_STACK,
+	/*
+	 * u64 array, the general registers by DWARF number, and then the program counter.
+	 * Absent for kernel threads and 32-bit programs.
+	 */
+	PERFLEDGER_REC_USER_REGS,
+	/*
+	 * binary, at most PERFLEDGER_MAX_STACK_COPY bytes from the stack pointer on. It ends
+	 * at the first page that is not in memory, and is empty if the mappings are locked.
+	 */
+	PERFLEDGER_REC_USER_STACK,
+
 	__PERFLEDGER_REC_MAX
 };
 
@@ -383,6 +434,12 @@ enum perfledger_cause {
 	PERFLEDGER_CAUSE_TIMER,
 	PERFLEDGER_CAUSE_IRQ,		/* BY_NAME is the handler's, if it is a device's */
 	PERFLEDGER_CAUSE_SOFTIRQ,	/* BY_NAME is as in /proc/softirqs */
+};
+
+enum perfledger_irq_kind {
+	PERFLEDGER_IRQ_DEVICE,		/* IRQ and COMM are as in /proc/interrupts */
+	PERFLEDGER_IRQ_CPU,		/* x86's timer and IPIs, told apart by COMM; IRQ is 0 */
+	PERFLEDGER_IRQ_SOFT,		/* COMM is as in /proc/softirqs */
 };
 
 #endif /* _UAPI_LINUX_PERFLEDGER_H */
