@@ -6,6 +6,7 @@ It needs root, the module loaded, cgroup v2, and perfledger, perf and pl-repeat 
 """
 
 import argparse
+import itertools
 import os
 import re
 import resource
@@ -156,6 +157,38 @@ def bench_waits(rig: Rig) -> None:
         row("1,000 more threads, asleep", *added(snapshot("--waits"), snapshot()))
 
 
+def bench_cpus(rig: Rig) -> None:
+    """With --icount, all CPUs share one clock. So this keeps to CPU 0, and takes the time passed."""
+    def cost(tool: Sequence[str], name: str) -> float:
+        def elapsed(times: int) -> int:
+            rig.clean()
+            start = time.monotonic_ns()
+            run(["taskset", "-c", "0", *tool, "pl-repeat", name, str(times)])
+            return time.monotonic_ns() - start
+
+        count = int(OPERATIONS[name] * rig.scale)
+        elapsed(0)
+        return statistics.median(elapsed(count) - elapsed(0) for _ in range(rig.runs)) / count
+
+    names = ["mmap", "thread"]
+    heading(f"Added for each operation, with {os.cpu_count()} CPUs", "", *names)
+    base = [cost([], name) for name in names]
+    for options in [], ["-F", "99"]:
+        row(" ".join(["perfledger record", *options]),
+            *added([cost(perfledger(rig, *options), name) for name in names], base))
+
+
+def bench_counters(rig: Rig) -> None:
+    """Groups of three events and their clock take turns on the PMU for tests."""
+    heading("Added for each switch, with multiplexed counters", "counters planned", "switch")
+    run(["insmod", f"{os.environ['PERFLEDGER_TEST_MODULES']}/test_pmu.ko"])
+    base = rig.per_operation([], "switch", OPERATIONS["switch"])
+    groups = [f"{{r{a:x},r{b:x},r{c:x}}}" for a, b, c in itertools.combinations(range(17, 32), 3)]
+    for counters in 8, 300:
+        tool = perfledger(rig, events=",".join(groups[:counters // 4]))
+        row(str(counters), *added([rig.per_operation(tool, "switch", OPERATIONS["switch"])], [base]))
+
+
 def kibibytes(text: str, *fields: str) -> int:
     return sum(int(size) for size in re.findall(rf"^(?:{'|'.join(fields)}):\s+(\d+)", text, re.M))
 
@@ -208,6 +241,7 @@ def bench_compile(rig: Rig) -> None:
 
 BENCHMARKS: dict[str, Callable[[Rig], None]] = {
     "cost": bench_cost, "scaling": bench_scaling, "hardware": bench_hardware,
+    "cpus": bench_cpus, "counters": bench_counters,
     "waits": bench_waits, "memory": bench_memory, "compile": bench_compile,
     "stacks": bench_stacks,
     "disturbance": bench_disturbance, "growth": bench_growth,

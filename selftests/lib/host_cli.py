@@ -19,7 +19,7 @@ START = 1000 * SECOND
 TOTAL, IDLE, UNATTRIBUTED, OTHER = range(4)
 LOSSES = ["task_records", "mmap_records", "cgroup_records", "unattributed_slices", "unmeasured_ns",
           "counter_off", "counter_reset", "files", "process_maps", "samples", "sample_throttles",
-          "unsampled_ns", "argv_records", "waits", "wait_causes"]
+          "unsampled_ns", "argv_records", "waits", "wait_causes", "wait_stacks"]
 FILE, VDSO, KERNEL, JIT = range(4)
 COMPLETE, STRIPPED = range(2)
 CPU, WAITS = range(2)

@@ -70,6 +70,7 @@ static int replay(char **args, bool rotate, struct target *target, GError **err)
 	counters__append_stats(counters, strstr(text, " waits=") ? 1U << STATS_WAITS : 0);
 	config.counters = (struct counter *)counters->data;
 	config.nr_counters = counters->len;
+	config.per_cpu = strstr(text, "# --per-cpu");
 	config.machine.samples = source->has_samples;
 	ret = recorder__open(&recorder, &config, source, err) ?: run(&recorder, source, rotate, err);
 	ret |= recorder__close(&recorder, ret ? NULL : err);

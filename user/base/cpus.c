@@ -42,6 +42,15 @@ GArray *cpus__parse(const char *list, GError **err)
 	return cpus;
 }
 
+int cpus__set(GArray **cpus, const char *list, GError **err)
+{
+	g_clear_pointer(cpus, g_array_unref);
+	*cpus = cpus__parse(list, err);
+	if (!*cpus)
+		return -1;
+	return (*cpus)->len ? 0 : fail(err, "the list is empty; give CPUs as in 0-3,8");
+}
+
 GArray *cpus__read(const char *path, GError **err)
 {
 	g_autofree char *list = NULL;

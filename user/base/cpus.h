@@ -12,6 +12,8 @@
 
 /* Parses a list such as "0-3,8". An empty list is an empty set. */
 GArray *cpus__parse(const char *list, GError **err);
+/* For an option: replaces *@cpus, which may be NULL, and refuses an empty list. */
+int cpus__set(GArray **cpus, const char *list, GError **err);
 GArray *cpus__read(const char *path, GError **err);
 GArray *cpus__online(GError **err);
 GArray *cpus__possible(GError **err);

@@ -5,6 +5,7 @@ const char *const thread_origin_names[NR_THREAD_ORIGINS] = {
 	[THREAD_FOUND] = "found",
 	[THREAD_FORKED] = "forked",
 	[THREAD_EXECED] = "execed",
+	[THREAD_INTERRUPT] = "interrupt",
 };
 
 const char *const file_status_names[NR_FILE_STATUSES] = {
@@ -38,6 +39,7 @@ const char *const loss_kind_names[NR_LOSS_KINDS] = {
 	[LOSS_ARGV_RECORDS] = "argv_records",
 	[LOSS_WAITS] = "waits",
 	[LOSS_WAIT_CAUSES] = "wait_causes",
+	[LOSS_WAIT_STACKS] = "wait_stacks",
 };
 
 const char *const loss_kind_cures[NR_LOSS_KINDS] = {
@@ -56,6 +58,7 @@ const char *const loss_kind_cures[NR_LOSS_KINDS] = {
 	[LOSS_ARGV_RECORDS] = "raise --queue-size, or use --no-argv",
 	[LOSS_WAITS] = "raise --table-size, or leave it out so that tables grow; the limit is 262144 threads",
 	[LOSS_WAIT_CAUSES] = "raise --table-size, or use --cgroups-only",
+	[LOSS_WAIT_STACKS] = "raise --sample-buffer, or copy less with --call-graph dwarf,8192",
 };
 
 const char *const wait_state_names[NR_WAIT_STATES] = {

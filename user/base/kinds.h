@@ -8,6 +8,9 @@
 
 #define CONTENT_ID_SIZE	32
 
+/* In place of a CPU's number, for what is not tied to one. */
+#define NO_CPU		(-1)
+
 /* No sample of perf's has room for a longer callchain. */
 #define STACK_DEPTH_MAX	8192
 
@@ -18,6 +21,7 @@ enum thread_origin {
 	THREAD_FOUND,		/* running at the start, or its birth record was lost */
 	THREAD_FORKED,
 	THREAD_EXECED,
+	THREAD_INTERRUPT,	/* no thread, but the row of an interrupt */
 	NR_THREAD_ORIGINS
 };
 
@@ -54,6 +58,7 @@ enum loss_kind {
 	LOSS_ARGV_RECORDS,
 	LOSS_WAITS,			/* times that the module had no room for a thread's state */
 	LOSS_WAIT_CAUSES,		/* waits whose cause it had no room for */
+	LOSS_WAIT_STACKS,		/* per CPU: no room in its ring */
 	NR_LOSS_KINDS
 };
 

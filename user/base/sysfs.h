@@ -4,6 +4,8 @@
 
 #include <glib.h>
 
+#define CGROUP_MOUNT "/sys/fs/cgroup"
+
 /* Returns a small text file's contents, stripped of outer white space, or NULL on failure. */
 char *sysfs__read(const char *path_fmt, ...) G_GNUC_PRINTF(1, 2);
 

@@ -41,6 +41,10 @@ const struct stat_info stat_infos[NR_TASK_STATS] = {
 	[STAT_SYSTEM] = { "system_ns", STATS_TICKS, TICKS, "sys", "system_seconds_total",
 			  "Time in the kernel, as the kernel estimates it from timer ticks." },
 
+	[STAT_INTERRUPTED] = { "interrupted_ns", STATS_IRQS, STAT_IS_TIME | STAT_IS_SPARSE,
+			       "interrupted", "interrupted_seconds_total",
+			       "Time that interrupts took from threads that were on a CPU." },
+
 	[STAT_RUNNABLE] = { "runnable_ns", STATS_WAITS, STAT_IS_TIME, "runnable",
 			    "runnable_seconds_total", "Time waiting for a CPU." },
 	[STAT_SLEEPING] = { "sleeping_ns", STATS_WAITS, STAT_IS_TIME, "sleeping",
@@ -75,6 +79,7 @@ const struct stat_info stat_infos[NR_TASK_STATS] = {
 
 const char *const stat_group_keys[NR_STAT_GROUPS] = {
 	[STATS_TICKS] = "tick_estimate",
+	[STATS_IRQS] = "irqs",
 	[STATS_WAITS] = "waits",
 	[STATS_THROTTLING] = "waits",
 };

@@ -16,6 +16,8 @@ enum task_stat {
 	STAT_USER,
 	STAT_SYSTEM,
 
+	STAT_INTERRUPTED,
+
 	STAT_RUNNABLE,
 	STAT_SLEEPING,
 	STAT_IO,
@@ -38,6 +40,7 @@ enum task_stat {
 /* Neighbours in the enum that a recording has all or none of, and that an event has as an array. */
 enum stat_group {
 	STATS_TICKS,
+	STATS_IRQS,
 	STATS_WAITS,
 	STATS_THROTTLING,
 	NR_STAT_GROUPS

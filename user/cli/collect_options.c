@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/perfledger.h>
 
+#include "base/cpus.h"
 #include "base/error.h"
 #include "base/units.h"
 #include "cli/collect_options.h"
@@ -55,6 +56,23 @@ static int add_filter(void *data, const char *text, GError **err)
 	return 0;
 }
 
+static int set_cpus(void *data, const char *list, GError **err)
+{
+	g_autoptr(GArray) present = cpus__present(err);
+	GArray **cpus = data;
+
+	if (!present || cpus__set(cpus, list, err))
+		return -1;
+	for (guint i = 0; i < (*cpus)->len; i++) {
+		if (!cpus__has(present, cpus__at(*cpus, i))) {
+			g_autofree char *choices = cpus__format(present);
+
+			return fail(err, "there is no CPU %d; choose from %s", cpus__at(*cpus, i), choices);
+		}
+	}
+	return 0;
+}
+
 void collect_options__init(struct collect_options *collect, struct options *opts)
 {
 	struct collect_config *config = &collect->config;
@@ -63,6 +81,7 @@ void collect_options__init(struct collect_options *collect, struct options *opts
 		.config.groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
 		.config.warnings = g_ptr_array_new_with_free_func(g_free),
 		.config.interval = NSEC_PER_SEC,
+		.config.stat_groups = 1U << STATS_TICKS,
 		.events = g_ptr_array_new(),
 		.filters = g_ptr_array_new_with_free_func(g_free),
 	};
@@ -76,6 +95,8 @@ void collect_options__init(struct collect_options *collect, struct options *opts
 			  "running threads, without the rest of their processes");
 	options__callback(opts, 'G', "cgroup", "PATH,...", add_cgroups, &config->target,
 			  "cgroups, and all below them; they need not exist yet");
+	options__callback(opts, 'C', "cpu", "LIST", set_cpus, &config->cpus,
+			  "only on these CPUs, as in 0-3,8; everything there, unless -p or -G");
 
 	options__section(opts, "Counting");
 	options__callback(opts, 'e', "event", "EVENT,...", add_events, collect,
@@ -86,8 +107,12 @@ void collect_options__init(struct collect_options *collect, struct options *opts
 			  "the length of an interval");
 	options__duration(opts, 0, "duration", "SECONDS", &config->duration, NSEC_PER_SEC,
 			  "stop after this long");
+	options__flag(opts, 0, "per-cpu", &config->per_cpu,
+		      "keep the counts of each thread and cgroup apart for each CPU");
+	options__flag(opts, 0, "irqs", &collect->irqs,
+		      "charge interrupts to rows of their own, not to what they interrupt");
 	options__flag(opts, 0, "waits", &collect->waits,
-		      "also the time off a CPU, and who preempted and woke whom");
+		      "also the time off a CPU, who preempted and woke whom, and with -g where");
 	options__flag(opts, 0, "cgroups-only", &config->cgroups_only,
 		      "no threads or mappings, and fewer reads of the counters");
 	options__flag(opts, 0, "no-argv", &config->no_argv,
@@ -108,6 +133,7 @@ void collect_options__release(struct collect_options *collect)
 	g_ptr_array_unref(collect->events);
 	g_ptr_array_unref(collect->filters);
 	g_free(collect->sample_filter);
+	g_clear_pointer(&collect->config.cpus, g_array_unref);
 	event__free(collect->config.sampling.event);
 	metric_options__release(&collect->metrics);
 	g_free(collect->config.metrics);
@@ -128,7 +154,7 @@ static int choose_scope(struct collect_options *collect, const struct options *o
 		target->scope = SCOPE_PID;
 	else if (target->cgroups->len)
 		target->scope = SCOPE_CGROUP;
-	else if (collect->all || (!config->command && options__given(opts, "listen")))
+	else if (collect->all || config->cpus || (!config->command && options__given(opts, "listen")))
 		target->scope = SCOPE_ALL;
 	else if (!config->command)
 		return fail_usage(err, "there is nothing to follow; give a command, -a, -p or -G");
@@ -188,6 +214,10 @@ int collect_options__parse(struct collect_options *collect, struct options *opts
 	config->queue_size = collect->queue_size;
 	if (collect->waits || options__given(opts, "delays") || options__given(opts, "wakers"))
 		config->stat_groups |= 1U << STATS_WAITS;
+	if (collect->irqs)
+		config->stat_groups |= 1U << STATS_IRQS;
+	if (config->cpus && config->stat_groups & 1U << STATS_WAITS)
+		return fail_usage(err, "-C does not go with --waits, as a thread waits on no CPU; record with --per-cpu, and give -C to report");
 
 	if (collect_options__sample(collect, false, err))
 		return -1;

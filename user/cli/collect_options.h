@@ -8,9 +8,10 @@
 
 struct collect_options {
 	struct collect_config config;
+	bool waits;
 
 	/* private */
-	bool all, waits;
+	bool all, irqs;
 	GPtrArray *events, *filters;
 	char *sample_filter;
 	bool has_sample_event;	/* --sample-event came before the latest -e */

@@ -154,6 +154,7 @@ int cmd_diff(int argc, char **argv, GError **err)
 	options__time_range(opts, &common.filter);
 	options__thread_filter(opts, &common.filter);
 	options__cgroup_filter(opts, &common.filter);
+	options__cpu_filter(opts, &common.filter);
 	options__code_filter(opts, &common.filter);
 	options__inline(opts, &common.filter);
 	options__wait_profile(opts, &common.filter);

@@ -38,6 +38,17 @@ void options__cgroup_filter(struct options *opts, struct filter *filter)
 			  "only in these cgroups and their descendants; may be globs");
 }
 
+static int set_cpus(void *filter, const char *text, GError **err)
+{
+	return filter__set_cpus(filter, text, err);
+}
+
+void options__cpu_filter(struct options *opts, struct filter *filter)
+{
+	options__callback(opts, 'C', "cpu", "LIST", set_cpus, filter,
+			  "only the counts of these CPUs, as in 0-3,8");
+}
+
 static int set_time(void *filter, const char *text, GError **err)
 {
 	return filter__set_time(filter, text, err);
@@ -87,8 +98,9 @@ void options__wait_profile(struct options *opts, struct filter *filter)
 
 void options__report(struct options *opts, struct report_options *report)
 {
-	options__keys(opts, TASK_KEYS | CODE_KEYS | BY_TREE, &report->by,
+	options__keys(opts, TASK_KEYS | CODE_KEYS | BY_TREE | BY_CPU, &report->by,
 		      "what a row is; keys combine, as in comm,symbol (default: cgroup for -a and -G, else process)");
+	options__flag(opts, 'A', "no-aggr", &report->each_cpu, "add cpu to the keys");
 	options__string(opts, 's', "sort", "KEY", &report->sort,
 			"an event, a metric, time (the default), pid, tid, comm or cgroup; of samples also total, symbol or binary");
 	options__flag(opts, 0, "reverse", &report->reverse, "sort the other way");

@@ -12,6 +12,9 @@ void options__thread_filter(struct options *opts, struct filter *filter);
 /* --cgroup. */
 void options__cgroup_filter(struct options *opts, struct filter *filter);
 
+/* --cpu. */
+void options__cpu_filter(struct options *opts, struct filter *filter);
+
 /* --symbol and --binary. */
 void options__code_filter(struct options *opts, struct filter *filter);
 void options__inline(struct options *opts, struct filter *filter);

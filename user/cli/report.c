@@ -29,6 +29,7 @@ int cmd_report(int argc, char **argv, GError **err)
 	options__time_range(opts, &report.filter);
 	options__thread_filter(opts, &report.filter);
 	options__cgroup_filter(opts, &report.filter);
+	options__cpu_filter(opts, &report.filter);
 	metric_options__init(&wanted, opts);
 	rec = options__parse_recording(opts, &report.filter, argc, argv, err);
 	if (!rec || report_options__choose_keys(&report, false, err))

@@ -165,6 +165,10 @@ int cmd_stat(int argc, char **argv, GError **err)
 	ret = ret ?: report_options__choose_keys(&run.options,
 						 sampling__is_on(&collect.config.sampling), err);
 	ret = ret ?: collect_options__sample(&collect, run.options.by & CODE_KEYS, err);
+	if (run.options.by & BY_CPU && run.options.by != BY_CPU)
+		collect.config.per_cpu = true;
+	if (run.options.by & CODE_KEYS && collect.waits && collect.config.sampling.callers)
+		run.options.filter.profile = PROFILE_WAITS;
 	ret = ret ?: start(&run, &collect.config, err);
 	report_options__clear(&run.options);
 	return ret;

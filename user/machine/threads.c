@@ -440,3 +440,8 @@ void threads__free(struct threads *threads)
 	g_hash_table_unref(threads->processes);
 	g_free(threads);
 }
+
+uint64_t threads__new_id(struct threads *threads)
+{
+	return ++threads->last_id;
+}

@@ -86,6 +86,9 @@ void threads__free(struct threads *threads);
 struct thread *threads__findnew(struct threads *threads, const struct thread_info *info,
 				uint64_t time);
 
+/* An id that no thread has or will have. */
+uint64_t threads__new_id(struct threads *threads);
+
 /* The latest process with that pid and exec id, or NULL. */
 struct process *threads__find_process(struct threads *threads, uint32_t pid, uint64_t exec_id);
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/cpus.h"
 #include "base/error.h"
 #include "query/aggregate.h"
 
@@ -50,14 +51,14 @@ static uint32_t *find_slot(const struct aggregate *agg, const struct task_key *k
 {
 	const struct tuple id = task_key__identity(key, agg->query.keys);
 	uint64_t hash = (id.word[0] ^ (id.word[1] ^ id.word[2] * GOLDEN_RATIO) * GOLDEN_RATIO);
-	size_t at = hash * GOLDEN_RATIO >> (64 - agg->slot_bits);
+	size_t at = (hash + id.word[3]) * GOLDEN_RATIO >> (64 - agg->slot_bits);
 
 	for (; agg->slots[at]; at = (at + 1) & ((1UL << agg->slot_bits) - 1)) {
 		const struct tuple other =
 			task_key__identity(&row_at(agg, agg->slots[at] - 1)->key, agg->query.keys);
 
 		if (other.word[0] == id.word[0] && other.word[1] == id.word[1] &&
-		    other.word[2] == id.word[2])
+		    other.word[2] == id.word[2] && other.word[3] == id.word[3])
 			break;
 	}
 	return &agg->slots[at];
@@ -90,6 +91,44 @@ static uint32_t find_row(struct aggregate *agg, const struct task_key *key)
 	return *slot - 1;
 }
 
+static bool is_on_wanted_cpu(const struct aggregate *agg, int cpu)
+{
+	const GArray *cpus = agg->query.filter->cpus;
+
+	return !cpus || cpus__has(cpus, cpu);
+}
+
+/* Throttling happens to a cgroup as a whole, and not to a thread or on one CPU. */
+static bool is_throttling(const struct counter_set *set, const struct counts_row *counts)
+{
+	unsigned int throttled = set->stat_values[STAT_THROTTLED];
+
+	return throttled && counts->values[throttled];
+}
+
+static int add_cpu_balance(const struct cpu_balance_row *balance, void *arg, GError **err)
+{
+	struct aggregate *agg = arg;
+	uint32_t index;
+
+	if (!is_on_wanted_cpu(agg, balance->cpu))
+		return 0;
+	if (balance->kind != BALANCE_FOLLOWED)
+		counter_set__add(agg->counters, balance__line(agg->balance, balance->kind),
+				 balance->values);
+	if (!query__needs_only_cpus(&agg->query))
+		return 0;
+
+	/* A CPU that was idle all the time has a row too. */
+	index = find_row(agg, &(struct task_key){ .cpu = balance->cpu });
+	if (balance->kind == BALANCE_FOLLOWED) {
+		counter_set__add(agg->counters, row_at(agg, index)->values, balance->values);
+		counter_set__add(agg->counters, balance__line(agg->balance, BALANCE_ROWS),
+				 balance->values);
+	}
+	return 0;
+}
+
 static int add_counts(const struct counts_row *counts, void *arg, GError **err)
 {
 	struct aggregate *agg = arg;
@@ -101,6 +140,9 @@ static int add_counts(const struct counts_row *counts, void *arg, GError **err)
 	struct row *row;
 	uint32_t index;
 
+	if (!is_on_wanted_cpu(agg, counts->cpu) ||
+	    (query->keys != BY_CGROUP && is_throttling(set, counts)))
+		return 0;
 	if ((query->keys != BY_CGROUP || filter__has_threads(query->filter)) &&
 	    recording__thread(query->rec, counts->thread, &thread, err))
 		return -1;
@@ -120,6 +162,7 @@ static int add_counts(const struct counts_row *counts, void *arg, GError **err)
 		key.id = node->first;
 	}
 
+	key.cpu = query->keys & BY_CPU ? counts->cpu : 0;
 	index = find_row(agg, &key);
 	row = row_at(agg, index);
 	if (row->key.cgroup != cgroup)
@@ -214,6 +257,21 @@ static void sum_subtrees(struct aggregate *agg)
 	}
 }
 
+/* With a list of CPUs, the balance is that of those CPUs. */
+static int read_rows(struct aggregate *agg, GError **err)
+{
+	const struct query *query = &agg->query;
+	struct recording *rec = query->rec;
+
+	if (query__needs_only_cpus(query))
+		return recording__each_cpu_balance(rec, query->span, add_cpu_balance, agg, err);
+	if (query->filter->cpus ?
+	    recording__each_cpu_balance(rec, query->span, add_cpu_balance, agg, err) :
+	    recording__sum_balances(rec, query->span, agg->balance->values, err))
+		return -1;
+	return recording__each_count(rec, query->span, add_counts, agg, err);
+}
+
 struct aggregate *aggregate__new(const struct query *query, GError **err)
 {
 	struct recording *rec = query->rec;
@@ -231,8 +289,7 @@ struct aggregate *aggregate__new(const struct query *query, GError **err)
 	agg->row_size = sizeof(struct row) +
 			(is_tree(agg) ? 2 : 1) * agg->counters->nr_values * sizeof(uint64_t);
 
-	if (recording__sum_balances(rec, query->span, agg->balance->values, err) ||
-	    recording__each_count(rec, query->span, add_counts, agg, err)) {
+	if (read_rows(agg, err)) {
 		aggregate__free(agg);
 		return NULL;
 	}

@@ -81,6 +81,7 @@ bool balance__of_threads(const struct balance *balance, struct thread_balance *t
 	};
 	for (enum task_stat stat = STAT_RUNNABLE; stat <= STAT_STOPPED; stat++)
 		threads->waiting += stat_of_rows(balance, stat);
+	threads->waiting += stat_of_rows(balance, STAT_INTERRUPTED);
 	threads->is_exact = threads->on_cpu + threads->waiting + threads->unknown == threads->lifetime;
 	return true;
 }

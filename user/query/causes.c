@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "base/error.h"
 #include "query/causes.h"
 
 struct task {
@@ -107,8 +108,11 @@ static int longest_first(const void *a, const void *b)
 
 struct causes *causes__new(const struct query *query, enum cause_kind kind, GError **err)
 {
-	struct causes *causes = g_new(struct causes, 1);
+	struct causes *causes;
 
+	if (query__uses_cpus(query))
+		return fail_null(err, "the causes of waits are not kept for each CPU; drop -C, -A and --by cpu");
+	causes = g_new(struct causes, 1);
 	*causes = (struct causes) {
 		.sums = g_ptr_array_new(),
 		.counts = aggregate__new(query, err),

@@ -2,11 +2,11 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "base/cpus.h"
 #include "base/error.h"
+#include "base/sysfs.h"
 #include "base/text.h"
 #include "query/filter.h"
-
-#define CGROUP_MOUNT "/sys/fs/cgroup"
 
 /* An entry of a list of names. */
 struct pattern {
@@ -18,6 +18,7 @@ void filter__clear(struct filter *filter)
 {
 	g_clear_pointer(&filter->pids, g_array_unref);
 	g_clear_pointer(&filter->tids, g_array_unref);
+	g_clear_pointer(&filter->cpus, g_array_unref);
 	g_clear_pointer(&filter->comms, g_ptr_array_unref);
 	g_clear_pointer(&filter->cgroups, g_ptr_array_unref);
 	g_clear_pointer(&filter->symbols, g_ptr_array_unref);
@@ -39,6 +40,12 @@ int filter__set_time(struct filter *filter, const char *range, GError **err)
 {
 	describe(filter, "time", range);
 	return time_range__parse(range, &filter->time, err);
+}
+
+int filter__set_cpus(struct filter *filter, const char *list, GError **err)
+{
+	describe(filter, "cpu", list);
+	return cpus__set(&filter->cpus, list, err);
 }
 
 static int add_ids(GArray **ids, const char *list, GError **err)
@@ -227,10 +234,15 @@ bool filter__has_threads(const struct filter *filter)
 	       filter->exact_pid || filter->thread_search;
 }
 
+bool filter__has_tasks(const struct filter *filter)
+{
+	return filter__has_threads(filter) || filter->cgroups || filter->exact_cgroup ||
+	       filter->cgroup_search;
+}
+
 bool filter__is_empty(const struct filter *filter)
 {
-	return !filter__has_threads(filter) && !filter__has_code(filter) && !filter->cgroups &&
-	       !filter->exact_cgroup && !filter->cgroup_search;
+	return !filter__has_tasks(filter) && !filter__has_code(filter) && !filter->cpus;
 }
 
 static bool glob_matches(const struct pattern *pattern, const char *name, int flags)

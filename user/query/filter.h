@@ -14,6 +14,7 @@
 struct filter {
 	struct time_range time;
 	GArray *pids, *tids;
+	GArray *cpus;			/* as in base/cpus.h; only counts can be tested against it */
 	GPtrArray *comms, *cgroups;
 	GPtrArray *symbols, *binaries;	/* only samples can be tested against these */
 	enum profile_kind profile;	/* the one that samples are taken from */
@@ -32,6 +33,9 @@ struct filter {
 void filter__clear(struct filter *filter);
 
 int filter__set_time(struct filter *filter, const char *range, GError **err);
+
+/* Parses a list such as "0-3,8". */
+int filter__set_cpus(struct filter *filter, const char *list, GError **err);
 
 /* Each takes a list with commas. Names may hold commas too, so the whole list is also a name. */
 int filter__add_pids(struct filter *filter, const char *list, GError **err);
@@ -61,6 +65,9 @@ static inline bool filter__needs_samples(const struct filter *filter)
 {
 	return filter__has_code(filter) || filter->splits_inlined || filter->profile != PROFILE_CPU;
 }
+
+/* Whether it may leave out some thread or cgroup. */
+bool filter__has_tasks(const struct filter *filter);
 
 /* Whether it passes every task and all code, at least within its time range. */
 bool filter__is_empty(const struct filter *filter);

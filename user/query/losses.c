@@ -22,6 +22,7 @@ static const char *const what_was_lost[NR_LOSS_KINDS] = {
 	[LOSS_ARGV_RECORDS] = "records of programs' arguments",
 	[LOSS_WAITS] = "times that a thread's waits could not be followed, so its lifetime is short",
 	[LOSS_WAIT_CAUSES] = "waits that are counted, but without who caused them",
+	[LOSS_WAIT_STACKS] = "stacks of waits, of any task, that did not fit their buffer",
 };
 
 struct loss_scan {

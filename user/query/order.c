@@ -10,11 +10,12 @@ static const struct {
 	const char *name;
 	unsigned int keys;	/* of which the rows need one */
 } fixed[] = {
-	[ORDER_TIME] = { "time", TASK_KEYS | BY_TREE },
+	[ORDER_TIME] = { "time", TASK_KEYS | BY_TREE | BY_CPU },
 	[ORDER_PID] = { "pid", BY_THREAD | BY_PROCESS | BY_TREE },
 	[ORDER_TID] = { "tid", BY_THREAD },
 	[ORDER_COMM] = { "comm", BY_THREAD | BY_PROCESS | BY_COMM | BY_TREE },
 	[ORDER_CGROUP] = { "cgroup", TASK_KEYS | BY_TREE },
+	[ORDER_CPU] = { "cpu", BY_CPU },
 };
 
 int order__init(struct order *order, const char *name, bool reverse, unsigned int keys,
@@ -22,7 +23,7 @@ int order__init(struct order *order, const char *name, bool reverse, unsigned in
 {
 	g_autoptr(GString) known = g_string_new(NULL);
 
-	name = name ?: "time";
+	name = name ?: keys == BY_CPU ? "cpu" : "time";
 	*order = (struct order){
 		.kind = ORDER_EVENT,
 		.event = counter_set__find(counters, name),
@@ -75,6 +76,8 @@ static double natural_rank(const struct order *order, const struct row_counts *c
 		return row->key.pid ?: NAN;
 	case ORDER_TID:
 		return row->key.tid ?: NAN;
+	case ORDER_CPU:
+		return row->key.cpu == NO_CPU ? NAN : (double)row->key.cpu;
 	case ORDER_EVENT:
 		estimate = recorded_event__estimate(order->event, counts->values);
 		return estimate.counted ? -(double)estimate.count : NAN;

@@ -6,7 +6,7 @@
 #include "query/derived.h"
 
 struct order {
-	enum { ORDER_TIME, ORDER_PID, ORDER_TID, ORDER_COMM, ORDER_CGROUP, ORDER_EVENT,
+	enum { ORDER_TIME, ORDER_PID, ORDER_TID, ORDER_COMM, ORDER_CGROUP, ORDER_CPU, ORDER_EVENT,
 	       ORDER_STAT, ORDER_DERIVED } kind;
 	const struct recorded_event *event;
 	enum task_stat stat;

@@ -17,6 +17,7 @@ static const struct {
 	{ "symoff", "instructions" },
 	{ "line", "lines" },
 	{ "tree", "processes in a tree" },
+	{ "cpu", "CPUs" },
 };
 
 static const char *join_names(unsigned int keys, const char *separator)
@@ -78,6 +79,8 @@ int keys__parse(const char *list, unsigned int allowed, unsigned int *keys, GErr
 
 unsigned int keys__default(const struct recording *rec, const struct filter *filter)
 {
+	if (filter->cpus && !recording__meta_is(rec, META_PER_CPU, "tasks"))
+		return BY_CPU;
 	if (recording__meta_is(rec, "mode", "cgroups"))
 		return BY_CGROUP;
 	if (filter__has_threads(filter))
@@ -103,10 +106,23 @@ int query__init(struct query *query, struct recording *rec, const struct filter 
 	return recording__find_span(rec, &filter->time, &query->span, err);
 }
 
+static int check_cpus(const struct query *query, GError **err)
+{
+	if (!recording__meta(query->rec, META_PER_CPU))
+		return fail(err, "%s is from an older perfledger, which did not tell CPUs apart; record it again",
+			    recording__name(query->rec));
+	if (!recording__meta_is(query->rec, META_PER_CPU, "tasks") && !query__needs_only_cpus(query))
+		return fail(err, "%s has only the sum of each CPU; use --by cpu alone, or record with --per-cpu",
+			    recording__name(query->rec));
+	return 0;
+}
+
 int query__check(const struct query *query, GError **err)
 {
+	if (query__uses_cpus(query) && check_cpus(query, err))
+		return -1;
 	if (recording__meta_is(query->rec, "mode", "cgroups") &&
-	    (query->keys != BY_CGROUP || filter__has_threads(query->filter)))
+	    (query->keys & ~(BY_CGROUP | BY_CPU) || filter__has_threads(query->filter)))
 		return fail(err, "%s counts cgroups only, not threads; use --by cgroup, without --pid, --tid or --comm",
 			    recording__name(query->rec));
 	return 0;

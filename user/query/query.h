@@ -28,6 +28,7 @@ enum key {
 	BY_SYMOFF	= 1 << 6,
 	BY_LINE		= 1 << 7,
 	BY_TREE		= 1 << 8,	/* processes below their parents; it combines with no other */
+	BY_CPU		= 1 << 9,	/* only counts have it */
 };
 
 #define BY_DEFAULT	0
@@ -85,7 +86,18 @@ static inline struct query query__with_span(const struct query *query, struct sp
 	return (struct query){ query->rec, span, query->filter, query->keys };
 }
 
-/* Fails if the recording has no threads, and the keys or the filter need them. */
+static inline bool query__uses_cpus(const struct query *query)
+{
+	return query->keys & BY_CPU || query->filter->cpus;
+}
+
+/* Whether the sums of each CPU answer it, which a recording has even without --per-cpu. */
+static inline bool query__needs_only_cpus(const struct query *query)
+{
+	return query->keys == BY_CPU && !filter__has_tasks(query->filter);
+}
+
+/* Fails if the recording has no threads or no CPUs, and the keys or the filter need them. */
 int query__check(const struct query *query, GError **err);
 
 /* The values of a row's task keys. A field is zero if the keys do not give it, or it was lost. */
@@ -94,6 +106,7 @@ struct task_key {
 	const char *comm;		/* by process without comm, the leader's */
 	const struct cgroup *cgroup;
 	uint32_t tid, pid;
+	int cpu;			/* by CPU, it may be NO_CPU */
 };
 
 /* The key of the row that gets what @thread did in @cgroup. */
@@ -104,7 +117,7 @@ int query__task_key(const struct query *query, const struct thread *thread,
 static inline struct tuple task_key__identity(const struct task_key *key, unsigned int keys)
 {
 	return *TUPLE(key->id, keys & BY_COMM ? WORD(key->comm) : 0,
-		      keys & (BY_CGROUP | BY_THREAD) ? WORD(key->cgroup) : 0);
+		      keys & (BY_CGROUP | BY_THREAD) ? WORD(key->cgroup) : 0, key->cpu);
 }
 
 /* Names for outputs that cannot show a null. Free a cgroup's with g_free(). */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "base/error.h"
 #include "query/samples.h"
 
 static bool passes_task(const struct samples *samples, const struct profile_sample *sample)
@@ -82,10 +83,12 @@ int samples__select(struct samples *samples, struct span span, GError **err)
 
 struct samples *samples__new(const struct query *query, GError **err)
 {
-	struct profile *profile = profile__load(query->rec, query->filter->profile,
-						(struct span){}, err);
+	struct profile *profile;
 	struct samples *samples;
 
+	if (query__uses_cpus(query))
+		return fail_null(err, "samples are not kept for each CPU; to sample only some CPUs, record with -C");
+	profile = profile__load(query->rec, query->filter->profile, (struct span){}, err);
 	if (!profile)
 		return NULL;
 	samples = g_new(struct samples, 1);

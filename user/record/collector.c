@@ -29,6 +29,16 @@ struct collector {
 	uint64_t cpu_time, cpu_time_before_part;
 };
 
+static bool has_stats(const struct collect_config *config, enum stat_group group)
+{
+	return config->stat_groups & 1U << group;
+}
+
+static bool has_wait_stacks(const struct collect_config *config)
+{
+	return has_stats(config, STATS_WAITS) && config->sampling.callers;
+}
+
 static void get_status(const struct recorder *recorder, struct collect_status *status)
 {
 	status->elapsed = recorder->interval_start - recorder->machine.start;
@@ -114,6 +124,11 @@ static void describe_run(struct collector *collector)
 	outfile__meta(outfile, "start_realtime_ns", "%" PRIu64, start + clock__wall_offset());
 	if (boot_id)
 		outfile__meta(outfile, "boot_id", "%s", boot_id);
+	if (config->cpus) {
+		g_autofree char *list = cpus__format(config->cpus);
+
+		outfile__meta(outfile, META_CPU_LIST, "%s", list);
+	}
 	if (config->metrics)
 		outfile__meta(outfile, META_METRICS, "%s", config->metrics);
 	if (config->command) {
@@ -159,7 +174,8 @@ static void attach_cpu(void *arg, int cpu)
 	struct collector *collector = arg;
 	struct live_source *live = &collector->live;
 
-	if (!live->rings || !rings__reopen(live->rings, cpu))
+	if ((!live->rings || !rings__reopen(live->rings, cpu)) &&
+	    (!live->wait_stacks || !wait_stacks__reopen(live->wait_stacks, cpu)))
 		counters__attach(collector->counters, live->session, cpu, NULL);
 }
 
@@ -177,6 +193,8 @@ static int choose_counters(struct collector *collector, GError **err)
 	collector->counters = counters__new(config->groups, err);
 	if (!collector->counters)
 		return -1;
+	if (has_stats(config, STATS_WAITS) && throttling__is_available())
+		config->stat_groups |= 1U << STATS_THROTTLING;
 	counters__add_stats(collector->counters, config->stat_groups);
 	if (!config->on_counters)
 		return 0;
@@ -199,6 +217,10 @@ static int open_recorder(struct collector *collector, GError **err)
 		.nr_counters = counters__nr_columns(collector->counters),
 		.cgroups_only = config->cgroups_only,
 		.names_are_urgent = config->names_are_urgent,
+		.per_cpu = config->per_cpu,
+		.cpus = config->cpus,
+		.throttling = has_stats(config, STATS_THROTTLING),
+		.wait_stacks = has_wait_stacks(config),
 		.attach_cpu = attach_cpu,
 		.arg = collector,
 	}, &collector->live.source, err);
@@ -213,7 +235,9 @@ static uint32_t session_flags(const struct collect_config *config)
 {
 	return (config->cgroups_only ? 0 : PERFLEDGER_SESSION_THREADS) |
 	       (records_argv(config) ? PERFLEDGER_SESSION_ARGV : 0) |
-	       (config->stat_groups & 1U << STATS_WAITS ? PERFLEDGER_SESSION_WAITS : 0) |
+	       (has_stats(config, STATS_TICKS) ? PERFLEDGER_SESSION_TICKS : 0) |
+	       (has_stats(config, STATS_IRQS) ? PERFLEDGER_SESSION_IRQS : 0) |
+	       (has_stats(config, STATS_WAITS) ? PERFLEDGER_SESSION_WAITS : 0) |
 	       (config->maps != MAPS_NONE ? PERFLEDGER_SESSION_EXEC_MAPS : 0) |
 	       (sampling__is_on(&config->sampling) ? PERFLEDGER_SESSION_ALL_FILES : 0) |
 	       (config->maps == MAPS_ALL ? PERFLEDGER_SESSION_DATA_MAPS : 0);
@@ -239,6 +263,7 @@ static int start_sampling(struct collector *collector, GError **err)
 	struct sampling *sampling = &collector->config->sampling;
 	struct outfile *outfile = &collector->recorder.outfile;
 
+	sampling->cpus = collector->config->cpus;
 	if (live_source__start_sampling(&collector->live, sampling, err))
 		return -1;
 	outfile__meta(outfile, META_SAMPLE_EVENT, "%s", sampling->event->name);
@@ -246,6 +271,16 @@ static int start_sampling(struct collector *collector, GError **err)
 		      "%u", sampling->frequency ?: sampling->period);
 	outfile__meta(outfile, META_SAMPLE_CALLERS, "%d", sampling->callers);
 	return 0;
+}
+
+static int start_wait_stacks(struct collector *collector, GError **err)
+{
+	struct live_source *live = &collector->live;
+
+	live->wait_stacks = wait_stacks__new(&collector->config->sampling, live->session,
+					     &live->source, err);
+	outfile__meta(&collector->recorder.outfile, META_WAIT_STACKS, "1");
+	return live->wait_stacks ? 0 : -1;
 }
 
 static void warn_of_missing_hooks(const struct session *session, GPtrArray *warnings)
@@ -309,6 +344,8 @@ static void write_warnings(struct collector *collector)
 	warn_of_absent_cgroups(collector, warnings);
 	if (sampling__is_on(&config->sampling))
 		warn_of_unsampled_cpus(config->sampling.event, warnings);
+	if (has_stats(config, STATS_WAITS) && !has_stats(config, STATS_THROTTLING))
+		g_ptr_array_add(warnings, g_strdup("throttled time is not recorded, as " CGROUP_MOUNT " is not the root of cgroup v2"));
 	if (!warnings->len)
 		return;
 
@@ -335,6 +372,8 @@ static int start(struct collector *collector, GError **err)
 
 	describe_run(collector);
 	if (sampling__is_on(&config->sampling) && start_sampling(collector, err))
+		return -1;
+	if (has_wait_stacks(config) && start_wait_stacks(collector, err))
 		return -1;
 	write_warnings(collector);
 

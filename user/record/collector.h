@@ -29,6 +29,8 @@ struct collect_config {
 	uint64_t interval;
 	uint64_t duration;	/* 0 for no end */
 	bool cgroups_only;
+	bool per_cpu;
+	GArray *cpus;		/* the only ones to count and sample; NULL for all */
 	unsigned int stat_groups;	/* a bit for each enum stat_group to record */
 	bool no_argv;
 	enum maps_mode maps;

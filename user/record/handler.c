@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "base/cpus.h"
 #include "output/stream.h"
 #include "record/recorder.h"
 
@@ -62,23 +63,43 @@ static void add_kernel_map(struct recorder *recorder, const struct kernel_map_ev
 	});
 }
 
+static bool is_counting(const struct recorder *recorder, uint32_t cpu)
+{
+	const GArray *cpus = recorder->config.cpus;
+
+	return recorder->machine.start && cpu < CPUS_MAX && (!cpus || cpus__has(cpus, cpu));
+}
+
 static void add_counts(struct recorder *recorder, const struct counts_event *counts,
 		       const struct event_context *context)
 {
 	struct db_export *db = &recorder->db;
 	uint64_t thread;
 
-	if (!recorder->machine.start)
+	if (!is_counting(recorder, counts->cpu))
 		return;
 	if (!context->followed) {
-		counts__add_other(recorder->counts, &counts->amounts);
+		counts__add_other(recorder->counts, counts->cpu, &counts->amounts);
 		return;
 	}
 	db_export__cgroup(db, counts->cgroup);
 	thread = context->thread ? db_export__thread(db, context->thread) : 0;
 	if (counts->amounts.counts ||
 	    !idle_threads__take(recorder->idle, thread, counts->cgroup, &counts->amounts))
-		counts__add(recorder->counts, thread, counts->cgroup, &counts->amounts);
+		counts__add(recorder->counts, thread, counts->cgroup, counts->cpu, &counts->amounts);
+	if (recorder->throttling && counts->amounts.counts)
+		throttling__watch(recorder->throttling, recorder->machine.cgroups, counts->cgroup);
+}
+
+/* An interrupt belongs to no command, process or cgroup. */
+static void add_irq(struct recorder *recorder, const struct irq_event *irq)
+{
+	if (!is_counting(recorder, irq->cpu))
+		return;
+	if (recorder->config.machine.target->scope == SCOPE_ALL)
+		irq_rows__add(recorder->irqs, irq);
+	else
+		counts__add_other(recorder->counts, irq->cpu, &irq->amounts);
 }
 
 static void add_cause(struct recorder *recorder, const struct cause_event *cause,
@@ -97,7 +118,8 @@ static void add_cpu(struct recorder *recorder, const struct cpu_event *cpu)
 		g_array_append_vals(recorder->detached_cpus, &cpu->cpu, 1);
 	if (!recorder->machine.start)
 		return;
-	counts__add_cpu(recorder->counts, cpu);
+	if (is_counting(recorder, cpu->cpu))
+		counts__add_cpu(recorder->counts, cpu);
 	recorder->idle_time += cpu->idle.runtime;
 }
 
@@ -115,6 +137,7 @@ static void add_sample(struct recorder *recorder, const struct source_event *eve
 		.count = 1,
 		.period = sample->period,
 		.time = event->time,
+		.profile = sample->profile,
 	});
 	recorder->nr_samples++;
 }
@@ -221,6 +244,9 @@ void recorder__process_event(void *arg, const struct source_event *event)
 		/* Otherwise the threads' rows carry the cgroup, and reports sum them. */
 		if (recorder->config.cgroups_only)
 			add_counts(recorder, &event->counts, &context);
+		break;
+	case EVENT_IRQ_COUNTS:
+		add_irq(recorder, &event->irq);
 		break;
 	case EVENT_CPU_COUNTS:
 		add_cpu(recorder, &event->cpu);

@@ -67,7 +67,7 @@ static void add_to_counts(struct idle_threads *idle, const struct sleeper *sleep
 
 	waits[sleeper->state].value = sleeper->slept;
 	waits[PERFLEDGER_WAIT_LIFETIME].value = sleeper->slept;
-	counts__add(idle->counts, sleeper->thread, sleeper->cgroup,
+	counts__add(idle->counts, sleeper->thread, sleeper->cgroup, NO_CPU,
 		    &(struct amounts){ .stats[STATS_WAITS] = waits });
 }
 

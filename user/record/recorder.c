@@ -100,6 +100,8 @@ int recorder__start(struct recorder *recorder, GError **err)
 	/* The counts of the first snapshot are dropped, since machine.start is not set yet. */
 	if (dump_machine(recorder, err) || read_events(recorder, true, err))
 		return -1;
+	if (recorder->config.throttling)
+		recorder->throttling = throttling__new();
 	recorder->machine.start = recorder->machine.time;
 	recorder->interval_start = recorder->machine.time;
 	return 0;
@@ -158,6 +160,9 @@ int recorder__end_interval(struct recorder *recorder, GError **err)
 	}
 	idle_threads__end_interval(recorder->idle, recorder->machine.time - start);
 	wait_causes__write(recorder->causes);
+	if (recorder->throttling)
+		throttling__end_interval(recorder->throttling, recorder->machine.cgroups,
+					 recorder->counts);
 	counts__end_interval(recorder->counts);
 	db_export__flush(&recorder->db);
 	recorder->interval_start = recorder->machine.time;
@@ -192,7 +197,10 @@ int recorder__stop(struct recorder *recorder, GError **err)
 	if (recorder->profile && read_events(recorder, false, err))
 		return -1;
 	/* Resync first, since no counts may follow the last snapshot. */
-	return resync(recorder, 0, err) ?: recorder__end_interval(recorder, err);
+	if (resync(recorder, 0, err) ||
+	    (recorder->config.wait_stacks && source__dump(recorder->source, DUMP_WAIT_STACKS, 0, err)))
+		return -1;
+	return recorder__end_interval(recorder, err);
 }
 
 /* The signal that ended the run may come twice, as from timeout(1), so early ones do not count. */
@@ -260,7 +268,11 @@ int recorder__open(struct recorder *recorder, const struct recorder_config *conf
 	    machine__init(&recorder->machine, &config->machine, &recorder->db.listener, err))
 		return -1;
 
-	recorder->counts = counts__new(&recorder->outfile, config->counters, config->nr_counters);
+	recorder->counts = counts__new(&recorder->outfile, config->counters, config->nr_counters,
+				       config->per_cpu);
+	recorder->irqs = irq_rows__new(&recorder->outfile, recorder->counts,
+				       config->cgroups_only ? NULL : recorder->machine.threads);
+	outfile__meta(&recorder->outfile, META_PER_CPU, config->per_cpu ? "tasks" : "totals");
 	recorder->idle = idle_threads__new(&recorder->outfile, recorder->counts);
 	recorder->causes = wait_causes__new(&recorder->outfile);
 	recorder->detached_cpus = g_array_new(FALSE, FALSE, sizeof(int));
@@ -288,6 +300,8 @@ int recorder__close(struct recorder *recorder, GError **err)
 	g_clear_pointer(&recorder->detached_cpus, g_array_unref);
 	g_clear_pointer(&recorder->causes, wait_causes__free);
 	g_clear_pointer(&recorder->idle, idle_threads__free);
+	g_clear_pointer(&recorder->throttling, throttling__free);
+	g_clear_pointer(&recorder->irqs, irq_rows__free);
 	g_clear_pointer(&recorder->counts, counts__free);
 	return ret;
 }

@@ -10,7 +10,9 @@
 #include "record/counts.h"
 #include "record/db_export.h"
 #include "record/idle_threads.h"
+#include "record/irq_rows.h"
 #include "record/profile_builder.h"
+#include "record/throttling.h"
 #include "record/wait_causes.h"
 
 struct recorder_config {
@@ -20,6 +22,9 @@ struct recorder_config {
 	unsigned int nr_counters;
 	bool cgroups_only;
 	bool names_are_urgent;		/* samples are shown while the run goes on */
+	bool per_cpu;		/* keep the counts of threads and cgroups apart for each CPU */
+	const GArray *cpus;	/* the only ones to count; NULL for all */
+	bool throttling, wait_stacks;
 
 	/* Called after a read for each CPU that is online without counters; may be NULL. */
 	void (*attach_cpu)(void *arg, int cpu);
@@ -37,6 +42,8 @@ struct recorder {
 	struct recorder_config config;
 	struct source *source;
 	struct counts *counts;
+	struct irq_rows *irqs;
+	struct throttling *throttling;	/* or NULL */
 	struct idle_threads *idle;
 	struct wait_causes *causes;
 	GArray *detached_cpus;		/* int */

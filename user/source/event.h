@@ -36,6 +36,7 @@ enum event_type {		/* the member of the union */
 	EVENT_CGROUP_RMDIR,	/* cgroup */
 	EVENT_THREAD_COUNTS,	/* counts */
 	EVENT_CGROUP_COUNTS,	/* counts, without a thread */
+	EVENT_IRQ_COUNTS,	/* irq */
 	EVENT_CPU_COUNTS,	/* cpu */
 	EVENT_WAIT_CAUSE,	/* cause */
 	EVENT_SAMPLE,		/* sample */
@@ -131,6 +132,14 @@ struct cause_event {
 	char by_name[COMM_SIZE];
 };
 
+struct irq_event {
+	uint32_t cpu;
+	uint32_t kind;		/* enum perfledger_irq_kind */
+	uint32_t number;
+	char name[COMM_SIZE];
+	struct amounts amounts;
+};
+
 struct cpu_event {
 	uint32_t cpu;
 	uint32_t flags;		/* enum perfledger_cpu_flags */
@@ -144,6 +153,7 @@ struct sample_event {
 	uint32_t pid, tid;
 	uint32_t cpumode;	/* PERF_RECORD_MISC_KERNEL and the like */
 	bool callchain_is_cut;	/* it is as long as kernel.perf_event_max_stack allows */
+	uint32_t profile;	/* enum profile_kind */
 	uint32_t nr_callchain;
 	const uint64_t *callchain;	/* with perf's PERF_CONTEXT_* marks */
 	const struct user_state *user;	/* NULL unless the user stack is to be unwound */
@@ -172,6 +182,7 @@ struct source_event {
 		struct kernel_map_event kernel_map;
 		struct cgroup_event cgroup;
 		struct counts_event counts;
+		struct irq_event irq;
 		struct cpu_event cpu;
 		struct cause_event cause;
 		struct sample_event sample;

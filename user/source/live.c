@@ -27,6 +27,8 @@ static void live_poll(struct source *source, bool all_kernel_maps)
 		kernel_maps__poll(live->kernel_maps, all_kernel_maps);
 	if (live->rings)
 		rings__poll(live->rings);
+	if (live->wait_stacks)
+		rings__poll(wait_stacks__rings(live->wait_stacks));
 }
 
 static int live_take_file(struct source *source, uint64_t token)
@@ -40,6 +42,7 @@ static unsigned int live_wakeups(struct source *source)
 	const struct live_source *live = to_live(source);
 	bool is_filling = live->rings && rings__are_filling(live->rings);
 
+	is_filling |= live->wait_stacks && rings__are_filling(wait_stacks__rings(live->wait_stacks));
 	return session__wakeups(live->session) | (is_filling || live->readable ? WAKEUP_READ : 0);
 }
 
@@ -50,7 +53,11 @@ static uint64_t live_now(struct source *source)
 
 static void live_read_samples(struct source *source, uint64_t until)
 {
-	rings__read(to_live(source)->rings, until);
+	struct live_source *live = to_live(source);
+
+	rings__read(live->rings, until);
+	if (live->wait_stacks)
+		rings__read(wait_stacks__rings(live->wait_stacks), until);
 }
 
 static const struct source_ops live_ops = {
@@ -109,5 +116,6 @@ void live_source__close(struct live_source *live)
 	g_clear_handle_id(&live->watch, g_source_remove);
 	g_clear_pointer(&live->session, session__free);
 	g_clear_pointer(&live->rings, rings__free);
+	g_clear_pointer(&live->wait_stacks, wait_stacks__free);
 	g_clear_pointer(&live->kernel_maps, kernel_maps__free);
 }

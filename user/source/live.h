@@ -6,11 +6,13 @@
 #include "source/kernel_maps.h"
 #include "source/rings.h"
 #include "source/session.h"
+#include "source/wait_stacks.h"
 
 struct live_source {
 	struct source source;
 	struct session *session;
 	struct rings *rings;		/* NULL until sampling starts */
+	struct wait_stacks *wait_stacks;	/* NULL unless the caller sets it */
 
 	/* private */
 	struct kernel_maps *kernel_maps;	/* NULL unless mappings are recorded */

@@ -3,11 +3,12 @@
 #include <glib.h>
 
 #include "source/netlink.h"
+#include "source/open_stack.h"
 
 /* A number's shape is the length of its attribute, so that one comparison validates it. */
 enum shape {
 	UNKNOWN, COMM, STRING, COUNTS, WAITS, BUILD_ID, BYTES,
-	U32 = NLA_HDRLEN + 4, U64 = NLA_HDRLEN + 8
+	U32 = NLA_HDRLEN + 4, U64 = NLA_HDRLEN + 8, TWO_U64 = NLA_HDRLEN + 16
 };
 
 #define SHAPE(name, shape) \
@@ -34,6 +35,9 @@ static const uint8_t shapes[PERFLEDGER_REC_MAX + 1] = {
 	SHAPE(WAITS, WAITS), SHAPE(CAUSE, U32), SHAPE(WAIT_STATE, U32), SHAPE(NR_WAITS, U64),
 	SHAPE(DURATION, U64), SHAPE(BY_TID, U32), SHAPE(BY_PID, U32), SHAPE(BY_NAME, COMM),
 	SHAPE(BY_CGROUP, U64), SHAPE(LOST_WAITS, U64), SHAPE(LOST_CAUSES, U64),
+
+	SHAPE(TICKS, TWO_U64), SHAPE(INTERRUPTED, U64), SHAPE(IRQ_KIND, U32), SHAPE(IRQ, U32),
+	SHAPE(KERNEL_STACK, BYTES), SHAPE(USER_REGS, BYTES), SHAPE(USER_STACK, BYTES),
 };
 
 #define HAS(name)	(UINT64_C(1) << PERFLEDGER_REC_##name)
@@ -65,6 +69,9 @@ static const uint64_t required[PERFLEDGER_A_MAX + 1] = {
 					  HAS(IDLE_COUNTS) | HAS(UNATTRIBUTED_RUNTIME) |
 					  HAS(UNATTRIBUTED_COUNTS) | HAS(UNATTRIBUTED_SLICES) |
 					  HAS(UNMEASURED),
+	[PERFLEDGER_A_IRQ_COUNTS]	= HAS_AMOUNTS | HAS(IRQ_KIND) | HAS(IRQ) | HAS(COMM),
+	[PERFLEDGER_A_WAIT_STACK]	= HAS(TIME) | HAS_THREAD | HAS(CGROUP) | HAS(DURATION) |
+					  HAS(KERNEL_STACK),
 	[PERFLEDGER_A_OPEN_WAIT]	= HAS(CPU) | HAS(CGROUP) | HAS(WAITS),
 	[PERFLEDGER_A_WAIT_CAUSE]	= HAS(CGROUP) | HAS(CAUSE) | HAS(WAIT_STATE) |
 					  HAS(NR_WAITS) | HAS(DURATION),
@@ -76,7 +83,7 @@ static bool fits(const struct nlattr *attr, enum shape shape, unsigned int nr_co
 {
 	size_t len = attr->nla_len - NLA_HDRLEN;
 
-	if (shape == U32 || shape == U64)
+	if (shape >= U32)
 		return attr->nla_len == shape;
 	if (shape == COUNTS)
 		return len == nr_counters * sizeof(uint64_t);
@@ -277,11 +284,18 @@ static void decode_cgroup(const struct record *rec, struct source_event *event)
 	.counts = (const void *)record__data(rec, values),	\
 })
 
+/* The module leaves these out if they are zero. */
+#define STATS(rec, name) ((const struct count *)record__data(rec, name) ?: zeros)
+
 static void decode_counts(const struct record *rec, struct source_event *event)
 {
+	static const struct count zeros[2];
+
 	event->counts.cgroup = record__u64(rec, CGROUP);
 	event->counts.cpu = record__u32(rec, CPU);
 	event->counts.amounts = AMOUNTS(rec, RUNTIME, COUNTS);
+	event->counts.amounts.stats[STATS_TICKS] = STATS(rec, TICKS);
+	event->counts.amounts.stats[STATS_IRQS] = STATS(rec, INTERRUPTED);
 	event->counts.amounts.stats[STATS_WAITS] = (const void *)record__data(rec, WAITS);
 	if (event->type == EVENT_THREAD_COUNTS)
 		decode_thread(rec, &event->counts.thread);
@@ -310,6 +324,17 @@ static void decode_cause(const struct record *rec, struct source_event *event)
 		decode_thread(rec, &event->cause.thread);
 	if (record__has(rec, BY_NAME))
 		memcpy(event->cause.by_name, record__data(rec, BY_NAME), record__len(rec, BY_NAME));
+}
+
+static void decode_irq(const struct record *rec, struct source_event *event)
+{
+	event->irq = (struct irq_event) {
+		.cpu = record__u32(rec, CPU),
+		.kind = record__u32(rec, IRQ_KIND),
+		.number = record__u32(rec, IRQ),
+		.amounts = AMOUNTS(rec, RUNTIME, COUNTS),
+	};
+	memcpy(event->irq.name, record__data(rec, COMM), record__len(rec, COMM));
 }
 
 static void decode_cpu(const struct record *rec, struct source_event *event)
@@ -358,6 +383,8 @@ static const struct decoder {
 	[PERFLEDGER_A_CPU_COUNTS]	= { EVENT_CPU_COUNTS,	 decode_cpu },
 	[PERFLEDGER_A_OPEN_WAIT]	= { EVENT_THREAD_COUNTS, decode_open_wait },
 	[PERFLEDGER_A_WAIT_CAUSE]	= { EVENT_WAIT_CAUSE,	 decode_cause },
+	[PERFLEDGER_A_IRQ_COUNTS]	= { EVENT_IRQ_COUNTS,	 decode_irq },
+	[PERFLEDGER_A_WAIT_STACK]	= { EVENT_SAMPLE,	 open_stack__decode },
 	[PERFLEDGER_A_STATUS]		= { EVENT_STATUS,	 decode_status },
 };
 

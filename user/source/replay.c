@@ -62,6 +62,10 @@ static const struct field cause_fields[] = {
 	NUM("by_pid", cause.by_pid), NUM("by_cgroup", cause.by_cgroup),
 	FIELD("by_name", COMM, cause.by_name), {}
 };
+static const struct field irq_fields[] = {
+	NUM("cpu", irq.cpu), NUM("kind", irq.kind), NUM("number", irq.number),
+	FIELD("name", COMM, irq.name), AMOUNTS("", irq.amounts), {}
+};
 static const struct field cpu_fields[] = {
 	NUM("cpu", cpu.cpu), NUM("flags", cpu.flags), AMOUNTS("", cpu.total),
 	AMOUNTS("idle_", cpu.idle), AMOUNTS("unattributed_", cpu.unattributed),
@@ -102,6 +106,7 @@ static const struct line_type {
 	{ "rmdir",		cgroup_fields,	EVENT_CGROUP_RMDIR,	false },
 	{ "counts",		counts_fields,	EVENT_THREAD_COUNTS,	false },
 	{ "cgroup_counts",	counts_fields,	EVENT_CGROUP_COUNTS,	false },
+	{ "irq",		irq_fields,	EVENT_IRQ_COUNTS,	false },
 	{ "cpu",		cpu_fields,	EVENT_CPU_COUNTS,	false },
 	{ "open_wait",		open_wait_fields, EVENT_THREAD_COUNTS,	false },
 	{ "cause",		cause_fields,	EVENT_WAIT_CAUSE,	false },

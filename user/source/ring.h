@@ -10,6 +10,7 @@ struct sampling {
 	struct event *event;
 	unsigned int frequency;		/* samples a second; 0 to use the period */
 	unsigned int period;		/* events a sample */
+	const GArray *cpus;		/* NULL for all */
 	bool callers;
 	bool frame_pointers_only;
 	unsigned int stack_size;	/* bytes of each user stack to copy, or 0 */

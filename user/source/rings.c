@@ -80,6 +80,11 @@ static int open_slot(struct rings *rings, int cpu, GError **err)
 	return 0;
 }
 
+static bool is_sampled(const struct sampling *sampling, int cpu)
+{
+	return event__attr(sampling->event, cpu) && (!sampling->cpus || cpus__has(sampling->cpus, cpu));
+}
+
 /* A CPU of another type may lack the event, and one that is being unplugged gets it later. */
 static int open_all(struct rings *rings, GError **err)
 {
@@ -89,7 +94,8 @@ static int open_all(struct rings *rings, GError **err)
 	if (!cpus)
 		return -1;
 	for (guint i = 0; i < cpus->len; i++) {
-		if (!event__attr(event, cpus__at(cpus, i)) || !open_slot(rings, cpus__at(cpus, i), err))
+		if (!is_sampled(rings->sampling, cpus__at(cpus, i)) ||
+		    !open_slot(rings, cpus__at(cpus, i), err))
 			continue;
 		if (!rings->slots->len || errno != ENODEV)
 			return -1;
@@ -163,7 +169,15 @@ int rings__reopen(struct rings *rings, int cpu)
 		g_ptr_array_remove_index(rings->slots, i);
 		break;
 	}
-	return event__attr(rings->sampling->event, cpu) ? open_slot(rings, cpu, NULL) : 0;
+	return is_sampled(rings->sampling, cpu) ? open_slot(rings, cpu, NULL) : 0;
+}
+
+int rings__fd(const struct rings *rings, int cpu)
+{
+	for (guint i = 0; i < rings->slots->len; i++)
+		if (slot_at(rings, i)->cpu == cpu)
+			return ring__fd(slot_at(rings, i)->ring);
+	return -1;
 }
 
 bool rings__are_filling(const struct rings *rings)

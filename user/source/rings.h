@@ -16,6 +16,9 @@ void rings__enable(struct rings *rings, bool on);
 /* For a CPU that has come online: its earlier event died when it went offline. */
 int rings__reopen(struct rings *rings, int cpu);
 
+/* The descriptor of a CPU's event, or -1. */
+int rings__fd(const struct rings *rings, int cpu);
+
 /* Whether one has passed half full since the last rings__read(). */
 bool rings__are_filling(const struct rings *rings);
 

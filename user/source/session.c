@@ -270,6 +270,14 @@ int session__attach(struct session *session, int cpu, const int *fds, GError **e
 	return request__run(session, msg, 0, "hand the counters to the module", err);
 }
 
+int session__attach_stacks(struct session *session, int fd, GError **err)
+{
+	struct nl_msg *msg = request__new(session, PERFLEDGER_CMD_ATTACH_STACKS, 0);
+
+	nla_put_u32(msg, PERFLEDGER_A_FD, fd);
+	return request__run(session, msg, 0, "ask the module for the stacks of waits", err);
+}
+
 int session__read(struct session *session, bool snapshot, GError **err)
 {
 	struct nl_msg *msg = request__new(session, PERFLEDGER_CMD_READ, NLM_F_DUMP);
@@ -289,6 +297,7 @@ int session__dump(struct session *session, enum source_dump what, uint32_t pid, 
 		[DUMP_TASKS]	= { PERFLEDGER_CMD_GET_TASKS,	"list the threads" },
 		[DUMP_CGROUPS]	= { PERFLEDGER_CMD_GET_CGROUPS,	"list the cgroups" },
 		[DUMP_MAPS]	= { PERFLEDGER_CMD_GET_MAPS,	"list a process's mappings" },
+		[DUMP_WAIT_STACKS] = { PERFLEDGER_CMD_GET_STACKS, "take the stacks of waits" },
 	};
 	struct nl_msg *msg = request__new(session, dumps[what].cmd, NLM_F_DUMP);
 

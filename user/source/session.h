@@ -29,6 +29,9 @@ uint32_t session__missing_hooks(const struct session *session);
 /* One descriptor for each counter; -1 for those that this CPU lacks. */
 int session__attach(struct session *session, int cpu, const int *fds, GError **err);
 
+/* @fd is the event that is to sample the waits that end on its CPU. */
+int session__attach_stacks(struct session *session, int fd, GError **err);
+
 int session__read(struct session *session, bool snapshot, GError **err);
 int session__dump(struct session *session, enum source_dump what, uint32_t pid, GError **err);
 

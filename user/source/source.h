@@ -9,7 +9,8 @@
  *   the threads and mappings as they were at its time. Samples of different CPUs are not sorted.
  * - The EVENT_LOST of a read come before the samples that follow its last queued event, since the
  *   queue was full from that event on.
- * - A dump describes the present, so it is ahead of the queue. It delivers no samples.
+ * - A dump describes the present, so it is ahead of the queue. It delivers no samples, apart
+ *   from DUMP_WAIT_STACKS, which has one for each thread that is still waiting.
  */
 #ifndef PL_SOURCE_SOURCE_H
 #define PL_SOURCE_SOURCE_H
@@ -18,7 +19,7 @@
 
 #include "source/event.h"
 
-enum source_dump { DUMP_TASKS, DUMP_CGROUPS, DUMP_MAPS };
+enum source_dump { DUMP_TASKS, DUMP_CGROUPS, DUMP_MAPS, DUMP_WAIT_STACKS };
 
 enum source_wakeup {
 	WAKEUP_READ	= 1 << 0,	/* a buffer is filling, or a file is held */

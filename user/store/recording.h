@@ -143,6 +143,7 @@ int recording__each_name(struct recording *rec, enum name_kind kind,
 struct counts_row {
 	uint64_t thread, cgroup;
 	const uint64_t *values;
+	int cpu;			/* or NO_CPU */
 };
 
 int recording__each_count(struct recording *rec, struct span span,
@@ -156,6 +157,16 @@ int recording__each_cause(struct recording *rec, struct span span,
 
 /* Adds to @sums, which has nr_values for each kind of balance. */
 int recording__sum_balances(struct recording *rec, struct span span, uint64_t *sums, GError **err);
+
+struct cpu_balance_row {
+	int cpu;
+	unsigned int kind;		/* enum balance_kind, or BALANCE_FOLLOWED */
+	const uint64_t *values;
+};
+
+int recording__each_cpu_balance(struct recording *rec, struct span span,
+				int (*fn)(const struct cpu_balance_row *row, void *arg, GError **err),
+				void *arg, GError **err);
 
 struct loss_row {
 	size_t interval;

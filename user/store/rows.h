@@ -84,7 +84,7 @@ struct mapping_row {
 	uint64_t file;
 };
 
-/* Sums over all CPUs. In each interval, counts + idle + unattributed + other == total. */
+/* For each CPU and for all. In each interval, counts + idle + unattributed + other == total. */
 enum balance_kind {
 	BALANCE_TOTAL,
 	BALANCE_IDLE,
@@ -92,6 +92,13 @@ enum balance_kind {
 	BALANCE_OTHER,		/* outside the command, process or cgroup that is followed */
 	NR_BALANCE_KINDS
 };
+
+/* Only a CPU has this kind of balance too: the sum of the counts that were made on it. */
+#define BALANCE_FOLLOWED NR_BALANCE_KINDS
+
+/* Keys in meta. The first is "totals", or "tasks" if the counts have their CPUs too. */
+#define META_PER_CPU	"per_cpu"
+#define META_CPU_LIST	"cpu_list"	/* only if the run left the other CPUs out */
 
 /* The names that users see. Recordings store the numbers, so only append to the enum. */
 extern const char *const balance_kind_names[NR_BALANCE_KINDS];

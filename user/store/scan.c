@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reads the long tables of a recording, a row at a time. */
+#include "base/cpus.h"
 #include "store/reader.h"
 
 #define PROGRESS_ROWS (1 << 16)
@@ -11,6 +12,7 @@ struct scan {
 	struct read_progress *progress;
 	union {
 		int (*count)(const struct counts_row *row, void *arg, GError **err);
+		int (*cpu_balance)(const struct cpu_balance_row *row, void *arg, GError **err);
 		int (*loss)(const struct loss_row *row, void *arg, GError **err);
 		row_fn_t row;
 		int (*mapping)(const struct mapping_row *row, void *arg, GError **err);
@@ -120,6 +122,17 @@ static void read_values(const struct counter_set *set, sqlite3_stmt *row, int fi
 		values[i] += values[i] || sqlite3_column_type(row, first + i) != SQLITE_NULL;
 }
 
+static int read_cpu(struct input_file *input, sqlite3_stmt *row, int column, int *cpu, GError **err)
+{
+	*cpu = NO_CPU;
+	if (sqlite3_column_type(row, column) == SQLITE_NULL)
+		return 0;
+	if (column_u64(row, column) >= CPUS_MAX)
+		return input_file__damaged(input, "a CPU's number is too large", err);
+	*cpu = (int)column_u64(row, column);
+	return 0;
+}
+
 static int read_count(struct input_file *input, sqlite3_stmt *row, void *arg, GError **err)
 {
 	uint64_t values[VALUES_MAX];
@@ -132,7 +145,8 @@ static int read_count(struct input_file *input, sqlite3_stmt *row, void *arg, GE
 
 	read_values(input->counters, row, COL_VALUES(counts), values);
 	count_row(scan);
-	return scan->count(&counts, scan->arg, err);
+	return read_cpu(input, row, COL(counts, cpu), &counts.cpu, err) ?:
+	       scan->count(&counts, scan->arg, err);
 }
 
 int recording__each_count(struct recording *rec, struct span span,
@@ -151,6 +165,8 @@ static int read_balance(struct input_file *input, sqlite3_stmt *row, void *arg, 
 	const struct counter_set *set = input->counters;
 	uint64_t values[VALUES_MAX] = {};
 
+	if (sqlite3_column_type(row, COL(balances, cpu)) != SQLITE_NULL)
+		return 0;
 	if (kind >= NR_BALANCE_KINDS)
 		return input_file__damaged(input, "a balance is of no known kind", err);
 	read_values(set, row, COL_VALUES(balances), values);
@@ -163,6 +179,31 @@ int recording__sum_balances(struct recording *rec, struct span span, uint64_t *s
 	struct scan scan = { .rec = rec, .span = span, .arg = sums };
 
 	return scan_intervals(&scan, TABLE_BALANCES, read_balance, err);
+}
+
+static int read_cpu_balance(struct input_file *input, sqlite3_stmt *row, void *arg, GError **err)
+{
+	uint64_t kind = column_u64(row, COL(balances, kind)), values[VALUES_MAX];
+	struct cpu_balance_row balance = { .kind = kind, .values = values };
+	struct scan *scan = arg;
+
+	if (read_cpu(input, row, COL(balances, cpu), &balance.cpu, err))
+		return -1;
+	if (balance.cpu == NO_CPU)
+		return 0;
+	if (kind > BALANCE_FOLLOWED)
+		return input_file__damaged(input, "a balance is of no known kind", err);
+	read_values(input->counters, row, COL_VALUES(balances), values);
+	return scan->cpu_balance(&balance, scan->arg, err);
+}
+
+int recording__each_cpu_balance(struct recording *rec, struct span span,
+				int (*fn)(const struct cpu_balance_row *row, void *arg, GError **err),
+				void *arg, GError **err)
+{
+	struct scan scan = { .rec = rec, .span = span, .cpu_balance = fn, .arg = arg };
+
+	return scan_intervals(&scan, TABLE_BALANCES, read_cpu_balance, err);
 }
 
 static int read_loss(struct input_file *input, sqlite3_stmt *row, void *arg, GError **err)

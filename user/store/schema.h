@@ -97,11 +97,13 @@ struct table {
 #define COUNTS_COLUMNS(COLUMN) \
 	COLUMN(interval, INT) \
 	COLUMN(thread, OPTIONAL, HOLDS_ID) \
-	COLUMN(cgroup, OPTIONAL, HOLDS_CGROUP)
+	COLUMN(cgroup, OPTIONAL, HOLDS_CGROUP) \
+	COLUMN(cpu, STAT, .since = 2)
 
 #define BALANCES_COLUMNS(COLUMN) \
 	COLUMN(interval, INT) \
-	COLUMN(kind, INT)
+	COLUMN(kind, INT) \
+	COLUMN(cpu, STAT, .since = 2)
 
 #define LOSSES_COLUMNS(COLUMN) \
 	COLUMN(interval, INT) \

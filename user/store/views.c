@@ -49,7 +49,20 @@ static const char views[] =
 	"  $RAW AS raw,\n"
 	"  c.on_cpu_ns, $RUNNING AS running_ns\n"
 	"FROM balances c JOIN intervals i ON i.id = c.interval\n"
-	"  CROSS JOIN counters k WHERE k.id IN ($EVENTS);"
+	"  CROSS JOIN counters k WHERE c.cpu IS NULL AND k.id IN ($EVENTS);"
+
+	"CREATE VIEW cpu_balance AS SELECT " WHEN ", c.cpu,\n"
+	"  CASE c.kind$BALANCES ELSE 'rows' END AS kind, k.event,\n"
+	"  $RAW AS raw,\n"
+	"  c.on_cpu_ns, $RUNNING AS running_ns$STATS\n"
+	"FROM balances c JOIN intervals i ON i.id = c.interval\n"
+	"  CROSS JOIN counters k WHERE c.cpu IS NOT NULL AND k.id IN ($EVENTS);"
+
+	"CREATE VIEW per_cpu_totals AS SELECT c.cpu,\n"
+	"  c.thread AS thread_id, t.process AS process_id, t.tid, t.pid, t.comm,\n"
+	"  c.cgroup AS cgroup_id, g.path AS cgroup, k.event,\n" TOTALS("cpu, thread, cgroup")
+	"  LEFT JOIN threads t ON t.id = c.thread\n"
+	"WHERE c.cpu IS NOT NULL AND k.id IN ($EVENTS) ORDER BY cpu, thread_id, cgroup_id, event;"
 
 	"CREATE VIEW stats AS SELECT " WHEN ",\n"
 	"  c.thread AS thread_id, t.process AS process_id, t.tid, t.pid, t.comm,\n"

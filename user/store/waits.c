@@ -42,7 +42,8 @@ static int give_counts(struct idle_cursor *cursor, const struct idle_thread *idl
 	values[set->stat_values[STAT_RUNNABLE + idle->state]] += cursor->elapsed - since;
 	values[set->stat_values[STAT_LIFETIME]] += cursor->elapsed - since;
 	return cursor->fn(&(struct counts_row){ .thread = idle->thread, .cgroup = idle->cgroup,
-						.values = values }, cursor->arg, err);
+						.values = values, .cpu = NO_CPU },
+			  cursor->arg, err);
 }
 
 static int give_all_counts(struct idle_cursor *cursor, GError **err)

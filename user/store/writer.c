@@ -383,15 +383,28 @@ static void end_interval_row(struct writer *writer, uint64_t *nr_rows)
 void writer__add_counts(struct writer *writer, uint64_t thread, uint64_t cgroup,
 			const uint64_t *values)
 {
+	writer__add_cpu_counts(writer, NO_CPU, thread, cgroup, values);
+}
+
+void writer__add_cpu_counts(struct writer *writer, int cpu, uint64_t thread, uint64_t cgroup,
+			    const uint64_t *values)
+{
 	add_row(writer, COUNTS, counts, .interval = writer->nr_intervals + 1, .thread = thread,
-		.cgroup = cgroup);
+		.cgroup = cgroup, .cpu = cpu + 1);
 	add_values(writer, TABLE_COUNTS, values);
 	end_interval_row(writer, &writer->nr_counts);
 }
 
 void writer__add_balance(struct writer *writer, enum balance_kind kind, const uint64_t *values)
 {
-	add_row(writer, BALANCES, balances, .interval = writer->nr_intervals + 1, .kind = kind);
+	writer__add_cpu_balance(writer, NO_CPU, kind, values);
+}
+
+void writer__add_cpu_balance(struct writer *writer, int cpu, unsigned int kind,
+			     const uint64_t *values)
+{
+	add_row(writer, BALANCES, balances, .interval = writer->nr_intervals + 1, .kind = kind,
+		.cpu = cpu + 1);
 	add_values(writer, TABLE_BALANCES, values);
 	end_interval_row(writer, &writer->nr_balances);
 }

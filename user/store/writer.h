@@ -62,6 +62,10 @@ void writer__add_source(struct writer *writer, uint64_t id, const char *path);
 void writer__add_counts(struct writer *writer, uint64_t thread, uint64_t cgroup,
 			const uint64_t *values);
 void writer__add_balance(struct writer *writer, enum balance_kind kind, const uint64_t *values);
+void writer__add_cpu_counts(struct writer *writer, int cpu, uint64_t thread, uint64_t cgroup,
+			    const uint64_t *values);
+void writer__add_cpu_balance(struct writer *writer, int cpu, unsigned int kind,
+			     const uint64_t *values);
 void writer__add_loss(struct writer *writer, enum loss_kind kind, int cpu, uint64_t amount);
 void writer__add_cause(struct writer *writer, const struct cause_row *row);
 /* The thread spends this interval in @state, and all later ones until it is given another. */

@@ -27,6 +27,20 @@ static void add_values(struct sums *sums, const struct diff_key *key, const uint
 				    g_memdup2(values, set->nr_values * sizeof(*values)));
 }
 
+static const struct diff_key *key_of(struct diff *diff, const struct task_key *row)
+{
+	const struct diff_key *task = diff__key(diff, row->cgroup, row->comm, NULL);
+	struct diff_key key = task ? *task : (struct diff_key){};
+	char number[16];
+
+	if (!(diff->by & BY_CPU))
+		return task;
+	g_snprintf(number, sizeof(number), "%d", row->cpu);
+	key.cpu = row->cpu == NO_CPU ? NULL : diff__intern(diff, number);
+	return tuples__intern(diff->keys, TUPLE(WORD(task), WORD(key.cpu), 0, BY_CPU), &key,
+			      sizeof(key));
+}
+
 /* Ids mean nothing in another run, so cgroups that had one path in turn are summed. */
 static int load_values(struct diff *diff, struct run *run, struct sums *sums, GError **err)
 {
@@ -38,8 +52,7 @@ static int load_values(struct diff *diff, struct run *run, struct sums *sums, GE
 	for (size_t i = 0; i < aggregate__nr_rows(agg); i++) {
 		const struct row *row = aggregate__row(agg, i);
 
-		add_values(sums, diff__key(diff, row->key.cgroup, row->key.comm, NULL),
-			   aggregate__subtree(agg, row).values, set);
+		add_values(sums, key_of(diff, &row->key), aggregate__subtree(agg, row).values, set);
 	}
 	run->balance = balance__new(set);
 	balance__add(run->balance, aggregate__balance(agg));

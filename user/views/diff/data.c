@@ -94,6 +94,8 @@ static void put_key(struct sink *sink, unsigned int by, const struct diff_key *k
 {
 	const struct profile_location *location = key->location;
 
+	if (by & BY_CPU)
+		put_number(sink, "cpu", key->cpu ? g_ascii_strtod(key->cpu, NULL) : NAN);
 	if (by & BY_CGROUP)
 		put_text(sink, "cgroup", key->cgroup);
 	if (by & BY_COMM)

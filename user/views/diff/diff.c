@@ -185,6 +185,7 @@ static int compare_ranks(const struct diff_row *a, const struct diff_row *b, enu
 static int compare_keys(const struct diff_key *a, const struct diff_key *b)
 {
 	return g_strcmp0(a->cgroup, b->cgroup) ?: g_strcmp0(a->comm, b->comm) ?:
+	       strverscmp(a->cpu ?: "", b->cpu ?: "") ?:
 	       g_strcmp0(a->symbol ?: a->code_name, b->symbol ?: b->code_name) ?:
 	       (a->binary ? g_strcmp0(a->binary->label, b->binary->label) : 0) ?:
 	       g_strcmp0(a->function ? a->function->shown.qualifier : NULL,

@@ -7,7 +7,7 @@
 #include "views/diff/line_pairs.h"
 
 /* Ids of threads and processes mean nothing in another run. */
-#define DIFF_KEYS (BY_CGROUP | BY_COMM | CODE_KEYS)
+#define DIFF_KEYS (BY_CGROUP | BY_COMM | CODE_KEYS | BY_CPU)
 
 #define DIFF_SORT_NAMES "change|percent|old|new|name"
 
@@ -28,7 +28,7 @@ struct diff_options {
 
 /* A field is NULL if the keys do not give it, or if it was lost. */
 struct diff_key {
-	const char *cgroup, *comm;
+	const char *cgroup, *comm, *cpu;
 	const char *code_name;		/* of the binary, the function, the line or the instruction */
 	const struct binary_pair *binary;
 	const char *symbol;
@@ -122,6 +122,8 @@ static inline bool diff__has_repeats(const struct diff *diff)
 /* The value of one of the keys. */
 static inline const char *diff_key__value(const struct diff_key *key, enum key which)
 {
+	if (which == BY_CPU)
+		return key->cpu;
 	return which == BY_CGROUP ? key->cgroup : which == BY_COMM ? key->comm : key->code_name;
 }
 

@@ -74,7 +74,9 @@ static char *name_of(const struct diff *diff, const struct diff_measure *measure
 		g_string_append_printf(name, " (%s)", key->function->shown.qualifier);
 	if (key->symbol && is_in_other_binary(measure, key))
 		g_string_append_printf(name, " in %s", key->binary->label);
-	if (diff->by & BY_COMM && diff->by & CODE_KEYS)
+	if (diff->by & BY_CPU)
+		g_string_prepend(name, "CPU ");
+	if (diff->by & BY_COMM && diff->by & (CODE_KEYS | BY_CPU))
 		g_string_append_printf(name, " in %s", comm__label(key->comm));
 	if (diff->by & BY_CGROUP && diff->by != BY_CGROUP)
 		g_string_append_printf(name, " in %s", key->cgroup ?: UNKNOWN_SYMBOL);

@@ -83,7 +83,8 @@ static int add_table(const struct report_page *report, const struct query *query
 static bool has_rows(const struct query *query)
 {
 	if (query->keys & CODE_KEYS)
-		return recording__profile_event(query->rec, query->filter->profile);
+		return recording__profile_event(query->rec, query->filter->profile) &&
+		       !query__uses_cpus(query);
 	return !filter__has_code(query->filter) && !query__check(query, NULL);
 }
 
@@ -103,7 +104,7 @@ static int add_other_profile(const struct report_page *report, const struct quer
 static int add_tables(const struct report_page *report, const struct query *first, GError **err)
 {
 	static const enum key usual[] = {
-		BY_CGROUP, BY_THREAD, BY_PROCESS, BY_COMM, BY_SYMBOL, BY_BINARY
+		BY_CGROUP, BY_THREAD, BY_PROCESS, BY_COMM, BY_CPU, BY_SYMBOL, BY_BINARY
 	};
 
 	if (add_table(report, first, NULL, err))

@@ -16,6 +16,8 @@ struct exporter {
 	GHashTable *by_path;		/* by path, so that a restarted service keeps its series */
 	struct series *overflow;
 	GPtrArray *balance;		/* a struct series for each kind */
+	GPtrArray *cpus;		/* one for each CPU; only with --per-cpu */
+	GHashTable *by_cpu;
 	GHashTable *overflowed;		/* the cgroups that went to @overflow in the last interval */
 	uint64_t elapsed;
 	uint64_t losses[NR_LOSS_KINDS];
@@ -36,6 +38,8 @@ struct exporter *exporter__new(const struct exporter_limits *limits)
 	exporter->limits = *limits;
 	exporter->by_path = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, series__free);
 	exporter->balance = g_ptr_array_new_with_free_func(series__free);
+	exporter->cpus = g_ptr_array_new_with_free_func(series__free);
+	exporter->by_cpu = g_hash_table_new(NULL, NULL);
 	exporter->overflowed = g_hash_table_new(NULL, NULL);
 	return exporter;
 }
@@ -45,6 +49,8 @@ void exporter__free(struct exporter *exporter)
 	g_hash_table_unref(exporter->by_path);
 	g_hash_table_unref(exporter->overflowed);
 	g_ptr_array_unref(exporter->balance);
+	g_ptr_array_unref(exporter->cpus);
+	g_hash_table_unref(exporter->by_cpu);
 	series__free(exporter->overflow);
 	counter_set__free(exporter->set);
 	g_clear_error(&exporter->error);
@@ -93,6 +99,21 @@ static int add_row(const struct counts_row *row, void *arg, GError **err)
 	return 0;
 }
 
+static int add_cpu(const struct cpu_balance_row *row, void *arg, GError **err)
+{
+	struct exporter *exporter = arg;
+	struct series *series = g_hash_table_lookup(exporter->by_cpu, GINT_TO_POINTER(row->cpu));
+
+	if (!series) {
+		series = series__new(g_strdup_printf("cpu=\"%d\"", row->cpu), exporter->set);
+		g_ptr_array_add(exporter->cpus, series);
+		g_hash_table_insert(exporter->by_cpu, GINT_TO_POINTER(row->cpu), series);
+	}
+	if (row->kind == BALANCE_FOLLOWED)
+		counter_set__add(exporter->set, series->values, row->values);
+	return 0;
+}
+
 /* Returns whether to drop it. A rotated part describes only the cgroups that ran or ended in it. */
 static gboolean close_cgroup(gpointer path, gpointer value, gpointer arg)
 {
@@ -117,7 +138,12 @@ static int add_interval(struct exporter *exporter, struct recording *rec, size_t
 	if (recording__each_count(rec, span, add_row, &scan, err) ||
 	    recording__sum_balances(rec, span, sums, err))
 		return -1;
+	if (recording__meta_is(rec, META_PER_CPU, "tasks") &&
+	    recording__each_cpu_balance(rec, span, add_cpu, exporter, err))
+		return -1;
 
+	for (guint i = 0; i < exporter->cpus->len; i++)
+		series__close_interval(exporter->cpus->pdata[i], set);
 	g_hash_table_foreach_remove(exporter->by_path, close_cgroup, &scan);
 	series__close_interval(exporter->overflow, set);
 	for (size_t kind = 0; kind < NR_BALANCE_KINDS; kind++) {
@@ -162,6 +188,8 @@ static void print_counts(const struct exporter *exporter, GString *out)
 		g_ptr_array_add(cgroups, exporter->overflow);
 	series__print(out, PREFIX, cgroups, exporter->set);
 	series__print(out, PREFIX "balance_", exporter->balance, exporter->set);
+	if (exporter->cpus->len)
+		series__print(out, PREFIX "per_cpu_", exporter->cpus, exporter->set);
 }
 
 static void print_gauge(GString *out, const char *name, GHashTable *counted, const char *help)

@@ -12,7 +12,7 @@ enum field_kind {
 	FIELD_INTERVAL, FIELD_START, FIELD_END,
 	FIELD_START_CLOCK,
 	FIELD_END_CLOCK,
-	FIELD_ID, FIELD_TID, FIELD_PID, FIELD_COMM,
+	FIELD_ID, FIELD_TID, FIELD_PID, FIELD_COMM, FIELD_CPU,
 	FIELD_CGROUP, FIELD_CGROUP_LABEL, FIELD_CGROUP_ID, FIELD_PARENT_ID, FIELD_REMOVED,
 	FIELD_ON_CPU, FIELD_COUNT, FIELD_RAW, FIELD_COVERAGE, FIELD_COVERAGE_IF_PARTIAL,
 	FIELD_STAT, FIELD_DERIVED, FIELD_MARKS, FIELD_MARKED, FIELD_PROGRAM,
@@ -49,6 +49,11 @@ static const struct {
 	[MARK_THRESHOLD] = { '!', "over_threshold", "subtree_over_threshold",
 			     "past the metric's threshold" },
 };
+
+static bool has_comm(unsigned int keys)
+{
+	return keys & ~(BY_CGROUP | BY_CPU);
+}
 
 static void add_field(struct columns *columns, struct field field, const struct column *column)
 {
@@ -162,11 +167,16 @@ static void add_table_columns(struct columns *columns)
 	add_derived(columns, true, NULL, 0);
 	add_program(columns, PROGRAM_ELAPSED, PROGRAM_ELAPSED);
 
+	/* By itself, the column of CPUs also has the labels of the balance. */
+	if (keys & BY_CPU)
+		add(columns, FIELD(FIELD_CPU), "cpu", keys == BY_CPU ? COLUMN_TEXT : COLUMN_ID);
+	if (keys == BY_CPU)
+		return;
 	if (keys & (BY_THREAD | BY_PROCESS | BY_TREE))
 		add(columns, FIELD(FIELD_PID), "pid", COLUMN_ID);
 	if (keys & BY_THREAD)
 		add(columns, FIELD(FIELD_TID), "tid", COLUMN_ID);
-	if (keys != BY_CGROUP)
+	if (has_comm(keys))
 		add(columns, FIELD(FIELD_COMM), "comm", COLUMN_TEXT, keys == BY_TREE ? COLUMN_TREE : 0);
 	add_program(columns, PROGRAM_ARGUMENTS, PROGRAM_ENDING);
 	add(columns, FIELD(FIELD_CGROUP_LABEL), "cgroup", COLUMN_TEXT,
@@ -227,16 +237,20 @@ static void add_data_columns(struct columns *columns)
 			add(columns, FIELD(FIELD_END_CLOCK), "end_clock", COLUMN_TEXT);
 		}
 	}
+	if (keys & BY_CPU)
+		add(columns, FIELD(FIELD_CPU), "cpu", COLUMN_ID);
 	if (keys & BY_THREAD)
 		add(columns, FIELD(FIELD_TID), "tid", COLUMN_ID);
 	if (keys & (BY_THREAD | BY_PROCESS | BY_TREE)) {
 		add(columns, FIELD(FIELD_PID), "pid", COLUMN_ID);
 		add(columns, FIELD(FIELD_ID), keys & BY_THREAD ? "thread_id" : "process_id", COLUMN_ID);
 	}
-	if (keys != BY_CGROUP)
+	if (has_comm(keys))
 		add(columns, FIELD(FIELD_COMM), "comm", COLUMN_TEXT);
-	add(columns, FIELD(FIELD_CGROUP), "cgroup", COLUMN_TEXT);
-	add(columns, FIELD(FIELD_CGROUP_ID), "cgroup_id", COLUMN_ID);
+	if (keys != BY_CPU) {
+		add(columns, FIELD(FIELD_CGROUP), "cgroup", COLUMN_TEXT);
+		add(columns, FIELD(FIELD_CGROUP_ID), "cgroup_id", COLUMN_ID);
+	}
 	if (keys == BY_CGROUP) {
 		add(columns, FIELD(FIELD_PARENT_ID), "parent_id", COLUMN_ID);
 		add(columns, FIELD(FIELD_REMOVED), "removed", COLUMN_TEXT);
@@ -277,6 +291,19 @@ static void print_id(struct listing *listing, uint64_t id)
 		listing__uint(listing, id);
 	else
 		listing__null(listing, "?");
+}
+
+static void print_cpu(const struct columns *columns, int cpu)
+{
+	char number[16];
+
+	g_snprintf(number, sizeof(number), "%d", cpu);
+	if (cpu == NO_CPU)
+		listing__null(columns->listing, "-");
+	else if (columns->keys == BY_CPU && listing__format(columns->listing) == FORMAT_TABLE)
+		listing__text(columns->listing, number);
+	else
+		listing__uint(columns->listing, cpu);
 }
 
 static void print_cgroup_label(const struct columns *columns, const struct row *row)
@@ -421,6 +448,8 @@ static void print_field(struct columns *columns, const struct field *field,
 		return print_id(listing, row->key.tid);
 	case FIELD_PID:
 		return print_id(listing, row->key.pid);
+	case FIELD_CPU:
+		return print_cpu(columns, row->key.cpu);
 	case FIELD_COMM:
 		return row->key.comm ? listing__text(listing, row->key.comm) :
 				   listing__null(listing, "[unknown]");
@@ -467,7 +496,8 @@ int columns__print_row(struct columns *columns, const struct moment *moment,
 
 void columns__print_balance(struct columns *columns, const char *label, const uint64_t *values)
 {
-	enum field_kind label_field = columns->keys == BY_CGROUP ? FIELD_CGROUP_LABEL : FIELD_COMM;
+	enum field_kind label_field = has_comm(columns->keys) ? FIELD_COMM :
+				      columns->keys == BY_CPU ? FIELD_CPU : FIELD_CGROUP_LABEL;
 	struct listing *listing = columns->listing;
 
 	for (guint i = 0; i < columns->fields->len; i++) {

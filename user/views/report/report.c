@@ -45,6 +45,10 @@ int report_options__choose_keys(struct report_options *opts, bool sampling, GErr
 {
 	bool needs_samples = opts->callers || opts->callees || filter__needs_samples(&opts->filter);
 
+	opts->by |= opts->each_cpu ? BY_CPU : 0;
+	if (opts->by & BY_CPU && opts->by & ~(BY_CPU | TASK_KEYS))
+		return fail_usage(err, "cpu combines only with %s; to sample only some CPUs, record with -C",
+				  keys__choices(TASK_KEYS));
 	if (shows_causes(opts) && !needs_samples)
 		return cause_rows__check(opts, NULL, err);
 	if (shows_causes(opts))
@@ -209,10 +213,11 @@ static int print_intervals(struct report *report, struct span span, GError **err
 char *report__describe_target(const struct recording *rec)
 {
 	const char *command = recording__meta(rec, "command");
+	const char *cpus = recording__meta(rec, META_CPU_LIST);
 	g_autofree char *shown = NULL;
 
 	if (recording__meta_is(rec, "scope", "all"))
-		return g_strdup("all CPUs");
+		return cpus ? g_strconcat("CPUs ", cpus, NULL) : g_strdup("all CPUs");
 	if (!recording__meta_is(rec, "scope", "command") || !command)
 		return g_strdup(recording__meta(rec, "target") ?: recording__name(rec));
 	if (g_utf8_strlen(command, -1) > COMMAND_SHOWN)
@@ -276,6 +281,10 @@ static void add_balance(struct report *report)
 		listing__remark(listing, "counts include a cgroup's descendants, unless 'own'");
 	if (is_table(report) && report->query.keys == BY_TREE)
 		listing__remark(listing, "counts include a process's descendants, unless 'own'");
+	if (recording__meta(report->query.rec, META_CPU_LIST) &&
+	    !recording__meta_is(report->query.rec, "scope", "all"))
+		listing__remark(listing, "only CPUs %s were recorded",
+				recording__meta(report->query.rec, META_CPU_LIST));
 	if (report->estimated)
 		listing__remark(listing, SCALED);
 	if (balance__line_is_zero(balance, BALANCE_ROWS) &&

@@ -9,6 +9,7 @@
 /* The options of report. stat, export and top take those that apply to them. */
 struct report_options {
 	unsigned int by;	/* keys, or BY_DEFAULT */
+	bool each_cpu;		/* adds BY_CPU to them */
 	struct listing_options listing;
 	bool intervals;		/* rows for each interval, instead of totals */
 	bool clock;		/* show the wall clock beside the seconds from the start */
