@@ -119,7 +119,7 @@ class Inlined(Case):
                                  ("--callers 1 --callees 1", "one tree")):
             self.assertRefused(["report", *options.split()], message, status=2)
         for verb in ("report",), ("export",), ("diff", "perfledger.db", "perfledger.db"):
-            self.assertRefused([*verb, "--waits"], "no stacks of waits.*--wakers")
+            self.assertRefused([*verb, "--waits"], "record them with --waits -g")
 
 
 class Stacks(Case):

@@ -42,17 +42,19 @@ class Redis(Case):
         self.assertTrue(recording.report("cgroup")["balance"]["waits"]["exact"])
         return row, recording.listing("report", "--delays")["rows"][0]
 
-    def test_a_quota_shows_as_waiting_beside_an_idle_cpu(self):
+    def test_a_quota_shows_as_throttling_beside_an_idle_cpu(self):
         (self.service / "cpu.max").write_text("10000 100000")
         row, worst = self.measure()
         self.assertGreater(row["waits"]["runnable_ns"], 2 * row["on_cpu_ns"])
+        self.assertGreater(row["waits"]["throttled_ns"], row["on_cpu_ns"])
         self.assertEqual(worst["by"]["kind"], "idle")
 
-    def test_a_neighbour_is_named(self):
+    def test_a_neighbour_is_named_and_nothing_is_throttled(self):
         batch = self.enterContext(cgroup("batch"))
         (batch / "cpu.weight").write_text("400")
         self.enterContext(running(batch, 0, "sha256sum", "/dev/zero"))
         row, worst = self.measure()
         self.assertGreater(row["waits"]["runnable_ns"], row["on_cpu_ns"])
+        self.assertFalse(row["waits"]["throttled_ns"])
         self.assertEqual(worst["by"]["cgroup"], "/batch")
         self.assertGreater(worst["share"], 0.5)

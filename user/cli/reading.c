@@ -92,8 +92,8 @@ static int choose_waits(void *filter, const char *text, GError **err)
 
 void options__wait_profile(struct options *opts, struct filter *filter)
 {
-	/* It is hidden until the collector can record the stacks of waits. */
-	options__callback(opts, 0, "waits", NULL, choose_waits, filter, NULL);
+	options__callback(opts, 0, "waits", NULL, choose_waits, filter,
+			  "the stacks in which threads waited, instead of the samples on a CPU");
 }
 
 void options__report(struct options *opts, struct report_options *report)

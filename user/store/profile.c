@@ -323,7 +323,7 @@ int recording__require_profile(const struct recording *rec, enum profile_kind ki
 	if (recording__profile_event(rec, kind))
 		return 0;
 	if (kind == PROFILE_WAITS)
-		return fail(err, "%s has no stacks of waits; for the time spent waiting, use 'report --wakers'",
+		return fail(err, "%s has no stacks of waits; record them with --waits -g",
 			    recording__name(rec));
 	return fail(err, "%s has no samples; record them with -F HZ", recording__name(rec));
 }
