@@ -45,7 +45,7 @@ class Listen(Case):
 
     def test_the_cap_and_aging_out_across_rotated_files(self):
         with cgroup("top") as top, Listener("-G", "top", "-I", 200, "-e", FAULTS, "--no-maps", "-o",
-                                            "run.db", "--rotate", "1s", "--max-series", 3,
+                                            "run.db", "--rotate", "1s", "--max-series", 5,
                                             "--age-out", 0) as listener:
             for name in "first", "second":
                 (top / name).mkdir()
