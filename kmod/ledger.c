@@ -24,33 +24,6 @@
 
 /* A table that may grow gets this many spare accounts whenever it has fewer left. */
 #define GROWTH_STEP 64
-/* Interrupts that nest more deeply are charged to the innermost of these. */
-#define MAX_IRQ_DEPTH 4
-
-struct pl_ledger {
-	struct hlist_node node;		/* in its CPU's list while that is online */
-	struct pl_account *account;	/* the running task's, in the live table */
-	u64 cgroup;			/* the running task's */
-	struct pl_own_counts own;
-	struct pl_counters *counters;	/* NULL until attached, and after going offline */
-	struct pl_table *live;
-	const u64 *cpustat;		/* the CPU's; NULL without PERFLEDGER_SESSION_TICKS */
-	u64 ticks, user_ticks;		/* what that had at the last charge */
-	u32 hierarchy;
-	bool threads;
-	bool every_switch;		/* it charges even within one cgroup */
-
-	u64 settled;			/* own.clock at the last settle() */
-	struct pl_table *retired;	/* the reader's */
-	bool in_snapshot;		/* the CPU had tables at the last snapshot */
-	struct irq_work grow_work;
-	struct pl_session *session;
-
-	/* While @irq_depth is not 0, @account is that of the innermost interrupt. */
-	unsigned int irq_depth;
-	struct pl_account *interrupted;	/* the running task's */
-	struct pl_irq irqs[MAX_IRQ_DEPTH];
-};
 
 static DEFINE_PER_CPU(struct hlist_head, cpu_ledgers);
 static DEFINE_PER_CPU(call_single_data_t, kick_csd);
@@ -182,22 +155,26 @@ static bool wants_snapshot(const struct pl_ledger *ledger)
 	       pl_table_room(ledger->live) < 2;
 }
 
+/* Call this before opening an account. */
+static __always_inline void ask_for_room(struct pl_ledger *ledger)
+{
+	if (ledger->live->used < ledger->live->size / 2)
+		return;
+	if (wants_snapshot(ledger))
+		pl_session_wake(ledger->session, PL_WAKE_SNAPSHOT);
+	if (ledger->session->config.tables_grow && should_grow(ledger->live))
+		irq_work_queue(&ledger->grow_work);
+}
+
 static noinline struct pl_account *open_account(struct pl_ledger *ledger,
 						const struct task_struct *task, u64 exec_id)
 {
-	struct pl_table *table = ledger->live;
 	struct pl_thread thread;
 
-	if (table->used >= table->size / 2) {
-		if (wants_snapshot(ledger))
-			pl_session_wake(ledger->session, PL_WAKE_SNAPSHOT);
-		if (ledger->session->config.tables_grow && should_grow(table))
-			irq_work_queue(&ledger->grow_work);
-	}
-
+	ask_for_room(ledger);
 	pl_thread_init(&thread, task);
 	thread.exec_id = exec_id;
-	return pl_table_add(table, ledger->threads ? &thread : NULL, ledger->cgroup);
+	return pl_table_add(ledger->live, ledger->threads ? &thread : NULL, ledger->cgroup);
 }
 
 /* Keeps ids and no pointer: by its last switch a task has lost its pid and may have no cgroup. */
@@ -218,10 +195,16 @@ static __always_inline void latch(struct pl_ledger *ledger, const struct task_st
 
 static void latch_irq(struct pl_ledger *ledger)
 {
-	const struct pl_irq *irq = &ledger->irqs[min_t(u32, ledger->irq_depth, MAX_IRQ_DEPTH) - 1];
+	unsigned int depth = min_t(u32, ledger->irq_depth, PL_MAX_IRQ_DEPTH);
+	const struct pl_irq *irq = &ledger->irqs[depth - 1];
 
-	ledger->account = pl_table_find(ledger->live, irq->tid, irq->start_time, irq->exec_id, 0) ?:
-			  pl_table_add_irq(ledger->live, irq);
+	ledger->account = pl_table_find(ledger->live, irq->tid, irq->start_time, irq->exec_id, 0);
+	if (ledger->account)
+		return;
+	/* Asking raises an interrupt too, which a full table would have ask again without end. */
+	if (pl_table_room(ledger->live))
+		ask_for_room(ledger);
+	ledger->account = pl_table_add_irq(ledger->live, irq);
 }
 
 static void latch_current(struct pl_ledger *ledger, u64 exec_id)
@@ -233,17 +216,6 @@ static void latch_current(struct pl_ledger *ledger, u64 exec_id)
 		ledger->interrupted = ledger->account;
 		latch_irq(ledger);
 	}
-}
-
-/* For a probe that runs after on_switch(): the slice that has just begun. */
-struct pl_slice pl_ledger_slice(const struct pl_ledger *ledger)
-{
-	struct pl_account *account = ledger->account;
-
-	return (struct pl_slice){
-		.account = account == ledger->live->unattributed ? NULL : account,
-		.start = ledger->own.clock,
-	};
 }
 
 /* Under the run-queue lock: no allocation and no wake-up. */
@@ -265,6 +237,8 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev, struct
 	}
 	if (unlikely(prev_state == TASK_DEAD))
 		pl_tasks_exited(prev);
+	if (static_branch_unlikely(&pl_waits_wanted))
+		pl_waits_switch(preempt, prev, next, prev_state);
 }
 
 /* Ends the running task's slice, because its program or its cgroup has changed. */
@@ -294,7 +268,7 @@ void pl_ledger_irq_enter(const struct pl_irq *irq)
 		charge_anywhere(ledger);
 		if (!ledger->irq_depth)
 			ledger->interrupted = ledger->account;
-		if (ledger->irq_depth < MAX_IRQ_DEPTH)
+		if (ledger->irq_depth < PL_MAX_IRQ_DEPTH)
 			ledger->irqs[ledger->irq_depth] = *irq;
 		ledger->irq_depth++;
 		latch_irq(ledger);
@@ -536,14 +510,16 @@ static int cpu_going_offline(unsigned int cpu)
 	return 0;
 }
 
-static void free_ledgers(struct pl_session *session)
+/* A grace period after pl_ledgers_stop(): an irq_work is touched once more after it has run. */
+void pl_ledgers_free(struct pl_session *session)
 {
 	unsigned int cpu;
 
+	if (!session->ledgers)
+		return;
 	for_each_possible_cpu(cpu) {
 		struct pl_ledger *ledger = per_cpu_ptr(session->ledgers, cpu);
 
-		irq_work_sync(&ledger->grow_work);
 		put_counters(ledger);
 		pl_table_destroy(ledger->live);
 		pl_table_destroy(ledger->retired);
@@ -567,6 +543,7 @@ static int start_ledgers(struct pl_session *session)
 	return 0;
 }
 
+/* Call pl_ledgers_free() after a failure too. */
 int pl_ledgers_create(struct pl_session *session)
 {
 	unsigned int cpu;
@@ -589,18 +566,25 @@ int pl_ledgers_create(struct pl_session *session)
 	cpus_read_lock();
 	err = start_ledgers(session);
 	cpus_read_unlock();
-	if (err)
-		free_ledgers(session);
 	return err;
 }
 
-void pl_ledgers_destroy(struct pl_session *session)
+void pl_ledgers_stop(struct pl_session *session)
 {
+	unsigned int cpu;
+
 	cpus_read_lock();
 	list_del(&session->hotplug);
 	on_each_cpu_mask(&running_cpus, stop, session, true);
 	cpus_read_unlock();
-	free_ledgers(session);
+
+	for_each_possible_cpu(cpu) {
+		struct irq_work *work = &per_cpu_ptr(session->ledgers, cpu)->grow_work;
+
+		/* On PREEMPT_RT, each irq_work_sync() may wait for a grace period. */
+		if (irq_work_is_busy(work))
+			irq_work_sync(work);
+	}
 }
 
 static struct pl_probe probes[] = {

@@ -44,7 +44,6 @@ static struct hook {
 	{ PERFLEDGER_SESSION_IRQS, pl_irqs_attach, pl_irqs_detach },
 	{ 0, pl_ledger_attach, pl_ledger_detach },
 	{ PERFLEDGER_SESSION_WAITS, pl_wakers_attach, pl_wakers_detach },
-	/* After the ledger, so that its probe of a switch runs after the ledger's. */
 	{ PERFLEDGER_SESSION_WAITS, pl_waits_attach, pl_waits_detach },
 };
 
@@ -121,6 +120,7 @@ static int reserve_memory(struct pl_session *session, struct netlink_ext_ack *ex
 static void session_free(struct pl_session *session)
 {
 	pl_session_cancel_wake(session);
+	pl_ledgers_free(session);
 	pl_waits_destroy(session->waits);
 	pl_reader_destroy(&session->reader);
 	pl_files_destroy(&session->files);
@@ -255,7 +255,7 @@ static struct pl_session *stop_orphan(void)
 	mutex_lock(&sessions_lock);
 	session = find_orphan();
 	if (session) {
-		pl_ledgers_destroy(session);
+		pl_ledgers_stop(session);
 		session_unlist(session);
 	}
 	mutex_unlock(&sessions_lock);

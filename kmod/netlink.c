@@ -221,14 +221,18 @@ static int send_file(struct pl_session *session, struct genl_info *info, int fd)
 }
 
 /*
- * What following a link in another user's /proc/PID/map_files takes. Less would
- * not do: a memfd's mode lets whoever can name it write to it.
+ * For requests that give away another process's files or memory. This is what following a link in
+ * another user's /proc/PID/map_files takes. Less would not do: a memfd's mode lets whoever can name
+ * it write to it.
  */
-static bool may_take_files(const struct sk_buff *request)
+static int check_may_inspect(const struct sk_buff *request, struct netlink_ext_ack *extack)
 {
-	return netlink_capable(request, CAP_SYS_ADMIN) ||
-	       (netlink_capable(request, CAP_CHECKPOINT_RESTORE) &&
-		netlink_capable(request, CAP_SYS_PTRACE));
+	if (netlink_capable(request, CAP_SYS_ADMIN) ||
+	    (netlink_capable(request, CAP_CHECKPOINT_RESTORE) &&
+	     netlink_capable(request, CAP_SYS_PTRACE)))
+		return 0;
+	NL_SET_ERR_MSG(extack, "CAP_SYS_ADMIN, or CAP_CHECKPOINT_RESTORE and CAP_SYS_PTRACE, is needed");
+	return -EPERM;
 }
 
 static int take_file_doit(struct sk_buff *skb, struct genl_info *info)
@@ -239,13 +243,9 @@ static int take_file_doit(struct sk_buff *skb, struct genl_info *info)
 	if (IS_ERR(session))
 		return PTR_ERR(session);
 
-	if (!may_take_files(skb)) {
-		GENL_SET_ERR_MSG(info,
-				 "CAP_SYS_ADMIN, or CAP_CHECKPOINT_RESTORE and CAP_SYS_PTRACE, is needed");
-		return -EPERM;
-	}
-	if (require(info, PERFLEDGER_A_FILE))
-		return -EINVAL;
+	err = check_may_inspect(skb, info->extack) ?: require(info, PERFLEDGER_A_FILE);
+	if (err)
+		return err;
 
 	fd = get_unused_fd_flags(O_CLOEXEC);
 	if (fd < 0) {
@@ -371,7 +371,8 @@ static int get_cgroups_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 
 static int get_stacks_begin(struct netlink_callback *cb)
 {
-	return require_waits(get_session(cb->skb, cb->extack), cb->extack);
+	return require_waits(get_session(cb->skb, cb->extack), cb->extack) ?:
+	       check_may_inspect(cb->skb, cb->extack);
 }
 
 static int get_stacks_start(struct netlink_callback *cb)

@@ -27,10 +27,16 @@ struct cursor {
 struct open_wait {
 	struct task_struct *task;	/* with a reference */
 	u64 length;
+	unsigned long switches;
 	struct pt_regs regs;
 	unsigned long frames[MAX_FRAMES];
 	PL_DECLARE_RECORD(buf, MAX_PAYLOADS);
 };
+
+static unsigned long count_switches(const struct task_struct *task)
+{
+	return READ_ONCE(task->nvcsw) + READ_ONCE(task->nivcsw);
+}
 
 /* Takes the time that @waiter has waited, so that the sample at the wait's end leaves it out. */
 static bool take_wait(struct pl_waits *waits, struct pl_waiter *waiter, struct open_wait *wait)
@@ -47,6 +53,7 @@ static bool take_wait(struct pl_waits *waits, struct pl_waiter *waiter, struct o
 		get_task_struct(wait->task);
 		/* Until its last switch, which needs this lock, the task has a kernel stack. */
 		wait->regs = *task_pt_regs(wait->task);
+		wait->switches = count_switches(wait->task);
 		waiter->left = now;
 	} else {
 		wait->task = NULL;
@@ -92,12 +99,36 @@ static void put_user_stack(struct pl_record *rec, struct mm_struct *mm, unsigned
 	pl_record_commit(rec, PERFLEDGER_REC_USER_STACK, len);
 }
 
-static const struct nlattr *describe(const struct pl_waits *waits, struct open_wait *wait)
+static void put_stacks(struct pl_record *rec, struct open_wait *wait)
 {
 	unsigned int nr = pl_stack_trace_save_tsk(wait->task, wait->frames, MAX_FRAMES);
 	struct mm_struct *mm = get_task_mm(wait->task);
+
+	pl_record_put(rec, PERFLEDGER_REC_KERNEL_STACK, wait->frames, nr * sizeof(u64));
+	if (!mm)
+		return;
+	if (put_regs(rec, &wait->regs))
+		put_user_stack(rec, mm, user_stack_pointer(&wait->regs));
+	/* If the process has just ended, taking it apart may wait for a file system. */
+	mmput_async(mm);
+}
+
+static bool has_run(const struct open_wait *wait)
+{
+	bool on_cpu;
+
+	/* The stacks were read before this. A switch is counted before its task is off the CPU. */
+	smp_rmb();
+	on_cpu = pl_task_on_cpu(wait->task);
+	/* Pairs with the release in finish_task(). */
+	smp_rmb();
+	return on_cpu || count_switches(wait->task) != wait->switches;
+}
+
+static const struct nlattr *describe(const struct pl_waits *waits, struct open_wait *wait)
+{
+	struct pl_record rec, with_stacks;
 	struct pl_thread thread;
-	struct pl_record rec;
 
 	pl_thread_init(&thread, wait->task);
 	pl_record_start(&rec, wait->buf, PERFLEDGER_A_WAIT_STACK);
@@ -107,13 +138,12 @@ static const struct nlattr *describe(const struct pl_waits *waits, struct open_w
 	pl_record_u64(&rec, PERFLEDGER_REC_CGROUP, pl_cgroups_id(wait->task, waits->hierarchy));
 	rcu_read_unlock();
 	pl_record_u64(&rec, PERFLEDGER_REC_DURATION, wait->length);
-	pl_record_put(&rec, PERFLEDGER_REC_KERNEL_STACK, wait->frames, nr * sizeof(u64));
-	if (mm) {
-		if (put_regs(&rec, &wait->regs))
-			put_user_stack(&rec, mm, user_stack_pointer(&wait->regs));
-		/* If the process has just ended, taking it apart may wait for a file system. */
-		mmput_async(mm);
-	}
+
+	with_stacks = rec;
+	put_stacks(&with_stacks, wait);
+	if (!has_run(wait))
+		return pl_record_end(&with_stacks);
+	pl_record_commit(&rec, PERFLEDGER_REC_KERNEL_STACK, 0);
 	return pl_record_end(&rec);
 }
 

@@ -14,11 +14,15 @@
 static inline long pl_copy_remote(struct mm_struct *mm, void *to, unsigned long addr,
 				  unsigned int len)
 {
+	const struct vm_area_struct *vma = vma_lookup(mm, addr);
 	struct page *page;
 
 	mmap_assert_locked(mm);
 
-	if (pl_get_user_page_remote(mm, addr, FOLL_ANON | FOLL_NOFAULT, &page) != 1)
+	if (!vma || !(vma->vm_flags & VM_READ))
+		return -EFAULT;
+	/* Without FOLL_FORCE, Linux 6.1 refuses a page that NUMA balancing has marked. */
+	if (pl_get_user_page_remote(mm, addr, FOLL_ANON | FOLL_NOFAULT | FOLL_FORCE, &page) != 1)
 		return -EFAULT;
 	memcpy_from_page(to, page, offset_in_page(addr), len);
 	put_page(page);

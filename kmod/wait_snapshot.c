@@ -43,6 +43,7 @@ int pl_waits_create(struct pl_session *session)
 	waits->index = config->waits_index;
 	waits->hierarchy = config->hierarchy;
 	waits->threads = config->flags & PERFLEDGER_SESSION_THREADS;
+	waits->can_grow = config->tables_grow;
 	waits->cpus = alloc_percpu(struct pl_waits_cpu);
 	if (!waits->cpus)
 		return -ENOMEM;
@@ -131,9 +132,12 @@ static void make_room(struct pl_waits *waits)
 	unsigned int cpu;
 
 	/* A failure shows as LOST_WAITS, if it comes to matter. */
-	if (waits->session->config.tables_grow)
-		pl_waiters_grow(waiters, waits->session,
-				PL_SPARE_WAITERS + (waiters->size - READ_ONCE(waiters->nr_free)) / 4);
+	if (waits->session->config.tables_grow) {
+		unsigned int used = waiters->size - READ_ONCE(waiters->nr_free);
+		int err = pl_waiters_grow(waiters, waits->session, PL_SPARE_WAITERS + used / 4);
+
+		WRITE_ONCE(waits->can_grow, !err && waiters->size < PERFLEDGER_MAX_WAITERS);
+	}
 	if (READ_ONCE(waits->incomplete) && READ_ONCE(waiters->nr_free))
 		pl_waits_find_threads(waits);
 

@@ -3,9 +3,9 @@
  * Follows each thread's state while it is off the CPU. The time gathers in the thread's waiter, and
  * moves to its account when it next comes onto a CPU, or to an OPEN_WAIT record at a snapshot.
  *
- * The probe of a switch runs after the ledger's and uses its reading of the clock, so a thread's
- * waits and its time on a CPU meet exactly. It is a probe of its own so that other sessions do not
- * pay for it, and because it must see a switch even on a CPU whose ledger has stopped.
+ * A switch comes here after the ledger has dealt with it, and uses the ledger's reading of the
+ * clock. So a thread's waits and its time on a CPU meet exactly. It comes here even on a CPU whose
+ * ledger has stopped.
  *
  * The scheduler's locks order the switches and wake-ups of one task. A waiter's lock is for the
  * reader. It is the innermost lock: it nests in the run-queue lock and in that of the table.
@@ -24,6 +24,8 @@
 
 /* Changed under the lock of sessions. Its readers have interrupts off, which holds off RCU. */
 static HLIST_HEAD(all_waits);
+
+DEFINE_STATIC_KEY_FALSE(pl_waits_wanted);
 
 #define for_each_waits(waits) hlist_for_each_entry_rcu(waits, &all_waits, node, irqs_disabled())
 
@@ -100,8 +102,8 @@ static noinline struct pl_waiter *add_waiter(struct pl_waits *waits, struct task
 	if (!waiter) {
 		if (!READ_ONCE(waits->incomplete))
 			WRITE_ONCE(waits->incomplete, true);
-	} else if (waits->session->config.tables_grow &&
-		   READ_ONCE(waits->waiters.nr_free) == PL_SPARE_WAITERS / 2) {
+	} else if (READ_ONCE(waits->can_grow) &&
+		   READ_ONCE(waits->waiters.nr_free) <= PL_SPARE_WAITERS / 2) {
 		pl_session_wake(waits->session, PL_WAKE_SNAPSHOT);
 	}
 	return waiter;
@@ -188,12 +190,12 @@ static __always_inline void catch_up(struct pl_waiter *waiter, u64 now)
 	}
 }
 
-/* @prev is NULL if @task was running already. Without an account, the waiter keeps its time. */
+/* Without @switched, @task was running already. Without an account, the waiter keeps its time. */
 static __always_inline void begin_slice(struct pl_waits *waits, struct pl_waits_cpu *cpu,
 					struct pl_slice slice, struct task_struct *task,
-					const struct task_struct *prev)
+					const struct task_struct *prev, bool switched)
 {
-	struct pl_stack_sampler *sampler = prev ? READ_ONCE(cpu->sampler) : NULL;
+	struct pl_stack_sampler *sampler = switched ? READ_ONCE(cpu->sampler) : NULL;
 	struct pl_waiter *waiter;
 
 	if (!task->pid) {
@@ -223,9 +225,9 @@ static __always_inline void begin_slice(struct pl_waits *waits, struct pl_waits_
 		pl_stack_sampler_wait_ended(sampler, task,
 					    pl_waiter_time_off_cpu(waits, waiter, slice.start));
 	if (likely(cpu->stats)) {
-		if (prev && likely(waiter->state == PERFLEDGER_WAIT_RUNNABLE))
+		if (switched && likely(waiter->state == PERFLEDGER_WAIT_RUNNABLE))
 			count_delay(waits, cpu, slice.account, waiter, prev);
-		if (prev && waiter->woken_from)
+		if (switched && waiter->woken_from)
 			count_waker(waits, cpu->live, slice.account, waiter);
 		move_pending(waiter, cpu->stats);
 		waiter->state = PL_RUNNING;
@@ -267,9 +269,18 @@ static __always_inline void leave_cpu(struct pl_waits *waits, struct pl_waiter *
 		begin_wait_locked(waits, waiter, now, state, next);
 }
 
-/* Under the run-queue lock. */
-static void on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
-		      unsigned int prev_state)
+/* A thread that found no account at its last turn still has time that no record will give. */
+static noinline void remove_waiter(struct pl_waits *waits, struct pl_waits_cpu *cpu,
+				   const struct task_struct *task)
+{
+	if (cpu->waiter && cpu->waiter->state != PL_RUNNING && READ_ONCE(waits->epoch))
+		WRITE_ONCE(cpu->lost, cpu->lost + 1);
+	pl_waiters_remove(&waits->waiters, task);
+}
+
+/* Under the run-queue lock, after the ledgers have switched. */
+void pl_waits_switch(bool preempt, struct task_struct *prev, struct task_struct *next,
+		     unsigned int prev_state)
 {
 	struct pl_waits *waits;
 
@@ -281,7 +292,7 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev, struct
 
 		end_slice(cpu, slice.start);
 		if (unlikely(prev_state == TASK_DEAD)) {
-			pl_waiters_remove(&waits->waiters, prev);
+			remove_waiter(waits, cpu, prev);
 		} else if (prev->pid) {
 			/* @prev_state is stale if a signal or an early wake-up kept it runnable. */
 			unsigned int state = preempt || task_is_running(prev) ? TASK_RUNNING : prev_state;
@@ -291,7 +302,7 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev, struct
 			if (likely(waiter))
 				leave_cpu(waits, waiter, slice.start, classify(prev, state), next);
 		}
-		begin_slice(waits, cpu, slice, next, prev);
+		begin_slice(waits, cpu, slice, next, prev, true);
 	}
 }
 
@@ -305,7 +316,7 @@ void pl_waits_relatch(struct pl_waits *waits, const struct pl_ledger *ledger)
 
 	cpu->ledger = ledger;
 	end_slice(cpu, slice.start);
-	begin_slice(waits, cpu, slice, current, NULL);
+	begin_slice(waits, cpu, slice, current, NULL, false);
 }
 
 /* The ledger has made its last charge. Whatever runs on this CPU from now on has unknown time. */
@@ -318,7 +329,7 @@ void pl_waits_stop(struct pl_waits *waits)
 
 	cpu->ledger = NULL;
 	end_slice(cpu, slice.start);
-	begin_slice(waits, cpu, slice, current, NULL);
+	begin_slice(waits, cpu, slice, current, NULL, false);
 }
 
 /*
@@ -345,14 +356,15 @@ static void on_waking(void *data, struct task_struct *task)
 			pl_waker_init_interrupt(waker);
 			continue;
 		}
-		*waker = (struct pl_waker){
-			.cause = PERFLEDGER_CAUSE_THREAD,
-			.cgroup = pl_cgroups_id(current, waits->hierarchy),
-		};
-		if (waits->threads) {
+		waker->cause = PERFLEDGER_CAUSE_THREAD;
+		waker->irq = 0;
+		waker->cgroup = pl_cgroups_id(current, waits->hierarchy);
+		if (likely(waits->threads)) {
 			waker->pid = current->tgid;
 			waker->tid = current->pid;
 			memcpy(waker->name, current->comm, TASK_COMM_LEN);
+		} else {
+			memset(waker->name, 0, TASK_COMM_LEN);
 		}
 	}
 }
@@ -509,7 +521,6 @@ void pl_waits_unlist(struct pl_waits *waits)
 }
 
 static struct pl_probe probes[] = {
-	PL_PROBE(sched_switch, on_switch),
 	PL_PROBE(sched_waking, on_waking),
 	PL_PROBE(sched_wakeup, on_wakeup),
 	PL_PROBE(sched_wakeup_new, on_wakeup_new),
@@ -518,10 +529,15 @@ static struct pl_probe probes[] = {
 
 int pl_waits_attach(struct netlink_ext_ack *extack)
 {
-	return pl_probes_register(probes, extack);
+	int err = pl_probes_register(probes, extack);
+
+	if (!err)
+		static_branch_enable(&pl_waits_wanted);
+	return err;
 }
 
 void pl_waits_detach(void)
 {
+	static_branch_disable(&pl_waits_wanted);
 	pl_probes_unregister(probes);
 }

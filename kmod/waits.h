@@ -2,6 +2,8 @@
 #ifndef _PL_WAITS_H
 #define _PL_WAITS_H
 
+#include <linux/jump_label.h>
+
 #include "wait_causes.h"
 #include "wait_stacks.h"
 #include "waiters.h"
@@ -31,6 +33,7 @@ struct pl_waits {
 	u32 hierarchy;
 	bool threads;
 	bool incomplete;		/* some thread may have no waiter */
+	bool can_grow;			/* a snapshot is likely to bring more waiters */
 	u64 epoch;			/* the time of the first snapshot; 0 until then */
 	struct pl_session *session;
 
@@ -44,15 +47,17 @@ struct pl_waits {
 static inline u64 pl_waiter_time_off_cpu(const struct pl_waits *waits,
 					 const struct pl_waiter *waiter, u64 now)
 {
-	u64 left = max(waiter->left, READ_ONCE(waits->epoch));
+	u64 epoch = READ_ONCE(waits->epoch), left = max(waiter->left, epoch);
 
-	return now > left ? now - left : 0;
+	return epoch && now > left ? now - left : 0;
 }
 
 /* The waiters that a table which may grow keeps free. At half of this it asks for a snapshot. */
 #define PL_SPARE_WAITERS 2048
 
-/* waits.c: the hooks. The last two are for the ledger, and need interrupts off. */
+DECLARE_STATIC_KEY_FALSE(pl_waits_wanted);
+
+/* waits.c: the hooks. The last three are for the ledger, and need interrupts off. */
 int pl_waits_attach(struct netlink_ext_ack *extack);
 void pl_waits_detach(void);
 void pl_waits_list(struct pl_waits *waits);
@@ -60,6 +65,8 @@ void pl_waits_unlist(struct pl_waits *waits);
 void pl_waits_find_threads(struct pl_waits *waits);
 bool pl_waits_cut(struct pl_waits *waits, struct pl_waiter *waiter, u64 now,
 		  struct pl_open_wait *open);
+void pl_waits_switch(bool preempt, struct task_struct *prev, struct task_struct *next,
+		     unsigned int prev_state);
 void pl_waits_relatch(struct pl_waits *waits, const struct pl_ledger *ledger);
 void pl_waits_stop(struct pl_waits *waits);
 

@@ -311,7 +311,7 @@ operations:
           attributes: [ fd ]
     -
       name: get-stacks
-      doc: The stacks of the threads that are still waiting.
+      doc: The stacks of the threads that are still waiting. Needs the privileges of take-file.
       attribute-set: perfledger
       dump:
         reply:

@@ -95,6 +95,16 @@ TEST(perfmon_gets_a_session_but_no_file)
 	EXPECT_EQ(-1, session->reply[PERFLEDGER_A_FD]);
 }
 
+TEST(perfmon_gets_no_stacks)
+{
+	struct session *session = session__start(OPTIONS(.flags = THREADS | WITH_WAITS));
+
+	WAIT_UNTIL(COUNT(session__dump(session, PERFLEDGER_CMD_GET_STACKS), WAIT_STACK, .tid = 1));
+	keep_only(CAP(PERFMON));
+	EXPECT_REFUSED(EPERM, session, session__call(session, request__new(PERFLEDGER_CMD_GET_STACKS)));
+	EXPECT_EQ(0, session->records->nr);
+}
+
 /* /proc is the judge of who may reach the file behind a mapping of root's. */
 static void must_follow_proc(uint64_t caps, bool allowed)
 {

@@ -191,15 +191,27 @@ int recorder__rotate(struct recorder *recorder, GError **err)
 	return 0;
 }
 
+/* This takes more privileges than the rest, and a failure must not cost the last interval. */
+static void dump_wait_stacks(struct recorder *recorder)
+{
+	g_autoptr(GError) err = NULL;
+
+	if (!source__dump(recorder->source, DUMP_WAIT_STACKS, 0, &err))
+		return;
+	notice("the threads that are still waiting have no stacks: %s", err->message);
+	outfile__lose(&recorder->outfile, LOSS_WAIT_STACKS, -1, 1);
+}
+
 int recorder__stop(struct recorder *recorder, GError **err)
 {
 	/* The last samples may be of processes whose mappings have yet to be dumped. */
 	if (recorder->profile && read_events(recorder, false, err))
 		return -1;
 	/* Resync first, since no counts may follow the last snapshot. */
-	if (resync(recorder, 0, err) ||
-	    (recorder->config.wait_stacks && source__dump(recorder->source, DUMP_WAIT_STACKS, 0, err)))
+	if (resync(recorder, 0, err))
 		return -1;
+	if (recorder->config.wait_stacks)
+		dump_wait_stacks(recorder);
 	return recorder__end_interval(recorder, err);
 }
 

@@ -88,9 +88,10 @@
  *   that takes the sample. PERF_FORMAT_LOST has the losses.
  *
  * PERFLEDGER_CMD_GET_STACKS (dump)
- *   Needs PERFLEDGER_SESSION_WAITS (else EINVAL). A WAIT_STACK record for each thread
- *   that has been off any CPU for PERFLEDGER_STACK_PERIOD or more. A later sample or
- *   record of the same wait leaves this DURATION out.
+ *   Needs PERFLEDGER_SESSION_WAITS (else EINVAL), and the privileges of TAKE_FILE. A
+ *   WAIT_STACK record for each thread that has been off any CPU for
+ *   PERFLEDGER_STACK_PERIOD or more. A later sample or record of the same wait leaves
+ *   this DURATION out. A thread that runs while its stacks are copied has none.
  *
  * PERFLEDGER_CMD_WAKE (from the module, sequence number 0): [A_SNAPSHOT]
  *   Asks for a READ: the queue is filling or a file is held. With A_SNAPSHOT it
