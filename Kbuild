@@ -2,7 +2,7 @@
 
 obj-m := perfledger.o
 perfledger-y := $(addprefix kmod/, main.o netlink.o lifetime.o session.o message.o reader.o \
-	queue.o tracepoints.o tasks.o argv.o cgroups.o ledger.o table.o counters.o irqs.o \
+	queue.o unpack.o tracepoints.o tasks.o argv.o cgroups.o ledger.o table.o counters.o irqs.o \
 	mmap_hook.o mappings.o files.o page_cache.o build_id.o \
 	waits.o waiters.o wakers.o wait_causes.o wait_snapshot.o wait_stacks.o open_stacks.o)
 perfledger-$(CONFIG_X86) += kmod/faults.o

@@ -194,14 +194,26 @@ enum perfledger_build_id_status pl_build_id_parse(struct pl_elf_source *source,
 	}
 }
 
-/* Reads the id from where a parse found it. Fails, with id->len 0, if no such note is there now. */
-bool pl_build_id_reread(struct pl_elf_source *source, __u64 note, struct pl_build_id *id)
+/*
+ * Reads an id of @len bytes from where a parse found it. Fails, with id->len 0, if no such note is
+ * there now.
+ */
+bool pl_build_id_reread(struct pl_elf_source *source, __u64 note, unsigned int len,
+			struct pl_build_id *id)
 {
-	struct parser parser = { .source = source, .id = id };
-	struct note found;
+	struct parser parser = { .source = source };
+	struct {
+		struct note note;
+		__u8 bytes[PERFLEDGER_MAX_BUILD_ID];
+	} found;
 
 	id->len = 0;
 	id->note = note;
-	return fetch(&parser, &found, note, sizeof(found)) == OK && is_build_id(&found) &&
-	       take_id(&parser, note + sizeof(found), found.head.n_descsz) == OK;
+	if (!len || len > sizeof(found.bytes) ||
+	    fetch(&parser, &found, note, sizeof(found.note) + len) != OK ||
+	    !is_build_id(&found.note) || found.note.head.n_descsz != len)
+		return false;
+	memcpy(id->bytes, found.bytes, len);
+	id->len = len;
+	return true;
 }

@@ -26,6 +26,7 @@ struct pl_build_id {
 
 enum perfledger_build_id_status pl_build_id_parse(struct pl_elf_source *source,
 						  struct pl_build_id *id);
-bool pl_build_id_reread(struct pl_elf_source *source, __u64 note, struct pl_build_id *id);
+bool pl_build_id_reread(struct pl_elf_source *source, __u64 note, unsigned int len,
+			struct pl_build_id *id);
 
 #endif /* _PL_BUILD_ID_H */

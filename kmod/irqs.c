@@ -26,7 +26,7 @@ const char pl_softirq_names[NR_SOFTIRQS][TASK_COMM_LEN] = {
 	[RCU_SOFTIRQ] = "RCU",
 };
 
-void pl_irq_describe(struct pl_record *rec, const struct pl_thread *key)
+void pl_irq_describe(struct pl_record *rec, const struct perfledger_thread *key)
 {
 	struct pl_irq irq = { .start_time = key->start_time, .exec_id = key->exec_id };
 

@@ -27,6 +27,6 @@ extern const char pl_softirq_names[NR_SOFTIRQS][TASK_COMM_LEN];
 
 int pl_irqs_attach(struct netlink_ext_ack *extack);
 void pl_irqs_detach(void);
-void pl_irq_describe(struct pl_record *rec, const struct pl_thread *key);
+void pl_irq_describe(struct pl_record *rec, const struct perfledger_thread *key);
 
 #endif /* _PL_IRQS_H */

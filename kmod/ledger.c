@@ -169,7 +169,7 @@ static __always_inline void ask_for_room(struct pl_ledger *ledger)
 static noinline struct pl_account *open_account(struct pl_ledger *ledger,
 						const struct task_struct *task, u64 exec_id)
 {
-	struct pl_thread thread;
+	struct perfledger_thread thread;
 
 	ask_for_room(ledger);
 	pl_thread_init(&thread, task);

@@ -18,50 +18,60 @@
 
 #define MMAP_LOCK_PATIENCE	HZ
 
-/* The part of a record that is the same for every session. */
+/* Where a record is built. */
 struct mapping {
 	spinlock_t lock;	/* of a per-CPU one; on PREEMPT_RT its user can be preempted */
-	struct pl_record rec;
-	u32 flags;
 	struct file *file;	/* if it is a regular one, mapped executable */
 	struct pl_build_id id;
 	struct pl_note_hints hints;
 	char path[PATH_MAX];
-	PL_DECLARE_RECORD(buf, PATH_MAX);
+
+	/* These three are the record. */
+	struct pl_packed_head head __aligned(8);
+	struct perfledger_mmap map;
+	u8 tail[PERFLEDGER_MAX_BUILD_ID + PATH_MAX + NLA_ALIGNTO];
 };
 
 u32 pl_mappings_flags __read_mostly;
 static struct mapping __percpu *cpu_mapping;
+static const struct pl_file_ref no_file;
 
-static u32 describe_file(struct mapping *mapping, struct vm_area_struct *vma)
+static void put_path(struct mapping *mapping, const char *path, size_t len)
+{
+	mapping->map.path_len = len;
+	memcpy(mapping->tail + mapping->map.build_id_len, path, len);
+}
+
+static void describe_file(struct mapping *mapping, struct vm_area_struct *vma)
 {
 	const struct path *path = file_user_path(vma->vm_file);
 	const struct inode *inode = d_inode(path->dentry);
 	char *name = d_path(path, mapping->path, sizeof(mapping->path));
-	struct pl_record *rec = &mapping->rec;
-	u32 status;
+	struct perfledger_mmap *map = &mapping->map;
 
+	map->offset = (u64)vma->vm_pgoff << PAGE_SHIFT;
+	map->has_inode = true;
+	map->dev_major = MAJOR(inode->i_sb->s_dev);
+	map->dev_minor = MINOR(inode->i_sb->s_dev);
+	map->inode = inode->i_ino;
+
+	if (S_ISREG(file_inode(vma->vm_file)->i_mode)) {
+		if (vma->vm_flags & VM_EXEC)
+			mapping->file = vma->vm_file;
+		map->build_id_status = pl_page_cache_build_id(vma->vm_file, &mapping->hints,
+							      &mapping->id);
+		map->build_id_len = mapping->id.len;
+		memcpy(mapping->tail, mapping->id.bytes, mapping->id.len);
+	}
+
+	/* d_path() writes backward from the end of the buffer. */
 	if (IS_ERR(name))
-		mapping->flags |= PERFLEDGER_MAP_LONG_PATH;
+		map->map_flags |= PERFLEDGER_MAP_LONG_PATH;
 	else
-		pl_record_string(rec, PERFLEDGER_REC_PATH, name);
-	pl_record_u64(rec, PERFLEDGER_REC_OFFSET, (u64)vma->vm_pgoff << PAGE_SHIFT);
-	pl_record_u32(rec, PERFLEDGER_REC_DEV_MAJOR, MAJOR(inode->i_sb->s_dev));
-	pl_record_u32(rec, PERFLEDGER_REC_DEV_MINOR, MINOR(inode->i_sb->s_dev));
-	pl_record_u64(rec, PERFLEDGER_REC_INODE, inode->i_ino);
-
-	if (!S_ISREG(file_inode(vma->vm_file)->i_mode))
-		return PERFLEDGER_BUILD_ID_NO_FILE;
-	if (vma->vm_flags & VM_EXEC)
-		mapping->file = vma->vm_file;
-
-	status = pl_page_cache_build_id(vma->vm_file, &mapping->hints, &mapping->id);
-	if (status == PERFLEDGER_BUILD_ID_OK)
-		pl_record_put(rec, PERFLEDGER_REC_BUILD_ID, mapping->id.bytes, mapping->id.len);
-	return status;
+		put_path(mapping, name, mapping->path + sizeof(mapping->path) - name);
 }
 
-static u32 describe_anonymous(struct mapping *mapping, struct vm_area_struct *vma)
+static void describe_anonymous(struct mapping *mapping, struct vm_area_struct *vma)
 {
 	const struct mm_struct *mm = vma->vm_mm;
 	const char *name = NULL;
@@ -74,36 +84,42 @@ static u32 describe_anonymous(struct mapping *mapping, struct vm_area_struct *vm
 		name = "[stack]";
 
 	if (name)
-		pl_record_string(&mapping->rec, PERFLEDGER_REC_PATH, name);
-	pl_record_u64(&mapping->rec, PERFLEDGER_REC_OFFSET, 0);
-	return PERFLEDGER_BUILD_ID_NO_FILE;
+		put_path(mapping, name, strlen(name) + 1);
 }
 
+/* Makes the part of the record that is the same for every session. */
 static void describe(struct mapping *mapping, struct vm_area_struct *vma, unsigned long end,
 		     const struct task_struct *task, u64 exec_id)
 {
-	struct pl_record *rec = &mapping->rec;
-	u32 status;
+	struct perfledger_mmap *map = &mapping->map;
+	unsigned int len;
 
 	/* The buffer is reused, and nothing of the last mapping may reach this one's record. */
 	mapping->file = NULL;
 	mapping->id.len = 0;
-	mapping->flags = vma->vm_flags & VM_MAYSHARE ? PERFLEDGER_MAP_SHARED : 0;
-	if (vma->vm_mm->task_size <= SZ_4G)
-		mapping->flags |= PERFLEDGER_MAP_COMPAT;
+	*map = (struct perfledger_mmap){
+		.time = pl_now(),
+		.tid = task->pid,
+		.pid = task->tgid,
+		.exec_id = exec_id,
+		.addr = vma->vm_start,
+		.len = end - vma->vm_start,
+		.prot = (vma->vm_flags & VM_READ ? PROT_READ : 0) |
+			(vma->vm_flags & VM_WRITE ? PROT_WRITE : 0) |
+			(vma->vm_flags & VM_EXEC ? PROT_EXEC : 0),
+		.map_flags = (vma->vm_flags & VM_MAYSHARE ? PERFLEDGER_MAP_SHARED : 0) |
+			     (vma->vm_mm->task_size <= SZ_4G ? PERFLEDGER_MAP_COMPAT : 0),
+		.build_id_status = PERFLEDGER_BUILD_ID_NO_FILE,
+	};
+	if (vma->vm_file)
+		describe_file(mapping, vma);
+	else
+		describe_anonymous(mapping, vma);
 
-	pl_record_start(rec, mapping->buf, PERFLEDGER_A_MMAP);
-	pl_record_u64(rec, PERFLEDGER_REC_TIME, pl_now());
-	pl_record_u32(rec, PERFLEDGER_REC_TID, task->pid);
-	pl_record_u32(rec, PERFLEDGER_REC_PID, task->tgid);
-	pl_record_u64(rec, PERFLEDGER_REC_EXEC_ID, exec_id);
-	pl_record_u64(rec, PERFLEDGER_REC_ADDR, vma->vm_start);
-	pl_record_u64(rec, PERFLEDGER_REC_LEN, end - vma->vm_start);
-	pl_record_u32(rec, PERFLEDGER_REC_PROT, (vma->vm_flags & VM_READ ? PROT_READ : 0) |
-						(vma->vm_flags & VM_WRITE ? PROT_WRITE : 0) |
-						(vma->vm_flags & VM_EXEC ? PROT_EXEC : 0));
-	status = vma->vm_file ? describe_file(mapping, vma) : describe_anonymous(mapping, vma);
-	pl_record_u32(rec, PERFLEDGER_REC_BUILD_ID_STATUS, status);
+	len = map->build_id_len + map->path_len;
+	memset(mapping->tail + len, 0, NLA_ALIGNTO);
+	mapping->head.attr.nla_len = NLA_HDRLEN + sizeof(*map) + NLA_ALIGN(len);
+	mapping->head.attr.nla_type = PERFLEDGER_A_PACKED_MMAP;
 }
 
 static bool offers_file(const struct pl_session *session, const struct mapping *mapping)
@@ -112,53 +128,40 @@ static bool offers_file(const struct pl_session *session, const struct mapping *
 	       (!mapping->id.len || (session->config.flags & PERFLEDGER_SESSION_ALL_FILES));
 }
 
-static struct pl_file *mention_file(struct pl_files *files, const struct mapping *mapping)
+/* Puts in one session's own fields, over those of the session before. Call it under RCU. */
+static __always_inline const struct nlattr *finish(struct mapping *mapping,
+						   const struct pl_session *session,
+						   const struct task_struct *task,
+						   const struct pl_file_ref *ref)
 {
-	u64 last_token = files->last_token;
-	struct pl_file *entry = pl_files_mention(files, mapping->file, &mapping->id);
+	struct perfledger_mmap *map = &mapping->map;
 
-	if (entry && entry->token > last_token)
-		entry->digest = mapping->id.len ? 0 :
-				pl_page_cache_digest(mapping->file, entry->key.size);
-	return entry;
+	map->cgroup = pl_cgroups_id(task, session->config.hierarchy);
+	map->file = ref->token;
+	map->digest = ref->digest;
+	map->size = ref->size;
+	map->mtime = 0;
+	if (ref->token) {
+		struct timespec64 mtime = inode_get_mtime(file_inode(mapping->file));
+
+		map->mtime = timespec64_to_ns(&mtime);
+	}
+	map->map_flags &= ~PERFLEDGER_MAP_HELD;
+	if (ref->held)
+		map->map_flags |= PERFLEDGER_MAP_HELD;
+	return &mapping->head.attr;
 }
 
-/* Appends one session's own attributes, over those of the session before. Call it under RCU. */
-static const struct nlattr *finish(struct mapping *mapping, const struct pl_session *session,
-				   const struct task_struct *task, const struct pl_file *entry)
+static noinline void queue_with_file(struct pl_session *session, struct mapping *mapping)
 {
-	struct pl_record rec = mapping->rec;
-	u32 flags = mapping->flags;
+	struct pl_file_ref ref;
 
-	if (entry) {
-		struct inode *inode = file_inode(mapping->file);
-		struct timespec64 mtime = inode_get_mtime(inode);
-
-		pl_record_u64(&rec, PERFLEDGER_REC_SIZE, entry->key.size);
-		pl_record_u64(&rec, PERFLEDGER_REC_MTIME, timespec64_to_ns(&mtime));
-		pl_record_u64(&rec, PERFLEDGER_REC_FILE, entry->token);
-		if (entry->digest)
-			pl_record_u64(&rec, PERFLEDGER_REC_DIGEST, entry->digest);
-		if (entry->path.dentry)
-			flags |= PERFLEDGER_MAP_HELD;
-	}
-	pl_record_u32(&rec, PERFLEDGER_REC_MAP_FLAGS, flags);
-	pl_record_u64(&rec, PERFLEDGER_REC_CGROUP, pl_cgroups_id(task, session->config.hierarchy));
-	return pl_record_end(&rec);
-}
-
-static void queue_with_file(struct pl_session *session, struct mapping *mapping)
-{
-	struct pl_file *entry;
-
-	spin_lock(&session->files.lock);
-	entry = mention_file(&session->files, mapping);
-	pl_session_queue(session, finish(mapping, session, current, entry), PL_CLASS_MMAP);
-	if (entry && entry->path.dentry) {
-		entry->queued = pl_queue_count(&session->queue);
-		pl_session_wake(session, PL_WAKE_READ);
-	}
-	spin_unlock(&session->files.lock);
+	pl_files_begin_mention(&session->files, mapping->file, &mapping->id, &ref);
+	pl_session_queue(session, finish(mapping, session, current, &ref), PL_CLASS_MMAP);
+	if (!ref.held)
+		return;
+	pl_files_end_mention(&session->files, &ref, pl_queue_count(&session->queue));
+	pl_session_wake(session, PL_WAKE_READ);
 }
 
 static void broadcast(struct vm_area_struct *vma, unsigned long end)
@@ -174,7 +177,7 @@ static void broadcast(struct vm_area_struct *vma, unsigned long end)
 		if (offers_file(session, mapping))
 			queue_with_file(session, mapping);
 		else
-			pl_session_queue(session, finish(mapping, session, current, NULL),
+			pl_session_queue(session, finish(mapping, session, current, &no_file),
 					 PL_CLASS_MMAP);
 	}
 	spin_unlock(&mapping->lock);
@@ -279,20 +282,21 @@ static int put_vma(struct pl_session *session, struct vm_area_struct *vma, struc
 {
 	struct cursor *cursor = (struct cursor *)cb->ctx;
 	struct mapping *mapping = cursor->mapping;
-	const struct pl_file *entry = NULL;
+	struct pl_file_ref ref = no_file;
 	const struct nlattr *record;
 
 	describe(mapping, vma, vma->vm_end, cursor->task, cursor->exec_id);
 
 	rcu_read_lock();
-	spin_lock(&session->files.lock);
 	if (offers_file(session, mapping))
-		entry = mention_file(&session->files, mapping);
-	record = finish(mapping, session, cursor->task, entry);
-	spin_unlock(&session->files.lock);
+		pl_files_begin_mention(&session->files, mapping->file, &mapping->id, &ref);
+	record = finish(mapping, session, cursor->task, &ref);
+	if (ref.held)
+		pl_files_end_mention(&session->files, &ref, 0);
 	rcu_read_unlock();
 
-	return pl_message_put(skb, cb, record);
+	return pl_session_is_packed(session) ? pl_message_put(skb, cb, record) :
+					       pl_message_put_unpacked(skb, cb, record);
 }
 
 static int put_vmas(struct pl_session *session, struct mm_struct *mm, struct sk_buff *skb,

@@ -4,6 +4,7 @@
 #include <net/genetlink.h>
 
 #include "message.h"
+#include "record.h"
 
 /* Appends the headers of a message, and returns its payload. genlmsg_put() costs 3 times this. */
 static __always_inline void *add_message(struct sk_buff *skb, struct nlmsghdr head, u8 cmd)
@@ -31,6 +32,17 @@ void *pl_message_reserve(struct sk_buff *skb, struct netlink_callback *cb, unsig
 	return skb_tailroom(skb) < head.nlmsg_len ? NULL : add_message(skb, head, request->cmd);
 }
 
+/* Like pl_message_reserve(), but all of @skb is one reply. Nothing else may have been put there. */
+void *pl_message_extend(struct sk_buff *skb, struct netlink_callback *cb, unsigned int len)
+{
+	if (!skb->len)
+		return pl_message_reserve(skb, cb, len);
+	if (skb_tailroom(skb) < len)
+		return NULL;
+	nlmsg_hdr(skb)->nlmsg_len += len;
+	return __skb_put(skb, len);
+}
+
 int pl_message_put(struct sk_buff *skb, struct netlink_callback *cb, const struct nlattr *record)
 {
 	void *room = pl_message_reserve(skb, cb, record->nla_len);
@@ -38,6 +50,17 @@ int pl_message_put(struct sk_buff *skb, struct netlink_callback *cb, const struc
 	if (!room)
 		return -EMSGSIZE;
 	memcpy(room, record, record->nla_len);
+	return 0;
+}
+
+/* Puts a record that may be packed as a nest. */
+int pl_message_put_unpacked(struct sk_buff *skb, struct netlink_callback *cb,
+			    const struct nlattr *record)
+{
+	if (pl_message_room(skb) < PL_RECORD_SIZE + record->nla_len)
+		return -EMSGSIZE;
+	record = pl_record_unpack(record, skb_tail_pointer(skb) + PL_MESSAGE_HEADERS);
+	pl_message_reserve(skb, cb, record->nla_len);
 	return 0;
 }
 

@@ -22,7 +22,7 @@
 #define SESSION_FLAGS	(PERFLEDGER_SESSION_THREADS | PL_SESSION_MAPS | PERFLEDGER_SESSION_ARGV | \
 			 PERFLEDGER_SESSION_ALL_FILES | PERFLEDGER_SESSION_NO_WAKE | \
 			 PERFLEDGER_SESSION_WAITS | PERFLEDGER_SESSION_TICKS | \
-			 PERFLEDGER_SESSION_IRQS)
+			 PERFLEDGER_SESSION_IRQS | PERFLEDGER_SESSION_PACKED)
 
 static struct genl_family family;
 
@@ -333,7 +333,8 @@ static int read_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 static int get_tasks_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	const struct pl_session *session = dump_session(cb);
-	int err = pl_tasks_dump(dump_hierarchy(cb), skb, cb);
+	bool packed = session && pl_session_is_packed(session);
+	int err = pl_tasks_dump(dump_hierarchy(cb), packed, skb, cb);
 
 	if (!err && session && (session->config.flags & PERFLEDGER_SESSION_ARGV))
 		err = pl_argv_dump(skb, cb);

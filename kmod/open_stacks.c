@@ -128,7 +128,7 @@ static bool has_run(const struct open_wait *wait)
 static const struct nlattr *describe(const struct pl_waits *waits, struct open_wait *wait)
 {
 	struct pl_record rec, with_stacks;
-	struct pl_thread thread;
+	struct perfledger_thread thread;
 
 	pl_thread_init(&thread, wait->task);
 	pl_record_start(&rec, wait->buf, PERFLEDGER_A_WAIT_STACK);
@@ -154,7 +154,7 @@ static int dump_chunk(struct pl_waits *waits, struct open_wait *wait, struct sk_
 
 	for (; cursor->next < cursor->chunk->size; cursor->next++) {
 		/* A wait cannot be taken twice, so there must be room for any record first. */
-		if (skb_tailroom(skb) < sizeof(wait->buf) + NLMSG_HDRLEN + GENL_HDRLEN)
+		if (pl_message_room(skb) < sizeof(wait->buf))
 			return -EMSGSIZE;
 		if (!take_wait(waits, &cursor->chunk->waiters[cursor->next], wait))
 			continue;

@@ -96,14 +96,16 @@ u32 pl_page_cache_build_id(struct file *mapped, struct pl_note_hints *hints, str
 
 	if (hint->inode != (unsigned long)inode || hint->number != inode->i_ino ||
 	    hint->ctime != ctime || hint->size != file.source.size ||
-	    inode_is_open_for_write(inode) || !pl_build_id_reread(&file.source, hint->note, id)) {
+	    inode_is_open_for_write(inode) ||
+	    !pl_build_id_reread(&file.source, hint->note, hint->len, id)) {
 		/* Asked first, so that a write during the parse is sure to change the ctime. */
 		bool settled = pl_page_cache_is_settled(inode, ctime);
 
 		status = pl_build_id_parse(&file.source, id);
 		if (status == PERFLEDGER_BUILD_ID_OK && settled)
 			*hint = (struct pl_note_hint){
-				(unsigned long)inode, inode->i_ino, ctime, file.source.size, id->note
+				(unsigned long)inode, inode->i_ino, ctime, file.source.size, id->note,
+				id->len,
 			};
 	}
 	cached_file_release(&file);

@@ -16,6 +16,7 @@ struct pl_note_hints {
 		s64 ctime;
 		u64 size;
 		u64 note;
+		u32 len;
 	} slots[1 << PL_NOTE_HINT_BITS];
 };
 

@@ -40,7 +40,7 @@ static void copy_in(struct pl_queue *queue, u32 position, const struct nlattr *r
 	memcpy(header_at(queue, position + NLA_HDRLEN), nla_data(record), first);
 	if (unlikely(first < len))
 		memcpy(queue->buffer, nla_data(record) + first, len - first);
-	/* Pairs with pl_queue_peek_len(). */
+	/* Pairs with pl_queue_peek(). */
 	smp_store_release(header_at(queue, position), *(const u32 *)record);
 }
 
@@ -90,29 +90,44 @@ void pl_queue_stats(const struct pl_queue *queue, struct pl_queue_stats *stats)
 		stats->lost[class] = atomic64_read(&queue->lost[class]);
 }
 
-/* The reader may take only records that pl_queue_stats() has told it of. */
-unsigned int pl_queue_peek_len(struct pl_queue *queue)
+/*
+ * Finds the oldest records: at most @max_nr, and no more than fit in @max_len bytes. The reader may
+ * ask only for records that pl_queue_stats() has told it of.
+ */
+struct pl_queue_span pl_queue_peek(struct pl_queue *queue, u64 max_nr, u32 max_len)
 {
-	u32 *header = header_at(queue, queue->tail);
+	struct pl_queue_span span = {};
 
-	/* Pairs with copy_in(). */
-	smp_cond_load_acquire(header, VAL);
-	return ((struct nlattr *)header)->nla_len;
+	for (; span.nr < max_nr; span.nr++) {
+		u32 *header = header_at(queue, queue->tail + span.len);
+
+		/* Pairs with copy_in(). */
+		smp_cond_load_acquire(header, VAL);
+		if (span.len + ((struct nlattr *)header)->nla_len > max_len)
+			break;
+		span.len += ((struct nlattr *)header)->nla_len;
+	}
+	return span;
 }
 
-void pl_queue_pop(struct pl_queue *queue, void *to, unsigned int len)
+void pl_queue_copy(const struct pl_queue *queue, struct pl_queue_span span, void *to)
 {
-	u32 first = bytes_before_wrap(queue, queue->tail, len);
-	void *from = header_at(queue, queue->tail);
+	u32 first = bytes_before_wrap(queue, queue->tail, span.len);
 
-	memcpy(to, from, first);
-	memset(from, 0, first);
-	if (unlikely(first < len)) {
-		memcpy(to + first, queue->buffer, len - first);
-		memset(queue->buffer, 0, len - first);
-	}
+	memcpy(to, header_at(queue, queue->tail), first);
+	if (unlikely(first < span.len))
+		memcpy(to + first, queue->buffer, span.len - first);
+}
+
+void pl_queue_pop(struct pl_queue *queue, struct pl_queue_span span)
+{
+	u32 first = bytes_before_wrap(queue, queue->tail, span.len);
+
+	memset(header_at(queue, queue->tail), 0, first);
+	if (unlikely(first < span.len))
+		memset(queue->buffer, 0, span.len - first);
 	/* Pairs with pl_queue_count(). */
-	smp_store_release(&queue->popped, queue->popped + 1);
+	smp_store_release(&queue->popped, queue->popped + span.nr);
 	/* The room is zero before it is given back. Pairs with pl_queue_push(). */
-	smp_store_release(&queue->tail, queue->tail + len);
+	smp_store_release(&queue->tail, queue->tail + span.len);
 }

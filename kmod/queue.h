@@ -19,6 +19,11 @@ struct pl_queue_stats {
 	u64 lost[PL_NR_CLASSES];
 };
 
+/* Records from the oldest on, and their bytes. */
+struct pl_queue_span {
+	u32 nr, len;
+};
+
 /*
  * A session's records, from all CPUs in the order they happened, so that a
  * reader never sees a mapping before its process or a cgroup before its parent.
@@ -41,7 +46,8 @@ void pl_queue_destroy(struct pl_queue *queue);
 bool pl_queue_push(struct pl_queue *queue, const struct nlattr *record, enum pl_record_class class);
 u64 pl_queue_count(const struct pl_queue *queue);
 void pl_queue_stats(const struct pl_queue *queue, struct pl_queue_stats *stats);
-unsigned int pl_queue_peek_len(struct pl_queue *queue);
-void pl_queue_pop(struct pl_queue *queue, void *to, unsigned int len);
+struct pl_queue_span pl_queue_peek(struct pl_queue *queue, u64 max_nr, u32 max_len);
+void pl_queue_copy(const struct pl_queue *queue, struct pl_queue_span span, void *to);
+void pl_queue_pop(struct pl_queue *queue, struct pl_queue_span span);
 
 #endif /* _PL_QUEUE_H */

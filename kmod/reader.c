@@ -11,11 +11,15 @@
 #include "table.h"
 #include "waits.h"
 
+/* ARGV is the largest record that is queued. */
+#define MAX_QUEUED_SIZE	(PL_RECORD_SIZE + PERFLEDGER_MAX_ARGV)
+
 int pl_reader_init(struct pl_reader *reader, const struct pl_config *config)
 {
 	/* CPU_COUNTS has three arrays. */
-	reader->buf = kmalloc(PL_RECORD_SIZE + 3 * config->nr_values * sizeof(u64),
-			      GFP_KERNEL_ACCOUNT);
+	size_t size = PL_RECORD_SIZE + 3 * config->nr_values * sizeof(u64);
+
+	reader->buf = kmalloc(max_t(size_t, size, MAX_QUEUED_SIZE), GFP_KERNEL_ACCOUNT);
 	return reader->buf ? 0 : -ENOMEM;
 }
 
@@ -28,7 +32,7 @@ void pl_reader_start(struct pl_session *session, bool snapshot)
 {
 	struct pl_reader *reader = &session->reader;
 
-	pl_files_drop_delivered(&session->files, reader->delivered);
+	pl_files_drop_delivered(&session->files, session->queue.popped);
 
 	reader->time = pl_now();
 	reader->cpu = snapshot ? 0 : nr_cpu_ids;
@@ -46,17 +50,36 @@ void pl_reader_start(struct pl_session *session, bool snapshot)
 		reader->stats.lost[PL_CLASS_MMAP] += pl_mmap_hook_missed() - session->missed_before;
 }
 
+static u64 records_left(const struct pl_session *session)
+{
+	return session->reader.stats.queued - session->queue.popped;
+}
+
+static int dump_packed_queue(struct pl_session *session, struct sk_buff *skb,
+			     struct netlink_callback *cb)
+{
+	struct pl_queue *queue = &session->queue;
+	struct pl_queue_span span = pl_queue_peek(queue, records_left(session), pl_message_room(skb));
+
+	if (span.nr) {
+		pl_queue_copy(queue, span, pl_message_extend(skb, cb, span.len));
+		pl_queue_pop(queue, span);
+	}
+	return records_left(session) ? -EMSGSIZE : 0;
+}
+
 static int dump_queue(struct pl_session *session, struct sk_buff *skb, struct netlink_callback *cb)
 {
-	struct pl_reader *reader = &session->reader;
+	if (pl_session_is_packed(session))
+		return dump_packed_queue(session, skb, cb);
 
-	for (; reader->delivered < reader->stats.queued; reader->delivered++) {
-		unsigned int len = pl_queue_peek_len(&session->queue);
-		void *room = pl_message_reserve(skb, cb, len);
+	while (records_left(session)) {
+		struct pl_queue_span span = pl_queue_peek(&session->queue, 1, MAX_QUEUED_SIZE);
 
-		if (!room)
+		pl_queue_copy(&session->queue, span, session->reader.buf);
+		if (pl_message_put_unpacked(skb, cb, session->reader.buf))
 			return -EMSGSIZE;
-		pl_queue_pop(&session->queue, room, len);
+		pl_queue_pop(&session->queue, span);
 	}
 	return 0;
 }
@@ -131,22 +154,73 @@ static const struct nlattr *describe_cpu(struct pl_reader *reader, const struct 
 	return pl_record_end(&rec);
 }
 
-static int dump_table(struct pl_reader *reader, const struct pl_table *table, struct sk_buff *skb,
+static int put_packed_counts(const struct pl_session *session, const struct pl_account *account,
+			     struct sk_buff *skb, struct netlink_callback *cb)
+{
+	const struct pl_config *config = &session->config;
+	unsigned int counts_len = config->nr_counters * sizeof(u64);
+	struct perfledger_counts packed = {
+		.thread = account->thread,
+		.cgroup = account->cgroup,
+		.runtime = account->runtime,
+		.interrupted = config->irqs_index ? account->counts[config->irqs_index] : 0,
+		.cpu = session->reader.cpu,
+	};
+	unsigned int len = NLA_HDRLEN + sizeof(packed) + counts_len;
+	struct nlattr *attr = pl_message_extend(skb, cb, len);
+
+	if (!attr)
+		return -EMSGSIZE;
+	if (config->ticks_index)
+		memcpy(packed.ticks, account->counts + config->ticks_index, sizeof(packed.ticks));
+	*attr = (struct nlattr){ .nla_len = len, .nla_type = PERFLEDGER_A_PACKED_COUNTS };
+	memcpy(nla_data(attr), &packed, sizeof(packed));
+	memcpy(nla_data(attr) + sizeof(packed), account->counts, counts_len);
+	return 0;
+}
+
+static int put_nest(const struct pl_session *session, const struct nlattr *nest,
+		    struct sk_buff *skb, struct netlink_callback *cb)
+{
+	void *room;
+
+	if (!pl_session_is_packed(session))
+		return pl_message_put(skb, cb, nest);
+	room = pl_message_extend(skb, cb, nest->nla_len);
+	if (!room)
+		return -EMSGSIZE;
+	memcpy(room, nest, nest->nla_len);
+	return 0;
+}
+
+static int put_account(struct pl_session *session, const struct pl_table *table,
+		       const struct pl_account *account, struct sk_buff *skb,
+		       struct netlink_callback *cb)
+{
+	if (account->sum && pl_session_is_packed(session) && !session->waits)
+		return put_packed_counts(session, account, skb, cb);
+	return put_nest(session, describe_account(&session->reader, table, account), skb, cb);
+}
+
+static int dump_table(struct pl_session *session, const struct pl_table *table, struct sk_buff *skb,
 		      struct netlink_callback *cb)
 {
+	struct pl_reader *reader = &session->reader;
 	const struct pl_account *account;
 
 	for (; reader->pass < 2; reader->pass++, reader->last = NULL) {
 		bool threads = !reader->pass;
 
-		while ((account = reader->last ? reader->last->after : table->first)) {
-			if (threads == !!account->sum &&
-			    pl_message_put(skb, cb, describe_account(reader, table, account)))
+		account = reader->last ? reader->last->after : table->first;
+		for (; account; account = account->after) {
+			if (threads != !!account->sum)
+				continue;
+			if (put_account(session, table, account, skb, cb))
 				return -EMSGSIZE;
 			reader->last = account;
 		}
 	}
-	return pl_message_put(skb, cb, describe_cpu(reader, table));
+	return put_nest(session, describe_cpu(reader, table), skb, cb);
 }
 
 static int dump_snapshot(struct pl_session *session, struct sk_buff *skb,
@@ -158,7 +232,7 @@ static int dump_snapshot(struct pl_session *session, struct sk_buff *skb,
 		const struct pl_table *table;
 
 		table = cpu_possible(reader->cpu) ? pl_ledgers_retired(session, reader->cpu) : NULL;
-		if (table && dump_table(reader, table, skb, cb))
+		if (table && dump_table(session, table, skb, cb))
 			return -EMSGSIZE;
 	}
 	return 0;

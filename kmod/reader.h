@@ -12,12 +12,11 @@ struct pl_session;
 
 /* How far the present READ has come. Netlink runs one dump at a time on a socket. */
 struct pl_reader {
-	u64 delivered;			/* queued records, since the session began */
 	u64 time;
 	struct pl_queue_stats stats;	/* when the READ began: it ends at stats.queued */
 	unsigned int cpu;		/* nr_cpu_ids when no snapshot is left to send */
 	unsigned int pass;		/* over that CPU's table: for threads, then for cgroups */
-	const struct pl_account *last;	/* the last account that this pass has dealt with */
+	const struct pl_account *last;	/* the last account that this pass has sent */
 	void *buf;
 };
 

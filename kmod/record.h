@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A record is built once, as the netlink nest that the reader will get, in a
- * plain buffer: the hooks cannot allocate an skb. The caller sizes the buffer.
+ * A record is built as a netlink attribute in a plain buffer, since the hooks cannot allocate an
+ * skb. The caller sizes the buffer. The frequent records are structs, and the others are nests.
  */
 #ifndef _PL_RECORD_H
 #define _PL_RECORD_H
@@ -21,14 +21,13 @@ struct pl_record {
 	u8 *tail;
 };
 
-/* One thread running one program. */
-struct pl_thread {
-	u64 start_time;
-	u64 exec_id;
-	u32 tid;
-	u32 pid;
-	char comm[TASK_COMM_LEN];	/* may lack its NUL */
+/* The start of a packed record. The padding aligns the struct that follows. */
+struct pl_packed_head {
+	u32 padding;
+	struct nlattr attr;
 };
+
+const struct nlattr *pl_record_unpack(const struct nlattr *record, void *buf);
 
 /* Safe under any lock, the timekeeper's included. */
 static inline u64 pl_now(void)
@@ -110,7 +109,7 @@ static inline void pl_record_comm(struct pl_record *rec, const char *comm)
 	pl_record_commit(rec, PERFLEDGER_REC_COMM, len);
 }
 
-static inline void pl_record_thread(struct pl_record *rec, const struct pl_thread *thread)
+static inline void pl_record_thread(struct pl_record *rec, const struct perfledger_thread *thread)
 {
 	pl_record_u32(rec, PERFLEDGER_REC_TID, thread->tid);
 	pl_record_u32(rec, PERFLEDGER_REC_PID, thread->pid);
@@ -119,7 +118,7 @@ static inline void pl_record_thread(struct pl_record *rec, const struct pl_threa
 	pl_record_comm(rec, thread->comm);
 }
 
-static inline void pl_thread_init(struct pl_thread *thread, const struct task_struct *task)
+static inline void pl_thread_init(struct perfledger_thread *thread, const struct task_struct *task)
 {
 	thread->start_time = task->start_time;
 	thread->exec_id = READ_ONCE(task->self_exec_id);

@@ -62,6 +62,11 @@ extern struct workqueue_struct *pl_workqueue;
 
 #define pl_for_each_session_rcu(session) list_for_each_entry_rcu(session, &pl_sessions, list)
 
+static inline bool pl_session_is_packed(const struct pl_session *session)
+{
+	return session->config.flags & PERFLEDGER_SESSION_PACKED;
+}
+
 struct pl_session *pl_session_find(const struct sock *sk);
 void pl_session_init_wake(struct pl_session *session, u16 family_id, u32 portid);
 void pl_session_cancel_wake(struct pl_session *session);

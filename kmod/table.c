@@ -109,7 +109,7 @@ static struct pl_account *insert(struct pl_table *table, u32 tid, u64 cgroup)
  * Adds an account that pl_table_find() did not have: a thread's or, without
  * @thread, the cgroup's. Gives the unattributed one if there is no room.
  */
-struct pl_account *pl_table_add(struct pl_table *table, const struct pl_thread *thread, u64 cgroup)
+struct pl_account *pl_table_add(struct pl_table *table, const struct perfledger_thread *thread, u64 cgroup)
 {
 	struct pl_account *sum = pl_table_find(table, 0, 0, 0, cgroup);
 	struct pl_account *account;

@@ -13,7 +13,7 @@ struct pl_account {
 	struct pl_account *after;	/* the next one to be opened, or the next spare */
 	struct pl_account *sum;		/* a thread's cgroup's account */
 	u64 cgroup;
-	struct pl_thread thread;
+	struct perfledger_thread thread;
 	u64 runtime;
 	u64 counts[];			/* the counters, then what the session's flags add */
 };
@@ -71,7 +71,7 @@ struct pl_table *pl_table_create(unsigned int size, unsigned int nr_counters,
 				 unsigned int nr_values, int node);
 void pl_table_destroy(struct pl_table *table);
 void pl_table_clear(struct pl_table *table);
-struct pl_account *pl_table_add(struct pl_table *table, const struct pl_thread *thread, u64 cgroup);
+struct pl_account *pl_table_add(struct pl_table *table, const struct perfledger_thread *thread, u64 cgroup);
 struct pl_account *pl_table_add_irq(struct pl_table *table, const struct pl_irq *irq);
 void pl_table_add_spare(struct pl_table *table, struct pl_account *account);
 void pl_table_sum_cgroups(struct pl_table *table, unsigned int nr_values);

@@ -15,29 +15,32 @@
 #include "tasks.h"
 #include "tracepoints.h"
 
-static void record_start(struct pl_record *rec, void *buf, enum perfledger_attr type, u64 time,
-			 const struct pl_thread *thread)
+struct task_record {
+	struct pl_packed_head head;
+	struct perfledger_task task;
+};
+
+static __always_inline void record_init(struct task_record *rec, enum perfledger_attr type,
+					const struct task_struct *task)
 {
-	pl_record_start(rec, buf, type);
-	pl_record_u64(rec, PERFLEDGER_REC_TIME, time);
-	pl_record_thread(rec, thread);
+	rec->head.attr.nla_len = NLA_HDRLEN + sizeof(rec->task);
+	rec->head.attr.nla_type = PERFLEDGER_A_PACKED_TASK;
+	rec->task = (struct perfledger_task){ .time = pl_now(), .type = type, .wait_status = -1 };
+	pl_thread_init(&rec->task.thread, task);
 }
 
-/* With @member, each session's copy ends with that task's cgroup in its hierarchy. */
-static void broadcast(const struct pl_record *common, const struct task_struct *member)
+/* With @member, each session's copy has that task's cgroup in its hierarchy. */
+static __always_inline void broadcast(struct task_record *rec, const struct task_struct *member)
 {
 	struct pl_session *session;
 
 	rcu_read_lock();
 	pl_for_each_session_rcu(session) {
-		struct pl_record rec = *common;
-
 		if (!(session->config.flags & PERFLEDGER_SESSION_THREADS))
 			continue;
 		if (member)
-			pl_record_u64(&rec, PERFLEDGER_REC_CGROUP,
-				      pl_cgroups_id(member, session->config.hierarchy));
-		pl_session_queue(session, pl_record_end(&rec), PL_CLASS_TASK);
+			rec->task.cgroup = pl_cgroups_id(member, session->config.hierarchy);
+		pl_session_queue(session, &rec->head.attr, PL_CLASS_TASK);
 	}
 	rcu_read_unlock();
 }
@@ -45,18 +48,15 @@ static void broadcast(const struct pl_record *common, const struct task_struct *
 /* Unlike sched_process_fork, this also sees io_uring's threads. The task has not run yet. */
 static void on_newtask(void *data, struct task_struct *task, pl_clone_flags_t clone_flags)
 {
-	PL_DECLARE_RECORD(buf, 0);
-	struct pl_thread thread;
-	struct pl_record rec;
+	struct task_record rec;
 
 	/* The idle task of a CPU that is coming up. */
 	if (!task->pid)
 		return;
 
-	pl_thread_init(&thread, task);
-	record_start(&rec, buf, PERFLEDGER_A_FORK, pl_now(), &thread);
-	pl_record_u32(&rec, PERFLEDGER_REC_PARENT_PID, current->tgid);
-	pl_record_u32(&rec, PERFLEDGER_REC_PARENT_TID, current->pid);
+	record_init(&rec, PERFLEDGER_A_FORK, task);
+	rec.task.parent_pid = current->tgid;
+	rec.task.parent_tid = current->pid;
 	broadcast(&rec, task);
 }
 
@@ -67,17 +67,17 @@ static void on_newtask(void *data, struct task_struct *task, pl_clone_flags_t cl
 static void on_rename(void *data, struct task_struct *task, const char *comm)
 {
 	bool exec = task == current && task->in_execve;
-	PL_DECLARE_RECORD(buf, 0);
-	struct pl_thread thread;
-	struct pl_record rec;
+	struct perfledger_thread *thread;
+	struct task_record rec;
 
-	pl_thread_init(&thread, task);
-	strscpy_pad(thread.comm, comm, sizeof(thread.comm));
-	thread.exec_id += exec;
-	record_start(&rec, buf, exec ? PERFLEDGER_A_EXEC : PERFLEDGER_A_RENAME, pl_now(), &thread);
+	record_init(&rec, exec ? PERFLEDGER_A_EXEC : PERFLEDGER_A_RENAME, task);
+	thread = &rec.task.thread;
+	memset(thread->comm, 0, sizeof(thread->comm));
+	strscpy(thread->comm, comm, sizeof(thread->comm));
+	thread->exec_id += exec;
 	broadcast(&rec, exec ? task : NULL);
 	if (exec)
-		pl_ledger_relatch(thread.exec_id);
+		pl_ledger_relatch(thread->exec_id);
 }
 
 /* A switch or snapshot right after on_rename() has latched the old program again. */
@@ -86,19 +86,21 @@ static void on_exec(void *data, struct task_struct *task, pid_t old_pid, struct 
 	pl_ledger_relatch(task->self_exec_id);
 }
 
+/* A kernel thread may exit with an error number, which is no status. */
+static s32 wait_status_of(const struct task_struct *task)
+{
+	return task->flags & PF_KTHREAD ? 0 : READ_ONCE(task->signal->group_exit_code);
+}
+
 /* From the task's last switch: it goes on running, and counting, after sched_process_exit. */
 void pl_tasks_exited(struct task_struct *task)
 {
-	PL_DECLARE_RECORD(buf, 0);
-	struct pl_thread thread;
-	struct pl_record rec;
+	struct task_record rec;
 
-	pl_thread_init(&thread, task);
-	record_start(&rec, buf, PERFLEDGER_A_EXIT, pl_now(), &thread);
+	record_init(&rec, PERFLEDGER_A_EXIT, task);
 	/* The kernel sets this flag for the last thread too, however that one exits. */
 	if (READ_ONCE(task->signal->flags) & SIGNAL_GROUP_EXIT)
-		pl_record_u32(&rec, PERFLEDGER_REC_WAIT_STATUS,
-			      READ_ONCE(task->signal->group_exit_code));
+		rec.task.wait_status = wait_status_of(task);
 	broadcast(&rec, NULL);
 }
 
@@ -140,21 +142,19 @@ struct task_struct *pl_tasks_get_with_mm(u32 pid)
 	return task;
 }
 
-static int dump_task(u32 hierarchy, struct task_struct *task, struct sk_buff *skb,
+static int dump_task(u32 hierarchy, bool packed, struct task_struct *task, struct sk_buff *skb,
 		     struct netlink_callback *cb)
 {
-	PL_DECLARE_RECORD(buf, 0);
-	struct pl_thread thread;
-	struct pl_record rec;
+	struct task_record rec;
 
-	pl_thread_init(&thread, task);
-	record_start(&rec, buf, PERFLEDGER_A_TASK, pl_now(), &thread);
-	pl_record_u64(&rec, PERFLEDGER_REC_CGROUP, pl_cgroups_id(task, hierarchy));
-	pl_record_u32(&rec, PERFLEDGER_REC_PARENT_PID, task_ppid_nr(task));
-	return pl_message_put(skb, cb, pl_record_end(&rec));
+	record_init(&rec, PERFLEDGER_A_TASK, task);
+	rec.task.cgroup = pl_cgroups_id(task, hierarchy);
+	rec.task.parent_pid = task_ppid_nr(task);
+	return packed ? pl_message_put(skb, cb, &rec.head.attr) :
+			pl_message_put_unpacked(skb, cb, &rec.head.attr);
 }
 
-int pl_tasks_dump(u32 hierarchy, struct sk_buff *skb, struct netlink_callback *cb)
+int pl_tasks_dump(u32 hierarchy, bool packed, struct sk_buff *skb, struct netlink_callback *cb)
 {
 	struct pl_tasks_cursor *cursor = (struct pl_tasks_cursor *)cb->ctx;
 	struct task_struct *task;
@@ -165,7 +165,7 @@ int pl_tasks_dump(u32 hierarchy, struct sk_buff *skb, struct netlink_callback *c
 	while (!cursor->next_argv && (pid = find_ge_pid(cursor->next_task, &init_pid_ns))) {
 		task = pid_task(pid, PIDTYPE_PID);
 		if (task && !READ_ONCE(task->exit_state))
-			err = dump_task(hierarchy, task, skb, cb);
+			err = dump_task(hierarchy, packed, task, skb, cb);
 		if (err)
 			break;
 		cursor->next_task = pid_nr(pid) + 1;

@@ -13,6 +13,6 @@ int pl_tasks_attach(struct netlink_ext_ack *extack);
 void pl_tasks_detach(void);
 void pl_tasks_exited(struct task_struct *task);
 struct task_struct *pl_tasks_get_with_mm(u32 pid);
-int pl_tasks_dump(u32 hierarchy, struct sk_buff *skb, struct netlink_callback *cb);
+int pl_tasks_dump(u32 hierarchy, bool packed, struct sk_buff *skb, struct netlink_callback *cb);
 
 #endif /* _PL_TASKS_H */

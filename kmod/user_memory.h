@@ -14,7 +14,7 @@
 static inline long pl_copy_remote(struct mm_struct *mm, void *to, unsigned long addr,
 				  unsigned int len)
 {
-	const struct vm_area_struct *vma = vma_lookup(mm, addr);
+	const struct vm_area_struct *vma = vma_lookup(mm, untagged_addr(addr));
 	struct page *page;
 
 	mmap_assert_locked(mm);

@@ -37,7 +37,7 @@ struct pl_waiter {
 
 /* The part of a wait that a snapshot has cut off. Only the reader uses it. */
 struct pl_open_wait {
-	struct pl_thread thread;
+	struct perfledger_thread thread;
 	u64 cgroup;
 	u64 times[PERFLEDGER_WAIT_LIFETIME + 1];
 	u64 longest;

@@ -34,7 +34,8 @@ definitions:
     name: session-flags
     type: flags
     name-prefix: perfledger-session-
-    entries: [ threads, exec-maps, data-maps, all-files, no-wake, argv, waits, ticks, irqs ]
+    entries: [ threads, exec-maps, data-maps, all-files, no-wake, argv, waits, ticks, irqs,
+               packed ]
   -
     name: hooks
     type: flags
@@ -152,6 +153,9 @@ attribute-sets:
         doc: One interrupt on one CPU, since the last snapshot.
         type: nest
         nested-attributes: record
+      - { name: packed-task, type: binary, doc: A struct perfledger_task of the UAPI header. }
+      - { name: packed-mmap, type: binary, doc: A struct perfledger_mmap and what follows it. }
+      - { name: packed-counts, type: binary, doc: A struct perfledger_counts and the counts. }
   -
     name: counter
     enum-name: perfledger-counter-attr
@@ -261,14 +265,15 @@ operations:
         reply:
           attributes: [ fork, exec, argv, rename, exit, mmap, cgroup-mkdir, cgroup-rename,
                         cgroup-rmdir, thread-counts, cgroup-counts, cpu-counts, open-wait,
-                        wait-cause, irq-counts, status ]
+                        wait-cause, irq-counts, status, packed-task, packed-mmap,
+                        packed-counts ]
     -
       name: get-tasks
       doc: Every live thread. Needs no session.
       attribute-set: perfledger
       dump:
         reply:
-          attributes: [ task, argv ]
+          attributes: [ task, argv, packed-task ]
     -
       name: get-maps
       doc: The present mappings of a process that the session's flags select.
@@ -277,7 +282,7 @@ operations:
         request:
           attributes: [ pid ]
         reply:
-          attributes: [ mmap ]
+          attributes: [ mmap, packed-mmap ]
     -
       name: get-cgroups
       doc: Every cgroup, parents first. Needs no session.

@@ -39,8 +39,8 @@ class Waits(Case):
             row = only(report["rows"], tid=tid)
             note(f"{name} {row['waits'][name]} of {duration}")
             self.assertWithin(0.99 * duration, 1.01 * duration, row["waits"][name])
-            stored = recording.sql("SELECT count(*) FROM counts JOIN threads t ON t.id = thread "
-                                   "WHERE t.tid = ?", tid)
+            stored = recording.sql("SELECT count(*) FROM all_counts JOIN threads t "
+                                   "ON t.id = thread WHERE t.tid = ?", tid)
             self.assertLess(stored[0][0], recording.intervals() / 2)
         self.assertBalanced(recording.listing("report", "--by", "thread", "--intervals")["rows"])
         self.assertEqual((report["balance"]["waits"]["exact"], report["balance"]["exact"]),

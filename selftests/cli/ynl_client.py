@@ -78,7 +78,7 @@ class Ynl(Case):
 
         granted = family.do("open", {"nr-counters": 2, "table-size": 1024,
                                      "flags": ["threads", "exec-maps", "all-files", "no-wake",
-                                               "argv", "waits"]})
+                                               "argv", "waits", "irqs"]})
         self.assertEqual((granted["table-size"], granted["hierarchy"]), (1024, 0))
         for cpu in os.sched_getaffinity(0):
             family.do("attach", {"cpu": cpu})
@@ -92,7 +92,8 @@ class Ynl(Case):
             tid = int(run(*steps(f"join={path} name=ab tid")).stdout)
         replies = family.dump("read", {"snapshot": True})
         self.assertEqual({kind for reply in replies for kind in reply},
-                         set(family.ops["read"]["dump"]["reply"]["attributes"]) - {"cgroup-rename"})
+                         set(family.ops["read"]["dump"]["reply"]["attributes"]) -
+                         {"cgroup-rename", "packed-task", "packed-mmap", "packed-counts"})
         self.assertEqual(only(records(replies, "rename"), tid=tid)["comm"], "ab")
         self.assertEqual(only(records(replies, "cpu-counts"), cpu=0)["idle-counts"], [0, 0])
         self.assertEqual(family.async_msg_queue, [])

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The collector's parser of netlink records, against libnl's. */
+/* The collector's decoder of netlink records, against libnl's parser and the header's structs. */
 #include <netlink/attr.h>
 
 #include "source/netlink.h"
@@ -8,101 +8,102 @@
 #define NR_COUNTERS	2
 #define FUTURE_TYPE	1000
 
-static void check_string(const struct nlattr *attr)
+struct expected {
+	const struct nlattr *record;
+	unsigned int nr_events;
+};
+
+static void check_packed_mmap(const struct nlattr *record, const struct source_event *event)
 {
-	if (attr)
-		g_assert(strlen(attr__data(attr)) < (size_t)nla_len(attr));
+	const char *tail = (const char *)nla_data(record) + sizeof(struct perfledger_mmap);
+	const struct mmap_event *mmap = &event->mmap;
+	struct perfledger_mmap packed;
+
+	memcpy(&packed, nla_data(record), sizeof(packed));
+	g_assert(event->time == packed.time && mmap->addr == packed.addr && mmap->token == packed.file);
+	g_assert(mmap->build_id_len <= PERFLEDGER_MAX_BUILD_ID);
+	g_assert(!mmap->build_id_len || !memcmp(mmap->build_id, tail, mmap->build_id_len));
+	g_assert(!mmap->path || strlen(mmap->path) < packed.path_len);
 }
 
-static void check_counts(const struct nlattr *attr)
+static void check_nest(const struct nlattr *record, const struct source_event *event)
 {
-	if (attr)
-		g_assert(nla_len(attr) == NR_COUNTERS * sizeof(uint64_t));
-}
-
-static void check_event(const struct record *rec)
-{
-	struct source_event event;
-
-	record__to_event(rec, &event);
-	g_assert(event.time == record__u64(rec, TIME));
-	if (event.type <= EVENT_EXIT)
-		g_assert_cmpstr(event.task.thread.comm, ==, record__data(rec, COMM));
-	if (event.type == EVENT_THREAD_COUNTS)
-		g_assert(!memcmp(event.counts.amounts.counts, record__data(rec, COUNTS),
-				 NR_COUNTERS * sizeof(uint64_t)));
-	if (event.type == EVENT_MMAP)
-		g_assert(event.mmap.build_id_len <= PERFLEDGER_MAX_BUILD_ID);
-}
-
-static void check_record(const struct record *rec, const uint8_t *data, size_t size)
-{
-	struct nlattr *nest = nla_find((struct nlattr *)data, size, rec->type);
 	struct nlattr *attrs[PERFLEDGER_REC_MAX + 1] = {}, *attr;
 	int left;
 
-	nla_for_each_nested(attr, nest, left)
-		if (nla_type(attr) && nla_type(attr) <= PERFLEDGER_REC_MAX)
+	nla_for_each_nested(attr, record, left)
+		if (nla_type(attr) <= PERFLEDGER_REC_MAX)
 			attrs[nla_type(attr)] = attr;
-	for (int type = 0; type <= PERFLEDGER_REC_MAX; type++) {
-		g_assert(!attrs[type] == !rec->attrs[type]);
-		g_assert(!attrs[type] || !memcmp(attrs[type], rec->attrs[type], attrs[type]->nla_len));
+	g_assert(event->time == attr__u64(attrs[PERFLEDGER_REC_TIME]));
+	if (event->type == EVENT_THREAD_COUNTS) {
+		attr = attrs[PERFLEDGER_REC_COUNTS];
+		g_assert_cmpstr(event->counts.thread.comm, ==, nla_data(attrs[PERFLEDGER_REC_COMM]));
+		g_assert((const char *)event->counts.amounts.counts == attr__data(attr));
 	}
-
-	check_string(record__attr(rec, COMM));
-	check_string(record__attr(rec, NAME));
-	check_string(record__attr(rec, PATH));
-	check_counts(record__attr(rec, COUNTS));
-	check_counts(record__attr(rec, IDLE_COUNTS));
-	check_counts(record__attr(rec, UNATTRIBUTED_COUNTS));
-	g_assert(!record__has(rec, BUILD_ID) || record__len(rec, BUILD_ID) <= PERFLEDGER_MAX_BUILD_ID);
-	check_event(rec);
+	if (event->type == EVENT_CGROUP && event->cgroup.name)
+		g_assert(strlen(event->cgroup.name) < (size_t)nla_len(attrs[PERFLEDGER_REC_NAME]));
+	if (event->type == EVENT_ARGV)
+		g_assert((int)event->argv.len == nla_len(attrs[PERFLEDGER_REC_ARGV]));
 }
 
-/* As a newer module might send it: an unknown record before it, and an unknown attribute in it. */
-static void check_extended(const struct record *rec, const uint8_t *data, size_t size)
+static void check_event(void *arg, const struct source_event *event)
 {
-	const struct nlattr *nest = nla_find((struct nlattr *)data, size, rec->type);
+	struct expected *expected = arg;
+	const struct nlattr *record = expected->record;
+
+	if (event->type == EVENT_LOST)
+		return;
+	expected->nr_events++;
+	if (event->type == EVENT_THREAD_COUNTS && event->counts.amounts.counts)
+		g_assert((const char *)(event->counts.amounts.counts + NR_COUNTERS) <=
+			 (const char *)record + record->nla_len);
+
+	if (record->nla_type == PERFLEDGER_A_PACKED_TASK)
+		g_assert(event->type <= EVENT_EXIT && strlen(event->task.thread.comm) < COMM_SIZE);
+	else if (record->nla_type == PERFLEDGER_A_PACKED_COUNTS)
+		g_assert(strlen(event->counts.thread.comm) < COMM_SIZE);
+	else if (record->nla_type == PERFLEDGER_A_PACKED_MMAP)
+		check_packed_mmap(record, event);
+	else
+		check_nest(record, event);
+}
+
+/* Returns the number of events. @record is the one in @message that may give any. */
+static unsigned int decode(const void *message, size_t len, const struct nlattr *record)
+{
+	struct expected expected = { .record = record };
+	struct source source = { .handler = { check_event, &expected } };
+
+	records__deliver(message, len, NR_COUNTERS, &source);
+	return expected.nr_events;
+}
+
+/* As a newer module might send it: an unknown record before it, and an unknown attribute in a nest. */
+static void check_extended(const struct nlattr *record)
+{
+	size_t extra = record->nla_type & NLA_F_NESTED ? NLA_HDRLEN : 0;
 	const struct nlattr heads[] = {
 		{ NLA_HDRLEN, FUTURE_TYPE },
-		{ nest->nla_len + NLA_HDRLEN, nest->nla_type },
+		{ record->nla_len + extra, record->nla_type },
 		{ NLA_HDRLEN, FUTURE_TYPE },
 	};
-	size_t len = sizeof(heads) + nla_len(nest);
-	g_autofree char *message = g_malloc(len);
-	struct record_parser parser = { .nr_counters = NR_COUNTERS };
-	const struct record *again;
+	size_t heads_len = 2 * sizeof(*heads) + extra, len = heads_len + nla_len(record);
+	g_autofree struct nlattr *message = g_malloc(len);
 
-	memcpy(mempcpy(message, heads, sizeof(heads)), nla_data(nest), nla_len(nest));
-	g_assert(record__parse(&parser, message, len, &again) == RECORD_OK);
-	g_assert(again->type == rec->type);
-	check_record(again, (uint8_t *)message, len);
+	memcpy(mempcpy(message, heads, heads_len), nla_data(record), nla_len(record));
+	g_assert(decode(message, len, message + 1) == 1);
 }
 
-/* Having seen one record must not change the verdict on another that is nearly the same. */
-static void check_neighbour(struct record_parser *primed, const uint8_t *data, size_t size)
+static void ignore(void *arg, const struct source_event *event)
 {
-	struct record_parser fresh = { .nr_counters = NR_COUNTERS };
-	g_autofree uint8_t *message = g_memdup2(data, size);
-	enum record_result result;
-	const struct record *rec;
-
-	message[data[size - 1] % size] ^= data[size - 2];
-	result = record__parse(&fresh, message, size, &rec);
-	g_assert(record__parse(primed, message, size, &rec) == result);
-	if (result == RECORD_OK)
-		check_record(rec, message, size);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct record_parser parser = { .nr_counters = NR_COUNTERS };
-	const struct record *rec;
+	const struct nlattr *first = (const struct nlattr *)data;
 
-	if (record__parse(&parser, data, size, &rec) == RECORD_OK) {
-		check_record(rec, data, size);
-		check_extended(rec, data, size);
-		check_neighbour(&parser, data, size);
-	}
+	records__deliver(data, size, NR_COUNTERS, &(struct source){ .handler.fn = ignore });
+	if (nla_ok(first, size) && decode(first, first->nla_len, first))
+		check_extended(first);
 	return 0;
 }

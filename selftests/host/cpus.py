@@ -108,10 +108,11 @@ class Cpus(RecordingCase):
         self.replay()
         self.assertRefused(["report", "--by", "thread,cpu"], "record with --per-cpu")
         self.assertRefused(["report", "-C", "0", "--by", "comm"], "record with --per-cpu")
-        self.assertRefused(["report", "--by", "symbol,cpu"], "record with -C")
-        self.assertRefused(["report", "-C", ""], "the list is empty")
-        self.assertRefused(["stat", "-C", "60000", "true"], "there is no CPU 60000")
-        self.assertRefused(["stat", "-C", "0", "--waits", "true"], "give -C to report")
+        self.assertRefused(["report", "--by", "symbol,cpu"], "record with -C", status=2)
+        self.assertRefused(["report", "-C", ""], "the list is empty", status=2)
+        self.assertRefused(["stat", "-C", "60000", "true"], "there is no CPU 60000",
+                           status=2)
+        self.assertRefused(["stat", "-C", "0", "--waits", "true"], "give -C to report", status=2)
         with closing(sqlite3.connect("perfledger.db")) as db, db:
             db.execute("UPDATE balances SET cpu = -5 WHERE cpu = 1")
         self.assertRefused(["report", "-A"], "a CPU's number")

@@ -71,12 +71,16 @@ def records():
     bodies = [b""]
     declared = re.findall(r"^\tPERFLEDGER_REC_(\w+),(.*)", header, re.M)
     for kind, (name, remark) in enumerate(declared):
-        size = 16 if re.search("COUNTS|COMM|BUILD_ID$", name) else 4 if "u32" in remark else 8
+        size = 16 if re.search("COUNTS|COMM|TICKS", name) else 4 if "u32" in remark else 8
+        size = 8 * 33 if name == "WAITS" else size
         if name == "NAME":
             bodies.append(bodies[-1])
         bodies[-1] += attribute(kind, b"x" * (size - 1) + b"\0")
-    return [attribute(kind | 0x8000, body) for body in bodies
-            for kind in range(len(re.findall(r"^\tPERFLEDGER_A_\w+,", header, re.M)))]
+    kinds = re.findall(r"^\tPERFLEDGER_A_(\w+),", header, re.M)
+    packed = {"TASK": struct.pack("=56xI12x", kinds.index("FORK")), "COUNTS": bytes(88 + 16),
+              "MMAP": struct.pack("=116xHH", 2, 6) + b"id/path\0"}
+    return ([attribute(kind | 0x8000, body) for body in bodies for kind in range(len(kinds))] +
+            [attribute(kinds.index(f"PACKED_{name}"), body) for name, body in packed.items()])
 
 
 def small_library():

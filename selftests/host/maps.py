@@ -66,3 +66,42 @@ class Maps(RecordingCase):
     def test_a_recording_without_maps_says_so(self):
         self.builder(maps="none").close()
         self.assertRefused(["maps"], "recorded without mappings")
+
+
+class Runs(RecordingCase):
+    """A thread's mappings in a row are stored together."""
+
+    def setUp(self):
+        super().setUp()
+        s = self.builder()
+        s.thread(1, "many", tid=10)
+        for file in 1, 2:
+            s.send("file", file, f"/lib/{file}", file, BUILD_ID, "00", None)
+        self.sent = [(10 + i // 700, START + 1000 * i, 0x7f0000000000 + (i << 16), 4096 * (1 + i % 3),
+                      4096 * (i % 5000), 1 + i % 2) for i in range(6000)]
+        # None of these can follow another: unaligned, in the kernel's half, and back in time.
+        self.sent[100:103] = [(10, START + 10**5, 0x1001, 1, 0, 1),
+                              (10, START + 10**5, KERNEL, 1, 0, 1), (10, START, 0x1000, 1, 0, 1)]
+        for tid, time, address, length, offset, file in self.sent:
+            s.send("mapping", 1, 10, tid, time, address, length, offset, 5, file)
+        s.commit()
+        s.close()
+        self.db = sqlite3.connect("perfledger.db")
+        self.addCleanup(self.db.close)
+
+    def test_every_mapping_comes_back_in_order(self):
+        expected = [(tid, (time - START) / SECOND, hex(address), length, offset, f"/lib/{file}")
+                    for tid, time, address, length, offset, file in self.sent]
+        self.assertEqual(self.db.execute("SELECT tid, time_s, address, length, file_offset, path "
+                                         "FROM maps").fetchall(), expected)
+        self.assertEqual([(row["tid"], row["time"], row["start"],
+                           int(row["end"], 16) - int(row["start"], 16), int(row["offset"], 16),
+                           row["path"]) for row in self.json("maps")["rows"]], expected)
+        self.assertLess(self.db.execute("SELECT count(*) FROM mappings").fetchone()[0], 100)
+
+    def test_damage_is_refused(self):
+        for more in "x", "[1]", "[[1,2]]", "[[1,2,0]]", "[[1,2,999999]]", '[[1,"2",1]]':
+            with self.subTest(more):
+                self.db.execute("UPDATE mappings SET more = ? WHERE rowid = 1", [more])
+                self.db.commit()
+                self.assertRefused(["maps", "--files"], "some mappings make no sense")

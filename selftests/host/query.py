@@ -322,7 +322,7 @@ class Keys(Views):
         self.check("cgroup,process,comm", rows, lambda row: row["n"])
 
     def test_refusals(self):
-        for args, pattern in (("report --by comm,cpu", "'cpu' is not one of cgroup"),
+        for args, pattern in (("report --by comm,core", "'core' is not one of cgroup"),
                               ("report --by ,", "not one of"),
                               ("diff --by thread,symbol", r"'thread' is not one of cgroup\|comm"),
                               ("export --by comm,symbol", "'symbol' is not one of"),

@@ -4,6 +4,7 @@
 Times are written in milliseconds here. Each run starts at the first "status".
 """
 
+import json
 import os
 import re
 import sqlite3
@@ -49,6 +50,47 @@ class ReplayCase(unittest.TestCase):
     def assertRows(self, sql, *expected, part=0):
         with closing(sqlite3.connect(sorted(self.directory.glob("out*.db"))[part])) as db:
             self.assertEqual(db.execute(sql).fetchall(), list(expected))
+
+
+class FirstCounts(ReplayCase):
+    """A new thread's counts are stored in its own row."""
+
+    NEW = "tid=11 pid=10 start=2100 comm=new"
+
+    def setUp(self):
+        self.replay(STARTED + f"""
+            mkdir time=2050 id=2 parent=1 name=other
+            fork time=2100 {self.NEW} cgroup=1 parent=10
+            fork time=2200 tid=12 pid=10 start=2200 comm=short cgroup=1 parent=10
+            exit time=2300 tid=12 pid=10 start=2200 comm=short
+            counts tid=12 pid=10 start=2200 comm=short cgroup=1 counts=32
+            counts {self.NEW} cgroup=1 counts=1
+            counts {self.NEW} cgroup=2 counts=2
+            counts {self.NEW} cgroup=1 cpu=1 counts=4
+            status time=3000
+            comm time=3100 tid=11 pid=10 start=2100 comm=renamed
+            counts {self.NEW} cgroup=1 counts=8
+            status time=4000
+        """)
+
+    def report(self):
+        return subprocess.run([BUILD / "perfledger", "report", "out.db", "--by", "thread",
+                               "--intervals", "--format", "json"], cwd=self.directory, text=True,
+                              capture_output=True)
+
+    def test_they_outlast_a_change_of_the_row_and_count_once(self):
+        self.assertRows("SELECT interval, comm, cgroup, raw FROM event_counts ORDER BY 1, 2, 3",
+                        (1, "renamed", "/", 5), (1, "renamed", "/other", 2), (1, "short", "/", 32),
+                        (2, "renamed", "/", 8))
+        self.assertRows("SELECT count(*) FROM counts", (2,))
+        rows = json.loads(self.report().stdout)["rows"]
+        self.assertEqual(sorted((row["counts"]["page-faults"], row["tid"], row["interval"])
+                                for row in rows), [(2, 11, 1), (5, 11, 1), (8, 11, 2), (32, 12, 1)])
+
+    def test_a_missing_row_is_noticed(self):
+        with closing(sqlite3.connect(self.directory / "out.db")) as db:
+            db.executescript("DELETE FROM threads WHERE tid = 12")
+        self.assertIn("rows are missing", self.report().stderr)
 
 
 class Threads(ReplayCase):

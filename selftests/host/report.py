@@ -109,7 +109,7 @@ class Known(RecordingCase):
                               (["report", "-Z"], "no option -Z"),
                               (["report", "--by"], "needs an argument"),
                               (["report", "--strict=1"], "takes no argument"),
-                              (["report", "--by", "cpu"], r"one of cgroup\|thread"),
+                              (["report", "--by", "core"], r"one of cgroup\|thread"),
                               (["report", "--sort", "tid"], "use one of cpu-clock, page-faults"),
                               (["report", "--time", "2,1"], "does not end after"),
                               (["report", "--time", "2"], "not a range"),

@@ -51,11 +51,14 @@ def steps(*arguments):
 
 
 def wait_until(condition, what):
-    deadline = time.monotonic() + PATIENCE
+    """Leaves its CPU idle half of the time, since the collector looks up symbols only in idle time."""
+    asked = time.monotonic()
+    deadline = asked + PATIENCE
     while not condition():
         if time.monotonic() > deadline:
             raise AssertionError(f"gave up waiting until {what}")
-        time.sleep(0.02)
+        time.sleep(min(max(time.monotonic() - asked, 0.02), 1))
+        asked = time.monotonic()
 
 
 def select(rows, **wanted):

@@ -248,16 +248,111 @@ static void check_mmap(const struct record *map)
 	MUST(HAS(map, INODE) || !map->offset);
 }
 
-struct record *record__decode(const struct nlattr *nest, int nr_counters)
+static void *copy_of(const void *data, size_t size)
 {
-	struct record *record = calloc(1, sizeof(*record));
+	return memcpy(calloc(1, size + 1), data, size);
+}
 
+static void unpack_thread(struct record *record, const struct perfledger_thread *thread)
+{
+	record->tid = thread->tid;
+	record->pid = thread->pid;
+	record->start_time = thread->start_time;
+	record->exec_id = thread->exec_id;
+	record->comm = copy_of(thread->comm, sizeof(thread->comm) - 1);
+}
+
+static void unpack_task(struct record *record, const struct nlattr *attr)
+{
+	struct perfledger_task task;
+
+	MUST(attr__size(attr) == sizeof(task));
+	memcpy(&task, attr__data(attr), sizeof(task));
+	MUST(task.type >= PERFLEDGER_A_TASK && task.type <= PERFLEDGER_A_EXIT);
+	record->type = task.type;
+	record->present = layouts[task.type].required | (task.wait_status >= 0) * A(WAIT_STATUS);
+	record->time = task.time;
+	record->cgroup = task.cgroup;
+	record->parent_pid = task.parent_pid;
+	record->parent_tid = task.parent_tid;
+	record->wait_status = task.wait_status >= 0 ? task.wait_status : 0;
+	unpack_thread(record, &task.thread);
+}
+
+static void unpack_mmap(struct record *record, const struct nlattr *attr)
+{
+	const char *tail = (const char *)attr__data(attr) + sizeof(struct perfledger_mmap);
+	const uint64_t *brackets = layouts[PERFLEDGER_A_MMAP].brackets;
+	struct perfledger_mmap map;
+	int len;
+
+	MUST(attr__size(attr) >= (int)sizeof(map));
+	memcpy(&map, attr__data(attr), sizeof(map));
+	len = map.build_id_len + map.path_len;
+	MUST(attr__size(attr) == (int)sizeof(map) + NLA_ALIGN(len));
+	for (int i = len; i < NLA_ALIGN(len); i++)
+		MUST_BE(!tail[i], "a mapping has stale padding");
+	if (map.path_len)
+		check_bytes(STRING, tail + map.build_id_len, map.path_len, 0);
+
+	*record = (struct record){
+		.type = PERFLEDGER_A_MMAP,
+		.present = layouts[PERFLEDGER_A_MMAP].required | !!map.build_id_len * brackets[0] |
+			   !!map.path_len * brackets[1] | map.has_inode * brackets[2] |
+			   !!map.file * brackets[3] | !!map.digest * brackets[4],
+		.time = map.time, .tid = map.tid, .pid = map.pid, .exec_id = map.exec_id,
+		.cgroup = map.cgroup, .addr = map.addr, .len = map.len, .offset = map.offset,
+		.prot = map.prot, .map_flags = map.map_flags, .dev_major = map.dev_major,
+		.dev_minor = map.dev_minor, .inode = map.inode, .size = map.size, .mtime = map.mtime,
+		.file = map.file, .digest = map.digest, .build_id_status = map.build_id_status,
+		.build_id_len = map.build_id_len, .build_id = copy_of(tail, map.build_id_len),
+		.path = map.path_len ? copy_of(tail + map.build_id_len, map.path_len) : NULL,
+	};
+}
+
+static void unpack_counts(struct record *record, const struct nlattr *attr, int nr_counters)
+{
+	struct perfledger_counts counts;
+	size_t size = nr_counters * sizeof(uint64_t);
+
+	MUST((size_t)attr__size(attr) == sizeof(counts) + size);
+	memcpy(&counts, attr__data(attr), sizeof(counts));
+	MUST(!counts.reserved);
+	record->type = PERFLEDGER_A_THREAD_COUNTS;
+	record->present = layouts[record->type].required | !!counts.interrupted * A(INTERRUPTED) |
+			  (counts.ticks[0] || counts.ticks[1]) * A(TICKS);
+	record->cpu = counts.cpu;
+	record->cgroup = counts.cgroup;
+	record->runtime = counts.runtime;
+	record->interrupted = counts.interrupted;
+	record->ticks = copy_of(counts.ticks, sizeof(counts.ticks));
+	record->counts = copy_of((const char *)attr__data(attr) + sizeof(counts), size);
+	unpack_thread(record, &counts.thread);
+}
+
+static void decode_nest(struct record *record, const struct nlattr *nest, int nr_counters)
+{
 	record->type = nest->nla_type & NLA_TYPE_MASK;
 	MUST(nest->nla_type & NLA_F_NESTED);
 	MUST_BE(record->type <= PERFLEDGER_A_MAX && layouts[record->type].required,
 		"unknown record %d", record->type);
 	for_each_attr(attr, attr__data(nest), attr__size(nest))
 		decode_field(record, attr, nr_counters);
+}
+
+struct record *record__decode(const struct nlattr *attr, int nr_counters)
+{
+	struct record *record = calloc(1, sizeof(*record));
+
+	if (attr->nla_type == PERFLEDGER_A_PACKED_TASK)
+		unpack_task(record, attr);
+	else if (attr->nla_type == PERFLEDGER_A_PACKED_MMAP)
+		unpack_mmap(record, attr);
+	else if (attr->nla_type == PERFLEDGER_A_PACKED_COUNTS)
+		unpack_counts(record, attr, nr_counters);
+	else
+		decode_nest(record, attr, nr_counters);
+	record->is_packed = !(attr->nla_type & NLA_F_NESTED);
 	check_layout(record);
 	if (record->type == PERFLEDGER_A_MMAP)
 		check_mmap(record);

@@ -15,6 +15,7 @@
 /* All numbers have one signed type, so that the harness compares them without warnings. */
 struct record {
 	int type;
+	bool is_packed;		/* it was a struct, and stands here for the nest of this type */
 	uint64_t present;
 	int64_t time, cpu, tid, pid, start_time, exec_id, cgroup, runtime;
 	int64_t parent_pid, parent_tid, parent_cgroup;
@@ -73,7 +74,7 @@ static inline int attr__size(const struct nlattr *attr)
 	return attr->nla_len - NLA_HDRLEN;
 }
 
-struct record *record__decode(const struct nlattr *nest, int nr_counters);
+struct record *record__decode(const struct nlattr *attr, int nr_counters);
 
 #define HAS(record, attr) (!!((record)->present & 1ULL << PERFLEDGER_REC_##attr))
 

@@ -13,6 +13,7 @@
 #define WITH_WAITS	PERFLEDGER_SESSION_WAITS
 #define WITH_TICKS	PERFLEDGER_SESSION_TICKS
 #define WITH_IRQS	PERFLEDGER_SESSION_IRQS
+#define PACKED		PERFLEDGER_SESSION_PACKED
 #define ALL_FILES	PERFLEDGER_SESSION_ALL_FILES
 
 /* A size of zero takes the module's default. The number of counters defaults to NR_COUNTERS. */

@@ -34,6 +34,7 @@ class ShadowStackCases:
     def test_a_static_program(self):
         self.step_fixture("static")
 
-    # The frames of a function that never returns, and of a jump table, cannot be found.
+    # The frames of a function that never returns, and of a jump table, cannot be found. They are
+    # 190 steps, of a total that depends on how long glibc takes to identify the CPU: from 15,000.
     def test_neither_frame_pointers_nor_tables(self):
-        self.step_fixture("no-tables", complete=0.99)
+        self.step_fixture("no-tables", complete=0.98)

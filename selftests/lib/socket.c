@@ -96,8 +96,8 @@ static void take_reply(struct session *session, const struct nlmsghdr *message)
 		     attr->nla_type == PERFLEDGER_A_MISSING_HOOKS);
 		session->reply[attr->nla_type] = attr__number(attr, 4);
 	}
-	if (message->nlmsg_flags & NLM_F_MULTI)
-		MUST(session->records->nr == before + 1);
+	if (message->nlmsg_flags & NLM_F_MULTI && !(session->flags & PERFLEDGER_SESSION_PACKED))
+		MUST(session->records->nr == before + 1 && !records__last(session->records)->is_packed);
 }
 
 static int take_verdict(struct session *session, const struct nlmsghdr *message)

@@ -42,7 +42,7 @@ static inline struct session_options small_session(void)
 
 	return OPTIONS(.flags = below(2 * ALL_FILES) | often | ANY_OF(0, PERFLEDGER_SESSION_ARGV) |
 				ANY_OF(0, WITH_WAITS, WITH_WAITS) | ANY_OF(0, WITH_TICKS) |
-				ANY_OF(0, WITH_IRQS),
+				ANY_OF(0, WITH_IRQS) | ANY_OF(0, PACKED),
 		       .queue_size = ANY_OF(16384, 20000, 262144),
 		       .table_size = ANY_OF(16, 17, 100, 0));
 }

@@ -214,6 +214,29 @@ TEST_F(files, are_held_up_to_the_limit)
 	EXPECT_TRUE(HAS(record_of_mapping(self->session, self->fd), FILE));
 }
 
+/* A file that was taken is found without the lock, which must still count as a use of it. */
+TEST_F(files, keep_their_token_while_in_use)
+{
+	struct session *session = session__new(OPTIONS(.flags = EXEC_MAPS | ALL_FILES));
+	int own = TRY(open("/proc/self/exe", O_RDONLY));
+	int64_t token = record_of_mapping(session, own)->file;
+
+	ASSERT_EQ(0, session__take_file(session, token));
+	for (int i = 0; i < PERFLEDGER_MAX_HELD_FILES + 100; i++) {
+		int fd = TRY(memfd_create("many", 0));
+
+		ASSERT_EQ(0, session__take_file(session, record_of_mapping(session, fd)->file));
+		close(session->reply[PERFLEDGER_A_FD]);
+		close(fd);
+		if (i % 100 == 0) {
+			struct record *map = record_of_mapping(session, own);
+
+			ASSERT_EQ(token, map->file);
+			ASSERT_EQ(0, map->map_flags & PERFLEDGER_MAP_HELD);
+		}
+	}
+}
+
 int main(int argc, char **argv)
 {
 	return run_with_warm_hooks(argc, argv);

@@ -288,6 +288,16 @@ static void start_sleepers(pid_t *sleepers, int nr)
 		wait_for_state(sleepers[i], 'S');
 }
 
+TEST_F(waits, threads_that_end_without_an_account_are_counted)
+{
+	struct session *session = session__start(OPTIONS(.flags = FLAGS, .table_size = 16));
+
+	/* One at a time, so that there is always a waiter for it, and soon no account. */
+	for (int i = 0; i < 48; i++)
+		run_thread("brief", 0);
+	EXPECT_LE(16, records__last(session__snapshot(session))->lost_waits);
+}
+
 TEST_F(waits, threads_without_room_are_counted_and_get_room_when_others_end)
 {
 	struct session *session = session__start(OPTIONS(.flags = FLAGS, .table_size = 16));

@@ -12,7 +12,8 @@ MAKEFILE = """
 VPATH = /perfledger
 all: $(SOURCES:.c=.o)
 %.o: %.c
-\tgcc -O2 -D_GNU_SOURCE -I/perfledger/user -I/perfledger/include/uapi -c -o $(notdir $@) $<
+\tgcc -O2 -D_GNU_SOURCE -I/perfledger/user -I/perfledger/selftests -I/perfledger/include/uapi \\
+\t  -c -o $(notdir $@) $<
 """
 
 

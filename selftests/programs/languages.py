@@ -11,6 +11,7 @@ from addr2line import llvm_chains, recorded_chains
 from guest_cli import Case, note, perfledger, record, run
 
 SOURCES = Path(__file__).resolve().parents[1] / "fixtures/sources"
+JDK = Path("/usr/lib/jvm/default-java/bin")
 PYTHON = """
 import time
 def inner_loop():
@@ -22,8 +23,8 @@ outer_loop()
 """
 NODE = """
 function innerLoop(n) { let x = 1; for (let i = 0; i < n; i++) x = (x * 31 + i) % 1009; return x; }
-function outerLoop() { while (process.cpuUsage().user < 8e6) innerLoop(1e6); }
-outerLoop();
+function outerLoop(until) { while (process.cpuUsage().user < until) innerLoop(1e6); }
+outerLoop(3 * (process.cpuUsage().user + process.cpuUsage().system));
 """
 JAVA = """
 public class Busy {
@@ -86,8 +87,8 @@ class Languages(Case):
 
     def test_java(self):
         Path("Busy.java").write_text(JAVA)
-        run("javac", "Busy.java")
-        recording = self.profile("java", "-XX:+PreserveFramePointer",
+        run(JDK / "javac", "Busy.java")
+        recording = self.profile(JDK / "java", "-XX:+PreserveFramePointer",
                                  "-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit", "Busy")
         self.assertShare(recording, r"Busy\.(innerLoop|main)", 0.3)
 

@@ -32,12 +32,13 @@ http {
 class Stacks(Case):
     def compare(self, comms, script):
         ours = record("-g", *RATE, "--", "perf", "record", "-q", "-N", *RATE, "--call-graph",
-                      "dwarf", "--", "sh", "-ec", script)
+                      "dwarf", "-o", "perf.data", "--", "sh", "-ec", script)
         ends = collections.Counter()
         for comm, end, samples in ours.sql("SELECT comm, stack_end, samples FROM profile"):
             if comm in comms:
                 ends[end] += samples
-        text = run("perf", "script", "--no-inline", "-F", "comm,ip,sym", "--comms", ",".join(comms))
+        text = run("perf", "script", "-i", "perf.data", "--no-inline", "-F", "comm,ip,sym",
+                   "--comms", ",".join(comms))
         perfs = [bool(PERFS_STARTS.search(stack)) for stack in text.stdout.strip().split("\n\n")]
 
         share = ends["complete"] / ends.total()

@@ -92,7 +92,7 @@ static char *digest_of(struct run *run)
 
 		for (unsigned int j = 0; j < tables[i].nr_columns; j++)
 			g_string_append_printf(sql, ", quote(%s)", tables[i].columns[j].name);
-		if (tables[i].has_values)
+		if (tables[i].values_since)
 			g_string_append_printf(sql, ", quote(c%u)", run->counters->nr_counters - 1);
 		g_string_append_printf(sql, " FROM %s", tables[i].name);
 		g_assert(!sqlite3_exec(run->db, sql->str, add_to_digest, digest, NULL));

@@ -13,7 +13,7 @@ static const struct table_column growing_columns[] = {
 };
 
 static const struct table growing = {
-	.name = "growing", .columns = growing_columns, .nr_columns = 3, .has_values = true,
+	.name = "growing", .columns = growing_columns, .nr_columns = 3, .values_since = 1,
 };
 
 TEST(every_format_reads_as_the_newest)

@@ -12,7 +12,6 @@ struct dso *dso__new(const struct dso *from)
 	dso->cgroup = 0;
 	dso->nr_mapped = 0;
 	dso->lru = NULL;
-	dso->in_lru = (GList){ .data = dso };
 	return dso;
 }
 

@@ -3,6 +3,8 @@
 #ifndef PL_MACHINE_DSO_H
 #define PL_MACHINE_DSO_H
 
+#include <sys/queue.h>
+
 #include "machine/container.h"
 #include "machine/copies.h"
 #include "machine/identity.h"
@@ -40,8 +42,8 @@ struct dso {
 	/* private to dsos.c */
 	uint64_t size, mtime;
 	uint64_t cgroup;	/* of the last process whose root was looked at */
-	GQueue *lru;
-	GList in_lru;
+	struct dso_lru *lru;
+	TAILQ_ENTRY(dso) in_lru;
 };
 
 /* Duplicates the path, and takes a reference to the copy, but keeps no handle. */

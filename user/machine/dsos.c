@@ -12,15 +12,23 @@
  */
 #define MAX_DSOS (8 * PERFLEDGER_MAX_HELD_FILES)
 
+#define NR_RECENT 256
+
+struct dso_lru {
+	TAILQ_HEAD(, dso) dsos;
+	unsigned int length;
+};
+
 struct dsos {
 	struct machine_listener *listener;
 	struct files *files;
 	struct copies *copies;
 	GHashTable *table;	/* a set, which holds a reference to each */
 	/* The least recently mapped first. Apart, so that data files cannot push out any copy. */
-	GQueue code, others;
+	struct dso_lru code, others;
 	GHashTable *modules;	/* by name, with "" for the kernel; each holds a reference */
 	GPtrArray *in_containers;	/* the files that have a directory; it holds references */
+	struct dso *recent[NR_RECENT];	/* of the table, by inode; NULL for none */
 	struct identity vdso;
 	uint64_t last_file_id, last_binary_id;
 };
@@ -43,21 +51,36 @@ static gboolean dso_equal(gconstpointer a, gconstpointer b)
 			    build_id__equal(&x->identity.build_id, &y->identity.build_id));
 }
 
+static struct dso **recent_slot(struct dsos *dsos, uint64_t inode)
+{
+	return &dsos->recent[inode % NR_RECENT];
+}
+
+static void leave_lru(struct dso *dso)
+{
+	TAILQ_REMOVE(&dso->lru->dsos, dso, in_lru);
+	dso->lru->length--;
+	dso->lru = NULL;
+}
+
 static void forget(struct dsos *dsos, struct dso *dso)
 {
-	g_queue_unlink(dso->lru, &dso->in_lru);
-	dso->lru = NULL;
+	if (*recent_slot(dsos, dso->inode) == dso)
+		*recent_slot(dsos, dso->inode) = NULL;
+	leave_lru(dso);
 	g_hash_table_remove(dsos->table, dso);
 }
 
 static struct dso *touch(struct dsos *dsos, struct dso *dso)
 {
+	struct dso_lru *lru = dso->binary_id ? &dsos->code : &dsos->others;
+
 	if (dso->lru)
-		g_queue_unlink(dso->lru, &dso->in_lru);
-	dso->lru = dso->binary_id ? &dsos->code : &dsos->others;
-	g_queue_push_tail_link(dso->lru, &dso->in_lru);
-	if (dso->lru->length > MAX_DSOS)
-		forget(dsos, dso->lru->head->data);
+		leave_lru(dso);
+	dso->lru = lru;
+	TAILQ_INSERT_TAIL(&lru->dsos, dso, in_lru);
+	if (++lru->length > MAX_DSOS)
+		forget(dsos, TAILQ_FIRST(&lru->dsos));
 	return dso;
 }
 
@@ -111,11 +134,16 @@ static bool is_vdso(const struct mmap_event *mmap)
 	return !mmap->inode && mmap->path && !strcmp(mmap->path, "[vdso]");
 }
 
+static bool is_native_vdso(const struct mmap_event *mmap)
+{
+	return !(mmap->flags & PERFLEDGER_MAP_COMPAT) && mmap->addr > UINT32_MAX;
+}
+
 static void describe_vdso(const struct dsos *dsos, const struct mmap_event *mmap, struct dso *key)
 {
 	bool is_compat = mmap->flags & PERFLEDGER_MAP_COMPAT;
 
-	if (!is_compat && mmap->addr > UINT32_MAX) {
+	if (is_native_vdso(mmap)) {
 		key->kind = BINARY_VDSO;
 		key->identity = dsos->vdso;
 		return;
@@ -156,10 +184,8 @@ static void make_room(struct dsos *dsos, uint64_t size, const struct dso *keep)
 {
 	bool has_room = copies__have_room(dsos->copies, size);
 
-	for (GList *link = dsos->code.head; link && !has_room;) {
-		struct dso *dso = link->data;
-
-		link = link->next;
+	for (struct dso *dso = TAILQ_FIRST(&dsos->code.dsos), *next; dso && !has_room; dso = next) {
+		next = TAILQ_NEXT(dso, in_lru);
 		if (dso->copy && !dso->nr_mapped && dso != keep) {
 			forget(dsos, dso);
 			has_room = copies__have_room(dsos->copies, size);
@@ -260,13 +286,29 @@ void dsos__release_containers(struct dsos *dsos)
 	}
 }
 
-struct dso *dsos__findnew(struct dsos *dsos, const struct mmap_event *mmap, bool is_code)
+/* Every program's start maps the same few files. This knows them without making a key. */
+static bool is_same(const struct dso *dso, const struct mmap_event *mmap)
+{
+	const struct build_id *id = &dso->identity.build_id;
+
+	if (dso->inode != mmap->inode || dso->dev_major != mmap->dev_major ||
+	    dso->dev_minor != mmap->dev_minor || dso->token || !mmap->path)
+		return false;
+	if (dso->kind == BINARY_VDSO)
+		return is_vdso(mmap) && is_native_vdso(mmap);
+	return dso->kind == BINARY_FILE && id->len && id->len == mmap->build_id_len &&
+	       !memcmp(id->bytes, mmap->build_id, id->len) && !strcmp(dso->path, mmap->path);
+}
+
+static G_GNUC_NO_INLINE struct dso *findnew_mapped(struct dsos *dsos, const struct mmap_event *mmap,
+						   bool is_code)
 {
 	struct file *file = mmap->token ? files__findnew(dsos->files, mmap) : NULL;
 	struct dso key, *dso;
 
 	describe(dsos, mmap, &key);
 	dso = findnew(dsos, &key, file);
+	*recent_slot(dsos, dso->inode) = dso;
 	if (file && key.is_memory)
 		file__expect_changes(file);
 	if (!is_code || dso->kind != BINARY_FILE)
@@ -274,6 +316,15 @@ struct dso *dsos__findnew(struct dsos *dsos, const struct mmap_event *mmap, bool
 	dso = with_copy(dsos, dso, mmap, file);
 	keep_root(dsos, dso, mmap);
 	return dso;
+}
+
+struct dso *dsos__findnew(struct dsos *dsos, const struct mmap_event *mmap, bool is_code)
+{
+	struct dso *dso = *recent_slot(dsos, mmap->inode);
+
+	if (dso && !is_code && !mmap->token && is_same(dso, mmap))
+		return touch(dsos, dso);
+	return findnew_mapped(dsos, mmap, is_code);
 }
 
 /* A runtime maps this file as code only to tell profilers of it. */
@@ -355,6 +406,8 @@ struct dsos *dsos__new(struct machine_listener *listener, struct files *files,
 	struct dsos *dsos = g_new0(struct dsos, 1);
 
 	dsos->listener = listener;
+	TAILQ_INIT(&dsos->code.dsos);
+	TAILQ_INIT(&dsos->others.dsos);
 	dsos->files = files;
 	dsos->copies = copies;
 	dsos->table = g_hash_table_new_full(dso_hash, dso_equal, NULL, (GDestroyNotify)dso__put);

@@ -19,6 +19,8 @@ struct machine_listener {
 	void (*file_lost)(struct machine_listener *listener);
 	/* A file has been read or given up on, so some dso may have stopped being pending. */
 	void (*file_done)(struct machine_listener *listener);
+
+	unsigned int nr_thread_values;	/* the length of db_values in each thread */
 };
 
 #endif

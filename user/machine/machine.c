@@ -78,7 +78,7 @@ static inline bool follows(struct machine *machine, struct process *process, uin
 {
 	if (follows_by_descent(machine))
 		return process && process->followed;
-	if (!cgroups__is_followed(machine->cgroups, cgroup))
+	if (machine->config.target->cgroups->len && !cgroups__is_followed(machine->cgroups, cgroup))
 		return false;
 	if (process)
 		follow_late(machine, process);

@@ -5,6 +5,7 @@
  */
 #include <string.h>
 
+#include "base/pool.h"
 #include "machine/threads.h"
 
 #define NR_BUCKETS 32768
@@ -12,12 +13,12 @@
 /* Every event looks up a thread, and a GHashTable would cost ten times as much as these chains. */
 struct threads {
 	struct machine_listener *listener;
-	GHashTable *processes;	/* a set, by pid and exec id: the latest of each */
-	struct process *recent;	/* the one of them that was last found or added, or NULL */
-	GQueue ended;		/* oldest first */
+	STAILQ_HEAD(, thread) ended;	/* oldest first */
+	struct pool thread_pool, process_pool;
 	uint64_t last_id;
 	struct thread **by_tid;	/* NULL until the first thread is indexed */
 	struct thread *by_key[NR_BUCKETS];
+	struct process *processes[NR_BUCKETS];	/* by pid and exec id: the latest of each */
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): an argument is declared here */
@@ -27,10 +28,15 @@ struct threads {
 		     thread = thread->next_by_key)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* These two return the link that points to the thread, or the NULL link that ends its chain. */
-static struct thread **key_link(struct threads *threads, const struct thread_key *key)
+static size_t bucket_of(uint32_t tid, uint64_t exec_id)
 {
-	struct thread **link = &threads->by_key[(key->tid + key->exec_id * 4099) % NR_BUCKETS];
+	return (tid + exec_id * 4099) % NR_BUCKETS;
+}
+
+/* These two return the link that points to the thread, or the NULL link that ends its chain. */
+static inline struct thread **key_link(struct threads *threads, const struct thread_key *key)
+{
+	struct thread **link = &threads->by_key[bucket_of(key->tid, key->exec_id)];
 
 	while (*link && ((*link)->key.tid != key->tid || (*link)->key.exec_id != key->exec_id ||
 			 (*link)->key.start_time != key->start_time))
@@ -63,29 +69,18 @@ struct thread *threads__find_by_tid(struct threads *threads, uint32_t tid)
 	return threads->by_tid ? *tid_link(threads, tid) : NULL;
 }
 
-static guint process_hash(gconstpointer data)
+static inline struct process **process_link(struct threads *threads, uint32_t pid, uint64_t exec_id)
 {
-	const struct process *process = data;
+	struct process **link = &threads->processes[bucket_of(pid, exec_id)];
 
-	return process->pid + (process->exec_id << 22);
-}
-
-static gboolean process_equal(gconstpointer a, gconstpointer b)
-{
-	const struct process *x = a, *y = b;
-
-	return x->pid == y->pid && x->exec_id == y->exec_id;
+	while (*link && ((*link)->pid != pid || (*link)->exec_id != exec_id))
+		link = &(*link)->next;
+	return link;
 }
 
 struct process *threads__find_process(struct threads *threads, uint32_t pid, uint64_t exec_id)
 {
-	struct process key;
-
-	key.pid = pid;
-	key.exec_id = exec_id;
-	if (!threads->recent || !process_equal(threads->recent, &key))
-		threads->recent = g_hash_table_lookup(threads->processes, &key);
-	return threads->recent;
+	return *process_link(threads, pid, exec_id);
 }
 
 static void changed(struct threads *threads, struct thread *thread)
@@ -93,27 +88,33 @@ static void changed(struct threads *threads, struct thread *thread)
 	threads->listener->thread_changed(threads->listener, thread);
 }
 
-static struct thread *thread__new(struct threads *threads, struct process *process, uint32_t tid,
-				  const char *comm)
+static struct thread *thread__init(struct threads *threads, struct thread *thread,
+				   struct process *process, uint32_t tid, const char *comm)
 {
-	struct thread *thread = g_new(struct thread, 1);
-
-	*thread = (struct thread){ .process = process, .id = ++threads->last_id, .tid = tid };
+	thread->process = process;
+	thread->id = ++threads->last_id;
+	thread->tid = tid;
 	memcpy(thread->comm, comm, COMM_SIZE);
 	return thread;
 }
 
-/* A process has a leader from the start, named after whichever of its threads we met first. */
+/*
+ * A process has a leader from the start, named after whichever of its threads we met first. The
+ * two share one allocation.
+ */
 static struct process *process__new(struct threads *threads, const struct thread_info *info)
 {
-	struct process *process = g_new0(struct process, 1);
+	struct process **link = process_link(threads, info->pid, info->key.exec_id);
+	struct process *process = pool__get(&threads->process_pool);
 
 	process->pid = info->pid;
 	process->wait_status = -1;
 	process->exec_id = info->key.exec_id;
-	process->leader = thread__new(threads, process, process->pid, info->comm);
-	g_hash_table_add(threads->processes, process);
-	threads->recent = process;
+	process->leader = thread__init(threads, (struct thread *)(process + 1), process, info->pid,
+				       info->comm);
+	TAILQ_INIT(&process->threads);
+	process->next = *link ? (*link)->next : NULL;
+	*link = process;
 	return process;
 }
 
@@ -123,10 +124,12 @@ static struct process *process__new(struct threads *threads, const struct thread
  */
 static bool is_dying_leader(const struct process *process, const struct thread_key *key)
 {
+	const struct thread *thread;
+
 	if (!process->leader->key.tid || process->leader->key.start_time != key->start_time)
 		return false;
-	for (const GList *link = process->threads.head; link; link = link->next)
-		if (((struct thread *)link->data)->tid == key->tid)
+	TAILQ_FOREACH(thread, &process->threads, in_process)
+		if (thread->tid == key->tid)
 			return true;
 	return false;
 }
@@ -134,7 +137,7 @@ static bool is_dying_leader(const struct process *process, const struct thread_k
 static struct thread *add_thread(struct threads *threads, struct thread **link,
 				 const struct thread_info *info, uint64_t time, bool is_fork)
 {
-	struct process *process = threads__find_process(threads, info->pid, info->key.exec_id);
+	struct process *process = *process_link(threads, info->pid, info->key.exec_id);
 	bool leads = info->key.tid == info->pid;
 	struct thread *thread;
 
@@ -144,12 +147,12 @@ static struct thread *add_thread(struct threads *threads, struct thread **link,
 	if (!process || (leads && (process->leader->key.tid || is_fork)))
 		process = process__new(threads, info);
 
-	thread = leads ? process->leader : thread__new(threads, process, info->key.tid, info->comm);
+	thread = leads ? process->leader : thread__init(threads, pool__get(&threads->thread_pool),
+							process, info->key.tid, info->comm);
 	thread->key = info->key;
 	thread->start = info->key.start_time;
 	thread->seen = time;
-	thread->in_process.data = thread;
-	g_queue_push_tail_link(&process->threads, &thread->in_process);
+	TAILQ_INSERT_TAIL(&process->threads, thread, in_process);
 	*link = thread;
 	process->nr_live++;
 	process->end = 0;
@@ -188,8 +191,7 @@ static void end(struct threads *threads, struct thread *thread, uint64_t time)
 	if (thread->end)
 		return;
 	thread->end = time;
-	thread->in_ended.data = thread;
-	g_queue_push_tail_link(&threads->ended, &thread->in_ended);
+	STAILQ_INSERT_TAIL(&threads->ended, thread, in_ended);
 	if (!--thread->process->nr_live) {
 		thread->process->end = time;
 		changed(threads, thread->process->leader);
@@ -243,9 +245,11 @@ struct thread *threads__exec(struct threads *threads, const struct source_event 
 	if (*parent && (*parent)->leader->key.tid &&
 	    (*parent)->leader->key.start_time != info->key.start_time)
 		*parent = NULL;
-	for (GList *link = *parent ? (*parent)->threads.head : NULL; link; link = link->next) {
-		end(threads, link->data, event->time);
-		changed(threads, link->data);
+	if (*parent) {
+		TAILQ_FOREACH(thread, &(*parent)->threads, in_process) {
+			end(threads, thread, event->time);
+			changed(threads, thread);
+		}
 	}
 
 	thread = threads__findnew(threads, info, event->time);
@@ -346,7 +350,7 @@ void threads__drop_maps(struct threads *threads)
 		g_clear_pointer(&thread->process->maps, maps__put);
 }
 
-static void thread__free(struct threads *threads, struct thread *thread)
+static void retire_thread(struct threads *threads, struct thread *thread)
 {
 	struct thread **link = key_link(threads, &thread->key);
 
@@ -358,38 +362,39 @@ static void thread__free(struct threads *threads, struct thread *thread)
 		*link = thread->next_by_tid;
 	if (threads->listener)
 		threads->listener->thread_retired(threads->listener, thread);
-	g_free(thread);
 }
 
 /* The leader and the process are freed with the last of their threads. */
 static void remove_thread(struct threads *threads, struct thread *thread)
 {
-	struct process *process = thread->process;
+	struct process *process = thread->process, **link;
 
-	g_queue_unlink(&process->threads, &thread->in_process);
-	if (thread != process->leader)
-		thread__free(threads, thread);
-	if (process->threads.length)
+	TAILQ_REMOVE(&process->threads, thread, in_process);
+	if (thread != process->leader) {
+		retire_thread(threads, thread);
+		pool__put(&threads->thread_pool, thread);
+	}
+	if (!TAILQ_EMPTY(&process->threads))
 		return;
 
-	if (g_hash_table_lookup(threads->processes, process) == process)
-		g_hash_table_remove(threads->processes, process);
-	threads->recent = NULL;
-	thread__free(threads, process->leader);
+	link = process_link(threads, process->pid, process->exec_id);
+	if (*link == process)
+		*link = process->next;
+	retire_thread(threads, process->leader);
 	maps__put(process->maps);
 	if (process->jit)
 		process->jit->has_exited = true;
 	dso__put(process->jit);
 	g_clear_pointer(&process->argv, g_rc_box_release);
-	g_free(process);
+	pool__put(&threads->process_pool, process);
 }
 
 void threads__retire(struct threads *threads, uint64_t time)
 {
 	struct thread *thread;
 
-	while ((thread = g_queue_peek_head(&threads->ended)) && thread->end < time) {
-		g_queue_unlink(&threads->ended, &thread->in_ended);
+	while ((thread = STAILQ_FIRST(&threads->ended)) && thread->end < time) {
+		STAILQ_REMOVE_HEAD(&threads->ended, in_ended);
 		remove_thread(threads, thread);
 	}
 }
@@ -405,13 +410,11 @@ static gint by_age(gconstpointer a, gconstpointer b)
 GPtrArray *threads__live_processes(struct threads *threads)
 {
 	GPtrArray *live = g_ptr_array_new();
-	struct process *process;
-	GHashTableIter iter;
 
-	g_hash_table_iter_init(&iter, threads->processes);
-	while (g_hash_table_iter_next(&iter, (gpointer *)&process, NULL))
-		if (process__is_live(process))
-			g_ptr_array_add(live, process);
+	for (size_t i = 0; i < NR_BUCKETS; i++)
+		for (struct process *process = threads->processes[i]; process; process = process->next)
+			if (process__is_live(process))
+				g_ptr_array_add(live, process);
 	g_ptr_array_sort(live, by_age);
 	return live;
 }
@@ -421,7 +424,9 @@ struct threads *threads__new(struct machine_listener *listener)
 	struct threads *threads = g_new0(struct threads, 1);
 
 	threads->listener = listener;
-	threads->processes = g_hash_table_new(process_hash, process_equal);
+	STAILQ_INIT(&threads->ended);
+	threads->thread_pool.size = sizeof(struct thread) + listener->nr_thread_values * sizeof(uint64_t);
+	threads->process_pool.size = sizeof(struct process) + threads->thread_pool.size;
 	return threads;
 }
 
@@ -431,14 +436,22 @@ void threads__free(struct threads *threads)
 	g_clear_pointer(&threads->by_tid, g_free);
 	for (size_t i = 0; i < NR_BUCKETS; i++) {
 		while (threads->by_key[i]) {
-			struct process *process = threads->by_key[i]->process;
+			struct thread *thread = TAILQ_FIRST(&threads->by_key[i]->process->threads), *next;
 
-			for (guint left = process->threads.length; left; left--)
-				remove_thread(threads, process->threads.head->data);
+			for (; thread; thread = next) {
+				next = TAILQ_NEXT(thread, in_process);
+				remove_thread(threads, thread);
+			}
 		}
 	}
-	g_hash_table_unref(threads->processes);
+	pool__clear(&threads->thread_pool);
+	pool__clear(&threads->process_pool);
 	g_free(threads);
+}
+
+uint64_t threads__last_id(const struct threads *threads)
+{
+	return threads->last_id;
 }
 
 uint64_t threads__new_id(struct threads *threads)

@@ -3,6 +3,8 @@
 #ifndef PL_MACHINE_THREADS_H
 #define PL_MACHINE_THREADS_H
 
+#include <sys/queue.h>
+
 #include "machine/listener.h"
 #include "machine/maps.h"
 #include "source/event.h"
@@ -23,14 +25,18 @@ struct thread {
 	uint64_t renamed;
 	char first_comm[COMM_SIZE];
 
-	/* For the listener; they start as zero. */
-	unsigned int db_part;
-	GList db_link;
-
 	/* private */
 	uint64_t seen;		/* the time of its latest event */
 	struct thread *next_by_key, *next_by_tid;
-	GList in_process, in_ended;
+	TAILQ_ENTRY(thread) in_process;
+	STAILQ_ENTRY(thread) in_ended;
+
+	/* For the listener; they start as zero. */
+	unsigned int db_part;
+	bool db_is_dirty;
+	TAILQ_ENTRY(thread) db_link;
+	uint64_t db_interval, db_cgroup;
+	uint64_t db_values[];	/* as many as the listener's nr_thread_values */
 };
 
 /* A program's arguments. Processes that were forked from it share them, as a GRcBox. */
@@ -65,7 +71,8 @@ struct process {
 	struct dso *jit;	/* its anonymous code, once it has mapped or run any */
 
 	/* private */
-	GQueue threads;
+	struct process *next;	/* in its bucket */
+	TAILQ_HEAD(, thread) threads;
 	unsigned int nr_live;
 };
 
@@ -85,6 +92,9 @@ void threads__free(struct threads *threads);
 /* Creates the thread if its birth was missed. @time is the event's, or 0. */
 struct thread *threads__findnew(struct threads *threads, const struct thread_info *info,
 				uint64_t time);
+
+/* No thread has a higher id yet. */
+uint64_t threads__last_id(const struct threads *threads);
 
 /* An id that no thread has or will have. */
 uint64_t threads__new_id(struct threads *threads);

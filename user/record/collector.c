@@ -273,11 +273,11 @@ static int start_sampling(struct collector *collector, GError **err)
 	return 0;
 }
 
-static int start_wait_stacks(struct collector *collector, GError **err)
+static int start_wait_stacks(struct collector *collector, struct scheduler_text sched, GError **err)
 {
 	struct live_source *live = &collector->live;
 
-	live->wait_stacks = wait_stacks__new(&collector->config->sampling, live->session,
+	live->wait_stacks = wait_stacks__new(&collector->config->sampling, sched, live->session,
 					     &live->source, err);
 	outfile__meta(&collector->recorder.outfile, META_WAIT_STACKS, "1");
 	return live->wait_stacks ? 0 : -1;
@@ -360,9 +360,12 @@ static int start(struct collector *collector, GError **err)
 {
 	struct collect_config *config = collector->config;
 	struct recorder *recorder = &collector->recorder;
+	struct scheduler_text sched = {};
 
 	if (config->command && workload__prepare(&collector->workload, config->command, err))
 		return -1;
+	if (has_wait_stacks(config))
+		sched = scheduler_text__find();
 	raise_limits();
 	if (alarms__init(&collector->alarms, &collector->workload, err) ||
 	    watch_target(collector, err) || live_source__connect(&collector->live, err) ||
@@ -373,7 +376,7 @@ static int start(struct collector *collector, GError **err)
 	describe_run(collector);
 	if (sampling__is_on(&config->sampling) && start_sampling(collector, err))
 		return -1;
-	if (has_wait_stacks(config) && start_wait_stacks(collector, err))
+	if (has_wait_stacks(config) && start_wait_stacks(collector, sched, err))
 		return -1;
 	write_warnings(collector);
 

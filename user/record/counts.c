@@ -19,6 +19,7 @@ struct account {
 /* Where the stats of one group are in values. */
 struct stat_range {
 	enum stat_group group;
+	enum task_stat stat;	/* the first */
 	unsigned int first, nr;
 };
 
@@ -60,6 +61,7 @@ struct counts *counts__new(struct outfile *outfile, const struct counter *counte
 		if (!range || range->group != stat_infos[stat].group) {
 			range = &counts->stats[counts->nr_ranges++];
 			range->group = stat_infos[stat].group;
+			range->stat = stat;
 			range->first = counts->set->stat_values[stat];
 		}
 		range->nr++;
@@ -89,19 +91,25 @@ static uint64_t *balance_of(struct counts *counts, unsigned int cpu, unsigned in
 
 static void add(const struct counts *counts, uint64_t *values, const struct amounts *amounts)
 {
-	unsigned int nr = amounts->counts ? counter_set__nr_counts(counts->set) - 1 : 0;
+	size_t nr = amounts->counts ? counter_set__nr_counts(counts->set) - 1 : 0;
+	const struct count *from = amounts->counts;
 
 	values[0] += amounts->runtime;
-	for (unsigned int i = 0; i < nr; i++)
-		values[1 + i] += amounts->counts[i].value;
+	for (size_t i = 0; i < nr; i++)
+		values[1 + i] += from[i].value;
 
 	for (const struct stat_range *range = counts->stats;
 	     range < counts->stats + counts->nr_ranges; range++) {
 		const struct count *stats = amounts->stats[range->group];
+		uint64_t *held = values + range->first;
 
-		for (unsigned int i = 0; stats && i < range->nr; i++)
-			task_stat__add(counts->set->counters[range->first + i - 1].stat,
-				       &values[range->first + i], stats[i].value);
+		/* Most amounts are 0, and then only mark the stat as counted. */
+		for (size_t i = 0; stats && i < range->nr; i++) {
+			if (stats[i].value)
+				task_stat__add(range->stat + i, &held[i], stats[i].value);
+			else if (!held[i])
+				held[i] = 1;
+		}
 	}
 }
 
@@ -142,6 +150,19 @@ void counts__add(struct counts *counts, uint64_t thread, uint64_t cgroup, int cp
 	    amounts);
 	if (cpu != NO_CPU)
 		add(counts, balance_of(counts, cpu, BALANCE_FOLLOWED), amounts);
+}
+
+void counts__add_to(struct counts *counts, uint64_t *values, int cpu, const struct amounts *amounts)
+{
+	add(counts, values, amounts);
+	add(counts, balance_of(counts, cpu, BALANCE_FOLLOWED), amounts);
+}
+
+unsigned int counts__nr_plain_values(const struct counts *counts)
+{
+	bool has_waits = counts->set->stat_groups & 1U << STATS_WAITS;
+
+	return counts->per_cpu || has_waits ? 0 : counts->set->nr_values;
 }
 
 void counts__add_other(struct counts *counts, int cpu, const struct amounts *amounts)

@@ -17,6 +17,12 @@ void counts__free(struct counts *counts);
 void counts__add(struct counts *counts, uint64_t thread, uint64_t cgroup, int cpu,
 		 const struct amounts *amounts);
 
+/* The same, for a caller that keeps the row's @values and writes them itself. */
+void counts__add_to(struct counts *counts, uint64_t *values, int cpu, const struct amounts *amounts);
+
+/* How many values such a row has. It is 0 if all rows must be kept here, as with waits. */
+unsigned int counts__nr_plain_values(const struct counts *counts);
+
 /* For a thread or cgroup that the run does not follow. */
 void counts__add_other(struct counts *counts, int cpu, const struct amounts *amounts);
 void counts__add_cpu(struct counts *counts, const struct cpu_event *event);

@@ -8,10 +8,10 @@ static struct db_export *to_db(struct machine_listener *listener)
 
 static void mark_dirty(struct db_export *db, struct thread *thread)
 {
-	if (thread->db_link.data)
+	if (thread->db_is_dirty)
 		return;
-	thread->db_link.data = thread;
-	g_queue_push_tail_link(&db->dirty, &thread->db_link);
+	thread->db_is_dirty = true;
+	TAILQ_INSERT_TAIL(&db->dirty, thread, db_link);
 }
 
 static inline void use_thread(struct db_export *db, struct thread *thread)
@@ -20,6 +20,8 @@ static inline void use_thread(struct db_export *db, struct thread *thread)
 		return;
 	db->nr_threads += !thread->db_part;
 	thread->db_part = db->outfile->part;
+	thread->db_interval = 0;
+	thread->db_cgroup = 0;
 	mark_dirty(db, thread);
 }
 
@@ -54,12 +56,11 @@ static void use_process(struct db_export *db, struct process *process)
 	}
 }
 
-uint64_t db_export__thread(struct db_export *db, struct thread *thread)
+void db_export__use_thread(struct db_export *db, struct thread *thread)
 {
 	if (thread->process->leader->db_part != db->outfile->part)
 		use_process(db, thread->process);
 	use_thread(db, thread);
-	return thread->id;
 }
 
 static void write_program(struct db_export *db, struct process *process)
@@ -93,8 +94,8 @@ static void write_program(struct db_export *db, struct process *process)
 
 static void write_thread(struct db_export *db, struct thread *thread)
 {
-	g_queue_unlink(&db->dirty, &thread->db_link);
-	thread->db_link.data = NULL;
+	TAILQ_REMOVE(&db->dirty, thread, db_link);
+	thread->db_is_dirty = false;
 	writer__put_thread(db->outfile->writer, &(struct thread_row) {
 		.id = thread->id,
 		.process = thread->process->leader->id,
@@ -107,6 +108,9 @@ static void write_thread(struct db_export *db, struct thread *thread)
 		.end = thread->end,
 		.first_comm = thread->renamed ? thread->first_comm : NULL,
 		.renamed = thread->renamed,
+		.interval = thread->db_interval,
+		.cgroup = thread->db_cgroup,
+		.values = thread->db_values,
 	});
 	if (thread == thread->process->leader)
 		write_program(db, thread->process);
@@ -114,8 +118,14 @@ static void write_thread(struct db_export *db, struct thread *thread)
 
 void db_export__flush(struct db_export *db)
 {
-	while (db->dirty.head)
-		write_thread(db, db->dirty.head->data);
+	while (!TAILQ_EMPTY(&db->dirty))
+		write_thread(db, TAILQ_FIRST(&db->dirty));
+	db_export__start(db);
+}
+
+void db_export__start(struct db_export *db)
+{
+	db->last_old_thread = threads__last_id(db->machine->threads);
 }
 
 static void on_thread_changed(struct machine_listener *listener, struct thread *thread)
@@ -128,7 +138,7 @@ static void on_thread_changed(struct machine_listener *listener, struct thread *
 
 static void on_thread_retired(struct machine_listener *listener, struct thread *thread)
 {
-	if (thread->db_link.data)
+	if (thread->db_is_dirty)
 		write_thread(to_db(listener), thread);
 }
 
@@ -167,7 +177,7 @@ static void on_cgroup_changed(struct machine_listener *listener, struct cgroup *
 		db_export__cgroup(db, cgroup->id);
 }
 
-static void write_file(struct db_export *db, struct dso *dso)
+void db_export__write_file(struct db_export *db, struct dso *dso)
 {
 	const struct identity *identity = &dso->identity;
 
@@ -185,20 +195,13 @@ static void write_file(struct db_export *db, struct dso *dso)
 	});
 }
 
-uint64_t db_export__file(struct db_export *db, struct dso *dso)
-{
-	if (dso->db_part != db->outfile->part)
-		write_file(db, dso);
-	return dso->file_id;
-}
-
 /* These two are also called when a run that has failed cancels its reads, and has no writer. */
 static void on_dso_identified(struct machine_listener *listener, struct dso *dso)
 {
 	struct db_export *db = to_db(listener);
 
 	if (db->outfile->writer && dso->db_part == db->outfile->part)
-		write_file(db, dso);
+		db_export__write_file(db, dso);
 }
 
 static void on_file_lost(struct machine_listener *listener)
@@ -222,4 +225,5 @@ void db_export__init(struct db_export *db, struct machine *machine, struct outfi
 		.machine = machine,
 		.outfile = outfile,
 	};
+	TAILQ_INIT(&db->dirty);
 }

@@ -16,18 +16,54 @@ struct db_export {
 	/* private */
 	struct machine *machine;
 	struct outfile *outfile;
-	GQueue dirty;		/* threads to write */
+	TAILQ_HEAD(, thread) dirty;	/* threads to write */
+	uint64_t last_old_thread;	/* threads with a higher id are new in this interval */
 };
 
 /* Sets all functions of the listener but file_done(). */
 void db_export__init(struct db_export *db, struct machine *machine, struct outfile *outfile);
 
+/* The first interval starts. */
+void db_export__start(struct db_export *db);
+
+/* Private to the inline functions below. */
+void db_export__use_thread(struct db_export *db, struct thread *thread);
+void db_export__write_file(struct db_export *db, struct dso *dso);
+
 /* Each makes sure that the current part has the row, with a leader's or the ancestors' rows. */
-uint64_t db_export__thread(struct db_export *db, struct thread *thread);
-uint64_t db_export__file(struct db_export *db, struct dso *dso);
 void db_export__cgroup(struct db_export *db, uint64_t id);
 
-/* Threads are written here or when they are retired, so a short thread is written only once. */
+static inline uint64_t db_export__thread(struct db_export *db, struct thread *thread)
+{
+	if (thread->db_part != db->outfile->part)
+		db_export__use_thread(db, thread);
+	return thread->id;
+}
+
+static inline uint64_t db_export__file(struct db_export *db, struct dso *dso)
+{
+	if (dso->db_part != db->outfile->part)
+		db_export__write_file(db, dso);
+	return dso->file_id;
+}
+
+/*
+ * A thread's counts in the interval and cgroup of its birth go in its own row, unless the listener's
+ * nr_thread_values is 0. Returns where to add them, or NULL. Call db_export__thread() first.
+ */
+static inline uint64_t *db_export__first_counts(struct db_export *db, struct thread *thread,
+						uint64_t cgroup)
+{
+	if (thread->id <= db->last_old_thread || !db->listener.nr_thread_values)
+		return NULL;
+	if (!thread->db_interval) {
+		thread->db_interval = writer__interval(db->outfile->writer);
+		thread->db_cgroup = cgroup;
+	}
+	return thread->db_cgroup == cgroup ? thread->db_values : NULL;
+}
+
+/* Ends an interval. Threads are written here or when they are retired, so a short one only once. */
 void db_export__flush(struct db_export *db);
 
 #endif

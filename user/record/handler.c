@@ -74,7 +74,7 @@ static void add_counts(struct recorder *recorder, const struct counts_event *cou
 		       const struct event_context *context)
 {
 	struct db_export *db = &recorder->db;
-	uint64_t thread;
+	uint64_t thread, *values;
 
 	if (!is_counting(recorder, counts->cpu))
 		return;
@@ -84,8 +84,11 @@ static void add_counts(struct recorder *recorder, const struct counts_event *cou
 	}
 	db_export__cgroup(db, counts->cgroup);
 	thread = context->thread ? db_export__thread(db, context->thread) : 0;
-	if (counts->amounts.counts ||
-	    !idle_threads__take(recorder->idle, thread, counts->cgroup, &counts->amounts))
+	values = thread ? db_export__first_counts(db, context->thread, counts->cgroup) : NULL;
+	if (values)
+		counts__add_to(recorder->counts, values, counts->cpu, &counts->amounts);
+	else if (counts->amounts.counts ||
+		 !idle_threads__take(recorder->idle, thread, counts->cgroup, &counts->amounts))
 		counts__add(recorder->counts, thread, counts->cgroup, counts->cpu, &counts->amounts);
 	if (recorder->throttling && counts->amounts.counts)
 		throttling__watch(recorder->throttling, recorder->machine.cgroups, counts->cgroup);

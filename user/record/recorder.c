@@ -102,6 +102,7 @@ int recorder__start(struct recorder *recorder, GError **err)
 		return -1;
 	if (recorder->config.throttling)
 		recorder->throttling = throttling__new();
+	db_export__start(&recorder->db);
 	recorder->machine.start = recorder->machine.time;
 	recorder->interval_start = recorder->machine.time;
 	return 0;
@@ -276,12 +277,14 @@ int recorder__open(struct recorder *recorder, const struct recorder_config *conf
 	db_export__init(&recorder->db, &recorder->machine, &recorder->outfile);
 	recorder->db.listener.file_done = on_file_done;
 	if (outfile__open(&recorder->outfile, &config->outfile, config->counters,
-			  config->nr_counters, err) ||
-	    machine__init(&recorder->machine, &config->machine, &recorder->db.listener, err))
+			  config->nr_counters, err))
 		return -1;
-
 	recorder->counts = counts__new(&recorder->outfile, config->counters, config->nr_counters,
 				       config->per_cpu);
+	recorder->db.listener.nr_thread_values = counts__nr_plain_values(recorder->counts);
+	if (machine__init(&recorder->machine, &config->machine, &recorder->db.listener, err))
+		return -1;
+
 	recorder->irqs = irq_rows__new(&recorder->outfile, recorder->counts,
 				       config->cgroups_only ? NULL : recorder->machine.threads);
 	outfile__meta(&recorder->outfile, META_PER_CPU, config->per_cpu ? "tasks" : "totals");

@@ -11,7 +11,7 @@
 struct session {
 	struct nl_sock *sock;
 	int family;
-	struct record_parser parser;
+	unsigned int nr_counters;
 	uint32_t hierarchy;
 	uint32_t missing_hooks;
 	unsigned int wakeups;
@@ -50,27 +50,16 @@ static void take_result(struct exchange *exchange, struct nlmsghdr *head)
 
 static void take_reply(struct session *session, struct exchange *exchange, struct nlmsghdr *head)
 {
-	struct source_event event;
-	const struct record *rec;
-
 	if (exchange->wanted) {
 		exchange->value = attr__u32(find_attr(head, exchange->wanted));
 		session->missing_hooks |= attr__u32(find_attr(head, PERFLEDGER_A_MISSING_HOOKS));
 		return;
 	}
 
-	switch (record__parse(&session->parser, (char *)NLMSG_DATA(head) + GENL_HDRLEN,
-			      head->nlmsg_len - NLMSG_LENGTH(GENL_HDRLEN), &rec)) {
-	case RECORD_OK:
-		record__to_event(rec, &event);
-		source__deliver(session->source, &event);
-		break;
-	case RECORD_UNKNOWN:
-		break;
-	case RECORD_MALFORMED:
+	if (!records__deliver((char *)NLMSG_DATA(head) + GENL_HDRLEN,
+			      head->nlmsg_len - NLMSG_LENGTH(GENL_HDRLEN), session->nr_counters,
+			      session->source))
 		exchange->errnum = EBADMSG;
-		break;
-	}
 }
 
 static void take_message(struct session *session, struct exchange *exchange, struct nlmsghdr *head)
@@ -93,7 +82,7 @@ static void take_message(struct session *session, struct exchange *exchange, str
 	}
 }
 
-/* nl_recvmsgs() would allocate and copy for each of the hundreds of records in a datagram. */
+/* nl_recvmsgs() would allocate and copy each reply in a datagram. */
 static int receive(struct session *session, struct exchange *exchange)
 {
 	struct nlmsghdr *head = (struct nlmsghdr *)session->buf;
@@ -236,7 +225,7 @@ int session__open(struct session *session, const struct session_params *params,
 	struct nl_msg *msg = request__new(session, PERFLEDGER_CMD_OPEN, 0);
 	int hierarchy;
 
-	nla_put_u32(msg, PERFLEDGER_A_FLAGS, params->flags);
+	nla_put_u32(msg, PERFLEDGER_A_FLAGS, params->flags | PERFLEDGER_SESSION_PACKED);
 	nla_put_u32(msg, PERFLEDGER_A_NR_COUNTERS, params->nr_counters);
 	if (params->queue_size)
 		nla_put_u32(msg, PERFLEDGER_A_QUEUE_SIZE, params->queue_size);
@@ -247,7 +236,7 @@ int session__open(struct session *session, const struct session_params *params,
 		return -1;
 
 	session->hierarchy = hierarchy;
-	session->parser.nr_counters = params->nr_counters;
+	session->nr_counters = params->nr_counters;
 	session->source = source;
 	return 0;
 }
@@ -257,7 +246,7 @@ int session__attach(struct session *session, int cpu, const int *fds, GError **e
 	struct nl_msg *msg = request__new(session, PERFLEDGER_CMD_ATTACH, 0);
 
 	nla_put_u32(msg, PERFLEDGER_A_CPU, cpu);
-	for (uint32_t i = 0; i < session->parser.nr_counters; i++) {
+	for (uint32_t i = 0; i < session->nr_counters; i++) {
 		struct nlattr *nest;
 
 		if (fds[i] < 0)

@@ -20,9 +20,7 @@ void source__deliver_loss(struct source *source, enum loss_kind kind, int cpu, u
 		});
 }
 
-/* Not inlined, so that the other events do not pay for its stack frame. */
-static G_GNUC_NO_INLINE void deliver_predecessors(struct source *source,
-						  const struct source_event *event)
+void source__deliver_predecessors(struct source *source, const struct source_event *event)
 {
 	for (int kind = 0; event->type == EVENT_STATUS && kind < NR_LOSS_KINDS; kind++) {
 		source__deliver_loss(source, kind, -1, event->status.lost[kind] - source->lost[kind]);
@@ -30,12 +28,4 @@ static G_GNUC_NO_INLINE void deliver_predecessors(struct source *source,
 	}
 	if (source->has_samples && source->reading && event->time)
 		source->ops->read_samples(source, event->time);
-}
-
-void source__deliver(struct source *source, struct source_event *event)
-{
-	event->synthesized = !source->reading;
-	if (source->has_samples || event->type == EVENT_STATUS)
-		deliver_predecessors(source, event);
-	source->handler.fn(source->handler.arg, event);
 }

@@ -85,8 +85,17 @@ static inline uint64_t source__now(struct source *source)
 	return source->ops->now(source);
 }
 
+/* Private to source__deliver(). */
+void source__deliver_predecessors(struct source *source, const struct source_event *event);
+
 /* For implementations: passes on an event of a read or a dump, after all that must precede it. */
-void source__deliver(struct source *source, struct source_event *event);
+static inline void source__deliver(struct source *source, struct source_event *event)
+{
+	event->synthesized = !source->reading;
+	if (source->has_samples || event->type == EVENT_STATUS)
+		source__deliver_predecessors(source, event);
+	source->handler.fn(source->handler.arg, event);
+}
 
 /* For implementations. Does nothing for an amount of 0. */
 void source__deliver_loss(struct source *source, enum loss_kind kind, int cpu, uint64_t amount);

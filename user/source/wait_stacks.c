@@ -11,30 +11,32 @@ struct wait_stacks {
 	struct session *session;
 	struct sampling sampling;
 	struct rings *rings;
-	uint64_t sched_start, sched_end;	/* the scheduler's code; empty if that is hidden */
+	struct scheduler_text sched;
 	uint64_t callchain[STACK_DEPTH_MAX];
 };
 
-static void find_scheduler(struct wait_stacks *stacks)
+struct scheduler_text scheduler_text__find(void)
 {
+	struct scheduler_text text = {};
 	FILE *file = fopen("/proc/kallsyms", "re");
 	g_autofree char *line = NULL;
 	size_t size = 0;
 
 	if (!file)
-		return;
-	while (!stacks->sched_end && getline(&line, &size, file) > 0) {
+		return text;
+	while (!text.end && getline(&line, &size, file) > 0) {
 		if (g_str_has_suffix(line, " __sched_text_start\n"))
-			stacks->sched_start = strtoull(line, NULL, 16);
+			text.start = strtoull(line, NULL, 16);
 		else if (g_str_has_suffix(line, " __sched_text_end\n"))
-			stacks->sched_end = strtoull(line, NULL, 16);
+			text.end = strtoull(line, NULL, 16);
 	}
 	fclose(file);
+	return text;
 }
 
 static bool is_in_scheduler(const struct wait_stacks *stacks, uint64_t addr)
 {
-	return addr >= stacks->sched_start && addr < stacks->sched_end;
+	return addr >= stacks->sched.start && addr < stacks->sched.end;
 }
 
 /*
@@ -99,8 +101,8 @@ static int start(struct wait_stacks *stacks, GError **err)
 	return 0;
 }
 
-struct wait_stacks *wait_stacks__new(const struct sampling *like, struct session *session,
-				     struct source *source, GError **err)
+struct wait_stacks *wait_stacks__new(const struct sampling *like, struct scheduler_text sched,
+				     struct session *session, struct source *source, GError **err)
 {
 	struct wait_stacks *stacks = g_new0(struct wait_stacks, 1);
 
@@ -110,7 +112,7 @@ struct wait_stacks *wait_stacks__new(const struct sampling *like, struct session
 	stacks->sampling = *like;
 	stacks->sampling.frequency = 0;
 	stacks->sampling.period = 1;
-	find_scheduler(stacks);
+	stacks->sched = sched;
 	if (start(stacks, err))
 		g_clear_pointer(&stacks, wait_stacks__free);
 	return stacks;

@@ -11,9 +11,17 @@
 
 struct wait_stacks;
 
+/* The addresses of the scheduler's code. The range is empty if they are hidden. */
+struct scheduler_text {
+	uint64_t start, end;
+};
+
+/* This reads /proc/kallsyms, which takes long enough to fill a ring. So call it before the run. */
+struct scheduler_text scheduler_text__find(void);
+
 /* They are enabled at once. Stacks are taken as for @like, and delivered to @source. */
-struct wait_stacks *wait_stacks__new(const struct sampling *like, struct session *session,
-				     struct source *source, GError **err);
+struct wait_stacks *wait_stacks__new(const struct sampling *like, struct scheduler_text sched,
+				     struct session *session, struct source *source, GError **err);
 void wait_stacks__free(struct wait_stacks *stacks);
 
 /* Read and poll these. */

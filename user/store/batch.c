@@ -33,25 +33,20 @@ void buffer__grow(struct buffer *buffer)
 	buffer->data = g_realloc(buffer->data, buffer->capacity);
 }
 
-uint64_t batch__blob(struct batch *batch, const void *bytes, size_t len)
+static G_GNUC_NO_INLINE uint64_t add_other_text(struct batch *batch, const char *text)
 {
-	if (!bytes)
-		return 0;
-	batch__copy(batch, &batch->bytes, bytes, len);
-	return BYTES_CELL(batch->bytes.len - len, len);
+	g_autofree char *valid = text__to_utf8(text);
+
+	return batch__blob(batch, valid, strlen(valid));
 }
 
 uint64_t batch__text(struct batch *batch, const char *text)
 {
-	g_autofree char *valid = NULL;
 	const char *end = text;
 
 	if (!text)
 		return 0;
 	while ((signed char)*end > 0)
 		end++;
-	if (!*end || g_utf8_validate(end, -1, &end))
-		return batch__blob(batch, text, end - text);
-	valid = text__to_utf8(text);
-	return batch__blob(batch, valid, strlen(valid));
+	return *end ? add_other_text(batch, text) : batch__blob(batch, text, end - text);
 }

@@ -33,24 +33,38 @@ void batch__reset(struct batch *batch);
 
 void buffer__grow(struct buffer *buffer);
 
-static inline void batch__copy(struct batch *batch, struct buffer *buffer, const void *data,
-			       size_t len)
+/* Returns room for @len more bytes. */
+static inline void *batch__extend(struct batch *batch, struct buffer *buffer, size_t len)
 {
 	buffer->len += len;
 	if (G_UNLIKELY(buffer->len >= buffer->capacity))
 		buffer__grow(buffer);
-	memcpy(buffer->data + buffer->len - len, data, len);
 	batch->size += len;
+	return buffer->data + buffer->len - len;
 }
 
 static inline void batch__append(struct batch *batch, enum table_id table, const void *cells,
 				 size_t size)
 {
-	batch__copy(batch, &batch->cells[table], cells, size);
+	memcpy(batch__extend(batch, &batch->cells[table], size), cells, size);
 }
+
+/* Adds a row. A column that is not named is 0 or NULL. */
+#define batch__add(batch, ID, table, ...) do {							\
+	struct table##_cells *row_ = batch__extend(batch, &(batch)->cells[TABLE_##ID], sizeof(*row_)); \
+												\
+	*row_ = (struct table##_cells){ __VA_ARGS__ };						\
+} while (0)
 
 /* These copy their argument into the batch, and return its cell. Text is made valid UTF-8. */
 uint64_t batch__text(struct batch *batch, const char *text);
-uint64_t batch__blob(struct batch *batch, const void *bytes, size_t len);
+
+static inline uint64_t batch__blob(struct batch *batch, const void *bytes, size_t len)
+{
+	if (!bytes)
+		return 0;
+	memcpy(batch__extend(batch, &batch->bytes, len), bytes, len);
+	return BYTES_CELL(batch->bytes.len - len, len);
+}
 
 #endif

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The names and numbers here are those of https://www.sqlite.org/fileformat2.html. */
+#include <endian.h>
+
 #include "store/batch.h"
 #include "store/image.h"
 
@@ -11,7 +13,7 @@
 #define RECORD_MAX	(PAGE_BYTES - 35)
 
 enum page_type { INTERIOR_PAGE = 5, LEAF_PAGE = 13 };
-enum serial_type { SERIAL_NULL = 0, SERIAL_ZERO = 8, SERIAL_BLOB = 12, SERIAL_TEXT = 13 };
+enum serial_type { SERIAL_NULL = 0, SERIAL_ZERO = 8, SERIAL_ONE, SERIAL_BLOB = 12, SERIAL_TEXT };
 
 /* A b-tree page. Its pointers grow from the header on, and its cells from the end back. */
 struct page {
@@ -53,20 +55,27 @@ static inline uint8_t *put_varint(uint8_t *to, uint64_t value)
 	return to;
 }
 
-/* Writes eight bytes at *@body, of which only the first may count. Returns the serial type. */
+/*
+ * For a value other than 0. Writes eight bytes at *@body, of which only the first may count.
+ * Returns the serial type.
+ */
 static inline uint8_t put_integer(uint8_t **body, uint64_t value)
 {
-	static const uint8_t lens[] = { 1, 2, 3, 4, 6, 6, 8, 8, 8 };
-	static const uint8_t types[] = { 1, 2, 3, 4, 5, 5, 6, 6, 6 };
-	unsigned int whole_bytes;
+	/* By the highest bit that is set. Integers are signed, and 1 has a type of its own. */
+	static const struct {
+		uint8_t type, len, shift, padding;
+	} forms[64] = {
+		[0] = { SERIAL_ONE, 0, 0 },	[1 ... 6] = { 1, 1, 56 },
+		[7 ... 14] = { 2, 2, 48 },	[15 ... 22] = { 3, 3, 40 },
+		[23 ... 30] = { 4, 4, 32 },	[31 ... 46] = { 5, 6, 16 },
+		[47 ... 63] = { 6, 8, 0 },
+	};
+	size_t bit = 63 ^ __builtin_clzll(value);
 
-	if (value <= 1)
-		return SERIAL_ZERO + value;
-	whole_bytes = (64 - __builtin_clzll(value)) / 8;
-	value = GUINT64_TO_BE(value << (64 - 8 * lens[whole_bytes]));
+	value = htobe64(value << forms[bit].shift);
 	memcpy(*body, &value, sizeof(value));
-	*body += lens[whole_bytes];
-	return types[whole_bytes];
+	*body += forms[bit].len;
+	return forms[bit].type;
 }
 
 /* The cells mean what they do in give_cell() of inserter.c. A key is stored as the rowid alone. */
@@ -78,12 +87,14 @@ static bool encode(struct image *image, const struct image_rows *rows, const uin
 	for (const uint64_t *end = row + rows->width; row < end; row++, type++) {
 		uint64_t cell = *row;
 
-		if (*type == SQL_INT || (*type == SQL_OPTIONAL && cell)) {
+		if (!cell) {
+			*types++ = *type == SQL_INT ? SERIAL_ZERO : SERIAL_NULL;
+		} else if (G_LIKELY(*type == SQL_INT || *type == SQL_OPTIONAL)) {
 			*types++ = put_integer(&body, cell);
-		} else if (!cell || *type == SQL_KEY) {
+		} else if (*type == SQL_KEY) {
 			*types++ = SERIAL_NULL;
 		} else if (*type == SQL_STAT) {
-			*types++ = put_integer(&body, cell - 1);
+			*types++ = cell == 1 ? SERIAL_ZERO : put_integer(&body, cell - 1);
 		} else {
 			size_t len = CELL_LEN(cell);
 

@@ -166,29 +166,23 @@ static int check_table(struct input_file *input, enum table_id table, GError **e
 	return same ? 0 : input_file__damaged(input, "a table is missing or altered", err);
 }
 
-static int prepare_scan(struct input_file *input, enum table_id table, GError **err)
+/* Frees @sql. */
+static int prepare_scan(struct input_file *input, enum table_id table, char *sql, sqlite3_stmt **stmt,
+			GError **err)
 {
-	g_autofree char *sql = table__select_sql(&tables[table], input->format, input->counters,
-						 input->shifts);
+	int ret = input->borrowed ? 0 : check_table(input, table, err);
 
-	if (!input->borrowed && check_table(input, table, err))
-		return -1;
-	return check(input, sqlite3_prepare_v2(input->db, sql, -1, &input->scans[table], NULL),
-		     err);
+	ret = ret ?: check(input, sqlite3_prepare_v2(input->db, sql, -1, stmt, NULL), err);
+	g_free(sql);
+	return ret;
 }
 
-int64_t input_file__scan(struct input_file *input, enum table_id table, int64_t first, int64_t last,
-			 row_fn_t fn, void *arg, GError **err)
+static int64_t run_scan(struct input_file *input, sqlite3_stmt *stmt, int64_t first, int64_t last,
+			row_fn_t fn, void *arg, GError **err)
 {
 	int64_t nr = 0, previous = 0;
-	sqlite3_stmt *stmt;
 	int ret = 0, rc;
 
-	if (tables[table].since > input->format)
-		return 0;
-	if (!input->scans[table] && prepare_scan(input, table, err))
-		return -1;
-	stmt = input->scans[table];
 	sqlite3_bind_int64(stmt, 1, first);
 	sqlite3_bind_int64(stmt, 2, last);
 	while (!ret && sqlite3_step(stmt) == SQLITE_ROW) {
@@ -203,6 +197,30 @@ int64_t input_file__scan(struct input_file *input, enum table_id table, int64_t 
 	}
 	rc = sqlite3_reset(stmt);
 	return ret || check(input, rc, err) ? -1 : nr;
+}
+
+int64_t input_file__scan(struct input_file *input, enum table_id table, int64_t first, int64_t last,
+			 row_fn_t fn, void *arg, GError **err)
+{
+	if (tables[table].since > input->format)
+		return 0;
+	if (!input->scans[table] &&
+	    prepare_scan(input, table,
+			 table__select_sql(&tables[table], input->format, input->counters, input->shifts),
+			 &input->scans[table], err))
+		return -1;
+	return run_scan(input, input->scans[table], first, last, fn, arg, err);
+}
+
+int64_t input_file__scan_new_threads(struct input_file *input, int64_t first, int64_t last,
+				     row_fn_t fn, void *arg, GError **err)
+{
+	if (!input->new_threads &&
+	    prepare_scan(input, TABLE_THREADS,
+			 schema__select_new_threads_sql(input->counters, input->shifts),
+			 &input->new_threads, err))
+		return -1;
+	return run_scan(input, input->new_threads, first, last, fn, arg, err);
 }
 
 const char *column_text(sqlite3_stmt *row, int column, GStringChunk *strings)
@@ -332,6 +350,7 @@ void input_file__close(struct input_file *input)
 {
 	for (int i = 0; i < NR_TABLES; i++)
 		sqlite3_finalize(input->scans[i]);
+	sqlite3_finalize(input->new_threads);
 	if (!input->borrowed)
 		sqlite3_close(input->db);
 	if (input->fd >= 0)

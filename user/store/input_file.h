@@ -14,7 +14,7 @@ struct input_file {
 	int fd;				/* -1 unless a collector is still writing it */
 	struct counter_set *counters;
 	GHashTable *meta;
-	sqlite3_stmt *scans[NR_TABLES];
+	sqlite3_stmt *scans[NR_TABLES], *new_threads;
 	uint64_t shifts[NR_CONTENTS];	/* set each before the first scan that it affects */
 	bool follows_unopened;		/* the part before it was not opened */
 	uint64_t nr_intervals;		/* loaded so far */
@@ -39,6 +39,10 @@ int input_file__damaged(const struct input_file *input, const char *how, GError 
  */
 int64_t input_file__scan(struct input_file *input, enum table_id table, int64_t first, int64_t last,
 			 row_fn_t fn, void *arg, GError **err);
+
+/* Likewise for the counts in the rows of threads, which @fn gets as rows of counts. */
+int64_t input_file__scan_new_threads(struct input_file *input, int64_t first, int64_t last,
+				     row_fn_t fn, void *arg, GError **err);
 
 #define input_file__scan_all(input, table, fn, arg, err) \
 	(input_file__scan(input, table, INT64_MIN, INT64_MAX, fn, arg, err) < 0 ? -1 : 0)

@@ -152,7 +152,7 @@ struct inserter *inserter__new(sqlite3 *db, const struct counter_set *counters)
 		for (unsigned int j = 0; j < source->width; j++)
 			source->types[j] = j < tables[i].nr_columns ? tables[i].columns[j].type :
 								      SQL_INT;
-		for (unsigned int j = 0; tables[i].has_values && j < counters->nr_stats; j++)
+		for (unsigned int j = 0; tables[i].values_since && j < counters->nr_stats; j++)
 			source->types[source->width - 1 - j] = SQL_STAT;
 	}
 	return inserter;
@@ -205,34 +205,39 @@ static int by_key(const void *a, const void *b)
 	return *x != *y ? (*x > *y) - (*x < *y) : (x > y) - (x < y);
 }
 
+/* Whether more than a few rows come after one with a higher key. */
+static bool needs_sorting(const uint64_t **rows, size_t nr, int64_t highest)
+{
+	int64_t last = highest;
+	size_t late = 0;
+
+	for (size_t i = 0; i < nr; i++) {
+		late += (int64_t)*rows[i] > highest && (int64_t)*rows[i] < last;
+		last = MAX(last, (int64_t)*rows[i]);
+	}
+	return late > nr / 32;
+}
+
 /*
- * SQLite copies whole records only if none has to replace another. So this keeps in @rows the last
- * row of each key above @highest, and appends the rows up to that key to @rest. Returns how many
- * it kept.
+ * SQLite copies whole records only if none has to replace another. So this keeps in @rows those
+ * whose keys ascend from @highest, and appends the others to @rest, which is inserted after them.
+ * Returns how many it kept.
  */
 static size_t choose_new_keys(const uint64_t **rows, size_t nr, size_t row_size, int64_t highest,
 			      GByteArray *rest)
 {
-	bool ascending = true;
 	size_t kept = 0;
 
+	if (needs_sorting(rows, nr, highest))
+		qsort(rows, nr, sizeof(*rows), by_key);
 	for (size_t i = 0; i < nr; i++) {
 		if ((int64_t)*rows[i] <= highest) {
 			g_byte_array_append(rest, (const guint8 *)rows[i], row_size);
-			continue;
-		}
-		ascending &= !kept || *rows[kept - 1] < *rows[i];
-		rows[kept++] = rows[i];
-	}
-	if (ascending)
-		return kept;
-
-	qsort(rows, kept, sizeof(*rows), by_key);
-	nr = kept;
-	kept = 0;
-	for (size_t i = 0; i < nr; i++)
-		if (i + 1 == nr || *rows[i] != *rows[i + 1])
+		} else {
+			highest = *rows[i];
 			rows[kept++] = rows[i];
+		}
+	}
 	return kept;
 }
 

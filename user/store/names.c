@@ -251,9 +251,9 @@ int recording__each_name(struct recording *rec, enum name_kind kind,
 		enum table_id table;
 		int first_column, last_column;
 	} places[] = {
-		[NAMES_OF_THREADS] = { TABLE_THREADS, 6, 6 },
-		[NAMES_OF_SYMBOLS] = { TABLE_SYMBOLS, 3, 4 },
-		[NAMES_OF_BINARIES] = { TABLE_BINARIES, 2, 2 },
+		[NAMES_OF_THREADS] = { TABLE_THREADS, COL(threads, comm), COL(threads, comm) },
+		[NAMES_OF_SYMBOLS] = { TABLE_SYMBOLS, COL(symbols, name), COL(symbols, linkage_name) },
+		[NAMES_OF_BINARIES] = { TABLE_BINARIES, COL(binaries, path), COL(binaries, path) },
 	};
 	g_autoptr(GStringChunk) strings = g_string_chunk_new(4096);
 	struct name_scan scan = {

@@ -12,6 +12,8 @@ struct stored_interval {
 	struct interval time;
 	int64_t start_offset, end_offset;	/* the wall clock minus @time; 0 if unknown */
 	int64_t last_row[NR_TIMED_TABLES];
+	int64_t last_new_thread;	/* the highest id so far of a thread whose row has counts */
+	uint32_t nr_new_threads;	/* how many such rows have counts of this interval */
 	unsigned int input;
 };
 

@@ -55,6 +55,8 @@ static int add_interval(struct input_file *input, sqlite3_stmt *row, void *arg, 
 	struct stored_interval interval = {
 		.time.start = column_u64(row, COL(intervals, start_ns)),
 		.time.end = column_u64(row, COL(intervals, end_ns)),
+		.last_new_thread = sqlite3_column_int64(row, COL(intervals, last_new_thread)),
+		.nr_new_threads = column_u64(row, COL(intervals, nr_new_threads)),
 		.input = rec->current_input,
 	};
 	bool is_valid = column_u64(row, COL(intervals, id)) == input->nr_intervals + 1 &&
@@ -67,7 +69,7 @@ static int add_interval(struct input_file *input, sqlite3_stmt *row, void *arg, 
 		interval.last_row[i] = sqlite3_column_int64(row, COL(intervals, last_count) + i);
 		is_valid &= interval.last_row[i] >= before && interval.last_row[i] < INT64_MAX;
 	}
-	if (!is_valid)
+	if (!is_valid || (uint64_t)interval.last_new_thread >= INT64_MAX)
 		return input_file__damaged(input, "its intervals are out of order", err);
 	set_offsets(rec, input, &interval, column_u64(row, COL(intervals, end_realtime_ns)));
 	g_array_append_val(rec->intervals, interval);

@@ -42,6 +42,14 @@ struct thread_row {
 	/* The first rename is stored here, so that most threads need no row in renames. */
 	const char *first_comm;
 	uint64_t renamed;
+
+	/*
+	 * Likewise, its counts in one cgroup and interval, if @interval is not 0. The row must be
+	 * put exactly once in that interval, and @id must be above that of each earlier interval's
+	 * such rows. A later row for the thread must repeat them.
+	 */
+	uint64_t interval, cgroup;
+	const uint64_t *values;
 };
 
 /* What belongs to a whole process. A forked one may have no row: it then has its parent's argv. */

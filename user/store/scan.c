@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reads the long tables of a recording, a row at a time. */
 #include "base/cpus.h"
+#include "store/mapping_runs.h"
 #include "store/reader.h"
 
 #define PROGRESS_ROWS (1 << 16)
@@ -15,7 +16,6 @@ struct scan {
 		int (*cpu_balance)(const struct cpu_balance_row *row, void *arg, GError **err);
 		int (*loss)(const struct loss_row *row, void *arg, GError **err);
 		row_fn_t row;
-		int (*mapping)(const struct mapping_row *row, void *arg, GError **err);
 	};
 	void *arg;
 };
@@ -25,11 +25,37 @@ static int64_t last_row(const struct recording *rec, size_t interval, enum table
 	return interval_at(rec, interval)->last_row[table - TABLE_COUNTS];
 }
 
+static bool starts_file(const struct recording *rec, size_t interval)
+{
+	return !interval || interval_at(rec, interval - 1)->input != interval_at(rec, interval)->input;
+}
+
 static int64_t row_before(const struct recording *rec, size_t interval, enum table_id table)
 {
-	if (!interval || interval_at(rec, interval - 1)->input != interval_at(rec, interval)->input)
-		return 0;
-	return last_row(rec, interval - 1, table);
+	return starts_file(rec, interval) ? 0 : last_row(rec, interval - 1, table);
+}
+
+/* A thread's first counts are in its own row, so that a short thread needs no other. */
+static int64_t nr_new_threads(const struct recording *rec, size_t interval, enum table_id table)
+{
+	return table == TABLE_COUNTS ? interval_at(rec, interval)->nr_new_threads : 0;
+}
+
+static int check_rows(struct input_file *input, int64_t nr, int64_t expected, GError **err)
+{
+	if (nr < 0)
+		return -1;
+	return nr == expected ? 0 : input_file__damaged(input, "rows are missing", err);
+}
+
+static int scan_new_threads(struct scan *scan, struct input_file *input, row_fn_t fn, GError **err)
+{
+	const struct stored_interval *interval = interval_at(scan->rec, scan->interval);
+	int64_t before = starts_file(scan->rec, scan->interval) ? 0 : interval[-1].last_new_thread;
+	int64_t nr = input_file__scan_new_threads(input, before + 1, interval->last_new_thread, fn,
+						  scan, err);
+
+	return check_rows(input, nr, interval->nr_new_threads, err);
 }
 
 static int scan_intervals(struct scan *scan, enum table_id table, row_fn_t fn, GError **err)
@@ -37,18 +63,16 @@ static int scan_intervals(struct scan *scan, enum table_id table, row_fn_t fn, G
 	struct recording *rec = scan->rec;
 
 	for (size_t i = scan->span.first; i < scan->span.end; i++) {
-		int64_t before = row_before(rec, i, table), last = last_row(rec, i, table), nr;
+		int64_t before = row_before(rec, i, table), last = last_row(rec, i, table), nr = 0;
 		struct input_file *input = input_at(rec, interval_at(rec, i)->input);
 
-		if (last == before)
-			continue;
 		rec->current_input = interval_at(rec, i)->input;
 		scan->interval = i;
-		nr = input_file__scan(input, table, before + 1, last, fn, scan, err);
-		if (nr < 0)
+		if (last > before)
+			nr = input_file__scan(input, table, before + 1, last, fn, scan, err);
+		if (check_rows(input, nr, last - before, err) ||
+		    (nr_new_threads(rec, i, table) && scan_new_threads(scan, input, fn, err)))
 			return -1;
-		if (nr != last - before)
-			return input_file__damaged(input, "rows are missing", err);
 	}
 	return 0;
 }
@@ -58,7 +82,8 @@ static uint64_t rows_in(const struct recording *rec, struct span span, enum tabl
 	uint64_t rows = 0;
 
 	for (size_t i = span.first; i < span.end; i++)
-		rows += last_row(rec, i, table) - row_before(rec, i, table);
+		rows += last_row(rec, i, table) - row_before(rec, i, table) +
+			nr_new_threads(rec, i, table);
 	return rows;
 }
 
@@ -230,35 +255,13 @@ int recording__each_loss(struct recording *rec, struct span span,
 	return scan_intervals(&scan, TABLE_LOSSES, read_loss, err);
 }
 
-static int read_mapping(struct input_file *input, sqlite3_stmt *row, void *arg, GError **err)
-{
-	struct scan *scan = arg;
-	struct mapping_row mapping = {
-		.process = column_u64(row, COL(mappings, process)),
-		.pid = column_u64(row, COL(mappings, pid)),
-		.tid = column_u64(row, COL(mappings, tid)),
-		.time = column_u64(row, COL(mappings, time_ns)),
-		.addr = column_u64(row, COL(mappings, addr)),
-		.len = column_u64(row, COL(mappings, len)),
-		.offset = column_u64(row, COL(mappings, file_offset)),
-		.prot = column_u64(row, COL(mappings, prot)),
-		.shared = column_u64(row, COL(mappings, shared)),
-		.file = column_u64(row, COL(mappings, file)),
-	};
-
-	return scan->mapping(&mapping, scan->arg, err);
-}
-
 int recording__each_mapping(struct recording *rec,
 			    int (*fn)(const struct mapping_row *row, void *arg, GError **err),
 			    void *arg, GError **err)
 {
-	struct scan scan = { .rec = rec, .mapping = fn, .arg = arg };
-
 	for (guint i = 0; i < rec->inputs->len; i++) {
 		rec->current_input = i;
-		if (input_file__scan_all(input_at(rec, i), TABLE_MAPPINGS, read_mapping, &scan,
-					 err))
+		if (mapping_runs__read(input_at(rec, i), fn, arg, err))
 			return -1;
 	}
 	return 0;

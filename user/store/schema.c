@@ -30,10 +30,10 @@ static const char *const type_names[] = {
 
 unsigned int table__width(const struct table *table, const struct counter_set *counters)
 {
-	return table->nr_columns + (table->has_values ? counters->nr_values : 0);
+	return table->nr_columns + (table->values_since ? counters->nr_values : 0);
 }
 
-static void append_values(GString *sql, const struct counter_set *counters, const char *type)
+void schema__append_values(GString *sql, const struct counter_set *counters, const char *type)
 {
 	g_string_append_printf(sql, ", on_cpu_ns%s", type);
 	for (unsigned int i = 0; i < counters->nr_counters; i++)
@@ -57,8 +57,8 @@ char *table__create_sql(const struct table *table, unsigned int format,
 			g_string_append_printf(sql, "%s%s %s", i ? ", " : "", column->name,
 					       type_names[column->type]);
 	}
-	if (table->has_values)
-		append_values(sql, counters, " INT");
+	if (table->values_since && table->values_since <= format)
+		schema__append_values(sql, counters, " INT");
 	return g_string_free(g_string_append_c(sql, ')'), FALSE);
 }
 
@@ -83,12 +83,27 @@ char *table__select_sql(const struct table *table, unsigned int format,
 						    column->absent ?: "NULL");
 		append_shift(sql, '+', shifts[column->content]);
 	}
-	if (table->has_values)
-		append_values(sql, counters, "");
+	if (table->values_since && table->values_since <= format)
+		schema__append_values(sql, counters, "");
+	for (unsigned int i = 0; table->values_since > format && i < counters->nr_values; i++)
+		g_string_append(sql, ", 0");
 	g_string_append_printf(sql, " FROM %s NOT INDEXED WHERE rowid BETWEEN ?", table->name);
 	append_shift(sql, '-', rowid_shift);
 	g_string_append(sql, " AND ?");
 	append_shift(sql, '-', rowid_shift);
+	return g_string_free(sql, FALSE);
+}
+
+char *schema__select_new_threads_sql(const struct counter_set *counters, const uint64_t *shifts)
+{
+	GString *sql = g_string_new("SELECT rowid, interval, id");
+
+	append_shift(sql, '+', shifts[HOLDS_ID]);
+	g_string_append(sql, ", cgroup");
+	append_shift(sql, '+', shifts[HOLDS_CGROUP]);
+	g_string_append(sql, ", NULL");
+	schema__append_values(sql, counters, "");
+	g_string_append(sql, " FROM threads NOT INDEXED WHERE rowid BETWEEN ? AND ? AND interval");
 	return g_string_free(sql, FALSE);
 }
 
@@ -99,8 +114,8 @@ char *table__copy_sql(const struct table *table, const struct counter_set *count
 	g_string_printf(sql, "INSERT OR IGNORE INTO %s(rowid", table->name);
 	for (unsigned int i = 0; i < table->nr_columns; i++)
 		g_string_append_printf(sql, ", %s", table->columns[i].name);
-	if (table->has_values)
-		append_values(sql, counters, "");
+	if (table->values_since)
+		schema__append_values(sql, counters, "");
 	g_string_append(sql, ") VALUES (?");
 	for (unsigned int i = 0; i < table__width(table, counters); i++)
 		g_string_append(sql, ", ?");

@@ -35,9 +35,9 @@ struct file_header {
 };
 
 enum sql_type {
-	SQL_KEY,		/* the rowid */
 	SQL_INT,
 	SQL_OPTIONAL,		/* an integer, of which 0 is stored as NULL */
+	SQL_KEY,		/* the rowid */
 	SQL_STAT,		/* an integer that is held plus one, as stats are, with 0 for NULL */
 	SQL_TEXT,
 	SQL_TEXT_KEY,
@@ -66,7 +66,8 @@ struct table {
 	const struct table_column *columns;
 	unsigned int nr_columns;
 	unsigned int since;	/* the format that added it; 0 if every format has it */
-	bool has_values;	/* the columns on_cpu_ns, c0, c1, ... and the stats follow */
+	/* From this format on, the columns on_cpu_ns, c0, c1, ... and the stats follow; 0 if never. */
+	unsigned int values_since;
 };
 
 #define META_COLUMNS(COLUMN) \
@@ -92,6 +93,8 @@ struct table {
 	COLUMN(last_sample, INT) \
 	COLUMN(last_cause, INT, .since = 2, .absent = "0") \
 	COLUMN(last_idle_thread, INT, .since = 2, .absent = "0") \
+	COLUMN(last_new_thread, INT, .since = 2, .absent = "0") \
+	COLUMN(nr_new_threads, INT, .since = 2, .absent = "0") \
 	COLUMN(end_realtime_ns, OPTIONAL, .since = 2)
 
 #define COUNTS_COLUMNS(COLUMN) \
@@ -151,7 +154,9 @@ struct table {
 	COLUMN(start_ns, OPTIONAL, HOLDS_TIME) \
 	COLUMN(end_ns, OPTIONAL, HOLDS_TIME) \
 	COLUMN(first_comm, TEXT) \
-	COLUMN(renamed_ns, OPTIONAL, HOLDS_TIME)
+	COLUMN(renamed_ns, OPTIONAL, HOLDS_TIME) \
+	COLUMN(interval, OPTIONAL, .since = 2) \
+	COLUMN(cgroup, OPTIONAL, HOLDS_CGROUP, .since = 2)
 
 #define PROGRAMS_COLUMNS(COLUMN) \
 	COLUMN(process, KEY, HOLDS_ID) \
@@ -190,6 +195,15 @@ struct table {
 	COLUMN(tid, INT) \
 	COLUMN(time_ns, OPTIONAL, HOLDS_TIME) \
 	COLUMN(addr, INT) \
+	COLUMN(len, INT) \
+	COLUMN(file_offset, INT) \
+	COLUMN(prot, INT) \
+	COLUMN(shared, INT) \
+	COLUMN(file, OPTIONAL, HOLDS_ID) \
+	COLUMN(more, TEXT, .since = 2)
+
+#define SEGMENTS_COLUMNS(COLUMN) \
+	COLUMN(id, KEY) \
 	COLUMN(len, INT) \
 	COLUMN(file_offset, INT) \
 	COLUMN(prot, INT) \
@@ -248,18 +262,19 @@ struct table {
 	TABLE(META, meta) \
 	TABLE(COUNTERS, counters) \
 	TABLE(INTERVALS, intervals) \
-	TABLE(COUNTS, counts, .has_values = true) \
-	TABLE(BALANCES, balances, .has_values = true) \
+	TABLE(COUNTS, counts, .values_since = 1) \
+	TABLE(BALANCES, balances, .values_since = 1) \
 	TABLE(LOSSES, losses) \
 	TABLE(SAMPLES, samples) \
 	TABLE(CAUSES, causes, .since = 2) \
 	TABLE(IDLE_THREADS, idle_threads, .since = 2) \
-	TABLE(THREADS, threads) \
+	TABLE(THREADS, threads, .values_since = 2) \
 	TABLE(PROGRAMS, programs, .since = 2) \
 	TABLE(RENAMES, renames) \
 	TABLE(CGROUPS, cgroups) \
 	TABLE(FILES, files) \
 	TABLE(MAPPINGS, mappings) \
+	TABLE(SEGMENTS, segments, .since = 2) \
 	TABLE(BINARIES, binaries) \
 	TABLE(SYMBOLS, symbols) \
 	TABLE(SOURCES, sources) \
@@ -287,7 +302,10 @@ extern const struct table tables[NR_TABLES];
 /* The number of columns in the current format, values included. */
 unsigned int table__width(const struct table *table, const struct counter_set *counters);
 
-/* Free the results of the next four with g_free(). */
+/* Appends a comma, the name and @type for each column of values. */
+void schema__append_values(GString *sql, const struct counter_set *counters, const char *type);
+
+/* Free the results of these with g_free(). */
 char *table__create_sql(const struct table *table, unsigned int format,
 			const struct counter_set *counters);
 
@@ -297,6 +315,12 @@ char *table__create_sql(const struct table *table, unsigned int format,
  */
 char *table__select_sql(const struct table *table, unsigned int format,
 			const struct counter_set *counters, const uint64_t *shifts);
+
+/*
+ * Selects the counts that rows of threads have, as if they were rows of counts. The parameters are
+ * the first and last id, as they are in the file.
+ */
+char *schema__select_new_threads_sql(const struct counter_set *counters, const uint64_t *shifts);
 
 /* Inserts a result of table__select_sql(), unless the table has a row with its key. */
 char *table__copy_sql(const struct table *table, const struct counter_set *counters);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The views for users' own SQL. perfledger itself reads only the tables. */
-#include "store/schema.h"
+#include "store/mapping_runs.h"
 
 #define SECONDS(column) "(" column " - (SELECT start_ns FROM origin)) / 1e9"
 
@@ -15,7 +15,7 @@
 	"  $COUNT AS count,\n" \
 	"  $RAW AS raw,\n" \
 	"  c.on_cpu_ns, $RUNNING AS running_ns\n" \
-	"FROM (SELECT " keys ", $SUMS FROM counts\n" \
+	"FROM (SELECT " keys ", $SUMS FROM all_counts\n" \
 	"    JOIN intervals i ON i.id = interval GROUP BY " keys ") c\n" \
 	"  LEFT JOIN cgroups g ON g.id = c.cgroup CROSS JOIN counters k\n"
 
@@ -25,12 +25,25 @@ static const char views[] =
 	"  (SELECT CAST(value AS INT) FROM meta WHERE key = 'start_monotonic_ns'),\n"
 	"  (SELECT start_ns FROM intervals WHERE id = 1)) AS start_ns;"
 
+	"CREATE VIEW all_counts AS SELECT * FROM counts UNION ALL\n"
+	"SELECT interval, id, cgroup, NULL, $VALUES FROM threads WHERE interval;"
+
+	/* The empty entry stands for the row's own mapping. SQLite has ->> only since 3.38. */
+	"CREATE VIEW all_mappings AS SELECT m.process, m.pid, m.tid,\n"
+	"  m.time_ns + coalesce(json_extract(e.value, '$[0]'), 0) AS time_ns,\n"
+	"  coalesce(json_extract(e.value, '$[1]') * " G_STRINGIFY(MAPPING_PAGE) ", m.addr) AS addr,\n"
+	"  coalesce(s.len, m.len) AS len, coalesce(s.file_offset, m.file_offset) AS file_offset,\n"
+	"  coalesce(s.prot, m.prot) AS prot, coalesce(s.shared, m.shared) AS shared,\n"
+	"  iif(s.id, s.file, m.file) AS file\n"
+	"FROM mappings m CROSS JOIN json_each('[[]' || coalesce(',' || substr(m.more, 2), ']')) e\n"
+	"  LEFT JOIN segments s ON s.id = json_extract(e.value, '$[2]');"
+
 	"CREATE VIEW event_counts AS SELECT " WHEN ",\n"
 	"  c.thread AS thread_id, t.process AS process_id, t.tid, t.pid, t.comm,\n"
 	"  c.cgroup AS cgroup_id, g.path AS cgroup, k.event,\n"
 	"  $RAW AS raw,\n"
 	"  c.on_cpu_ns, $RUNNING AS running_ns\n"
-	"FROM counts c JOIN intervals i ON i.id = c.interval\n"
+	"FROM all_counts c JOIN intervals i ON i.id = c.interval\n"
 	"  LEFT JOIN threads t ON t.id = c.thread LEFT JOIN cgroups g ON g.id = c.cgroup\n"
 	"  CROSS JOIN counters k WHERE k.id IN ($EVENTS);"
 
@@ -67,7 +80,7 @@ static const char views[] =
 	"CREATE VIEW stats AS SELECT " WHEN ",\n"
 	"  c.thread AS thread_id, t.process AS process_id, t.tid, t.pid, t.comm,\n"
 	"  c.cgroup AS cgroup_id, g.path AS cgroup, c.on_cpu_ns$STATS\n"
-	"FROM counts c JOIN intervals i ON i.id = c.interval\n" THREAD_AND_CGROUP "\n"
+	"FROM all_counts c JOIN intervals i ON i.id = c.interval\n" THREAD_AND_CGROUP "\n"
 	"UNION ALL SELECT " WHEN ",\n"
 	"  c.thread, t.process, t.tid, t.pid, t.comm, c.cgroup, g.path, 0$IDLE_STATS\n"
 	"FROM (SELECT *, lead(interval, 1, 1 << 62) OVER (PARTITION BY thread, cgroup\n"
@@ -127,7 +140,7 @@ static const char views[] =
 	"  nullif(lower(hex(f.build_id)), '') AS build_id,\n"
 	"  nullif(lower(hex(f.content_id)), '') AS content_id,\n"
 	"  CASE f.status$STATUSES END AS status\n"
-	"FROM mappings m LEFT JOIN files f ON f.id = m.file\n"
+	"FROM all_mappings m LEFT JOIN files f ON f.id = m.file\n"
 	"  LEFT JOIN threads t ON t.id = m.process;"
 
 	"CREATE VIEW code AS SELECT l.id AS location_id, b.path AS binary,\n"
@@ -262,6 +275,14 @@ static void fill_sums(GString *sql, const struct counter_set *set)
 	g_string_replace(sql, "$SUMS", sums->str, 0);
 }
 
+static void fill_values(GString *sql, const struct counter_set *set)
+{
+	g_autoptr(GString) values = g_string_new(NULL);
+
+	schema__append_values(values, set, "");
+	g_string_replace(sql, ", $VALUES", values->str, 0);
+}
+
 /* A stat of an interval that a thread slept through. */
 static void append_idle_stat(GString *sql, const struct counter_set *set, enum task_stat stat)
 {
@@ -309,6 +330,7 @@ char *schema__views_sql(const struct counter_set *set)
 	fill_by_event(sql, "$RAW", set, append_raw);
 	fill_by_event(sql, "$RUNNING", set, append_running);
 	fill_sums(sql, set);
+	fill_values(sql, set);
 	fill_stats(sql, set);
 	fill_names(sql, "$BALANCES", balance_kind_names, NR_BALANCE_KINDS);
 	fill_names(sql, "$WAIT_STATES", wait_state_names, NR_WAIT_STATES);

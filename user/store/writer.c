@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "store/argv.h"
+#include "store/mapping_runs.h"
 #include "store/output_db.h"
 #include "store/rewrite.h"
 
@@ -20,7 +21,9 @@ struct writer {
 
 	/* Only the caller uses these. */
 	struct batch *batch;
+	struct mapping_run *mappings;
 	GString *json;
+	uint64_t last_new_thread, nr_new_threads;
 	uint64_t nr_intervals, nr_counts, nr_balances, nr_losses, nr_samples, nr_causes, nr_idle;
 	int64_t clock_offset;
 	bool late_rows;
@@ -137,6 +140,7 @@ static void *run(void *data)
 
 static void submit(struct writer *writer)
 {
+	mapping_run__end(writer->mappings, writer->batch);
 	g_mutex_lock(&writer->lock);
 	while (writer->backlog.length >= BACKLOG_BATCHES || writer->backlog_bytes >= BACKLOG_BYTES)
 		g_cond_wait(&writer->changed, &writer->lock);
@@ -154,10 +158,7 @@ static void end_row(struct writer *writer)
 		submit(writer);
 }
 
-/* A column that is not named is 0 or NULL. */
-#define add_row(writer, ID, table, ...)							\
-	batch__append((writer)->batch, TABLE_##ID, &(struct table##_cells){ __VA_ARGS__ },	\
-		      sizeof(struct table##_cells))
+#define add_row(writer, ...) batch__add((writer)->batch, __VA_ARGS__)
 
 static void add_values(struct writer *writer, enum table_id table, const uint64_t *values)
 {
@@ -171,7 +172,7 @@ static uint64_t blob(struct writer *writer, const uint8_t *bytes, size_t len)
 
 static uint64_t text(struct writer *writer, const char *bytes)
 {
-	return batch__text(writer->batch, bytes);
+	return bytes ? batch__text(writer->batch, bytes) : 0;
 }
 
 static int failure(struct writer *writer, GError **err)
@@ -189,6 +190,7 @@ static void free_writer(struct writer *writer)
 	g_clear_pointer(&writer->out, output_db__free);
 	g_clear_error(&writer->error);
 	g_string_free(writer->json, TRUE);
+	g_free(writer->mappings);
 	batch__free(writer->batch);
 	batch__free(writer->spare);
 	counter_set__free(writer->counters);
@@ -230,6 +232,7 @@ struct writer *writer__new(const char *path, const struct counter *counters,
 	writer->counters = counter_set__new(counters, nr_counters);
 	writer->batch = batch__new();
 	writer->json = g_string_new(NULL);
+	writer->mappings = mapping_run__new();
 	for (unsigned int i = 0; i < nr_counters; i++)
 		add_row(writer, COUNTERS, counters, .id = i,
 			.event = text(writer, counters[i].event), .grp = counters[i].group,
@@ -270,13 +273,25 @@ void writer__put_meta(struct writer *writer, const char *key, const char *value)
 	end_row(writer);
 }
 
+uint64_t writer__interval(const struct writer *writer)
+{
+	return writer->nr_intervals + 1;
+}
+
 void writer__put_thread(struct writer *writer, const struct thread_row *row)
 {
+	static const uint64_t no_values[VALUES_MAX];
+
 	add_row(writer, THREADS, threads, .id = row->id, .process = row->process,
 		.parent = row->parent, .tid = row->tid, .pid = row->pid,
 		.comm = text(writer, row->comm), .origin = row->origin, .start_ns = row->start,
 		.end_ns = row->end, .first_comm = text(writer, row->first_comm),
-		.renamed_ns = row->renamed);
+		.renamed_ns = row->renamed, .interval = row->interval, .cgroup = row->cgroup);
+	add_values(writer, TABLE_THREADS, row->interval ? row->values : no_values);
+	if (row->interval == writer__interval(writer)) {
+		writer->last_new_thread = MAX(writer->last_new_thread, row->id);
+		writer->nr_new_threads++;
+	}
 	end_row(writer);
 }
 
@@ -320,10 +335,7 @@ void writer__add_rename(struct writer *writer, uint64_t thread, uint64_t time, c
 
 void writer__add_mapping(struct writer *writer, const struct mapping_row *row)
 {
-	add_row(writer, MAPPINGS, mappings, .process = row->process, .pid = row->pid,
-		.tid = row->tid, .time_ns = row->time, .addr = row->addr, .len = row->len,
-		.file_offset = row->offset, .prot = row->prot, .shared = row->shared,
-		.file = row->file);
+	mapping_run__add(writer->mappings, row, writer->batch);
 	end_row(writer);
 }
 
@@ -389,7 +401,7 @@ void writer__add_counts(struct writer *writer, uint64_t thread, uint64_t cgroup,
 void writer__add_cpu_counts(struct writer *writer, int cpu, uint64_t thread, uint64_t cgroup,
 			    const uint64_t *values)
 {
-	add_row(writer, COUNTS, counts, .interval = writer->nr_intervals + 1, .thread = thread,
+	add_row(writer, COUNTS, counts, .interval = writer__interval(writer), .thread = thread,
 		.cgroup = cgroup, .cpu = cpu + 1);
 	add_values(writer, TABLE_COUNTS, values);
 	end_interval_row(writer, &writer->nr_counts);
@@ -403,7 +415,7 @@ void writer__add_balance(struct writer *writer, enum balance_kind kind, const ui
 void writer__add_cpu_balance(struct writer *writer, int cpu, unsigned int kind,
 			     const uint64_t *values)
 {
-	add_row(writer, BALANCES, balances, .interval = writer->nr_intervals + 1, .kind = kind,
+	add_row(writer, BALANCES, balances, .interval = writer__interval(writer), .kind = kind,
 		.cpu = cpu + 1);
 	add_values(writer, TABLE_BALANCES, values);
 	end_interval_row(writer, &writer->nr_balances);
@@ -413,14 +425,14 @@ void writer__add_loss(struct writer *writer, enum loss_kind kind, int cpu, uint6
 {
 	if (!amount)
 		return;
-	add_row(writer, LOSSES, losses, .interval = writer->nr_intervals + 1, .kind = kind,
+	add_row(writer, LOSSES, losses, .interval = writer__interval(writer), .kind = kind,
 		.cpu = cpu, .amount = amount);
 	end_interval_row(writer, &writer->nr_losses);
 }
 
 void writer__add_samples(struct writer *writer, const struct sample_row *row)
 {
-	add_row(writer, SAMPLES, samples, .interval = writer->nr_intervals + 1,
+	add_row(writer, SAMPLES, samples, .interval = writer__interval(writer),
 		.thread = row->thread, .cgroup = row->cgroup, .frame = row->frame,
 		.count = row->count, .period = row->period, .stack_end = row->stack_end,
 		.profile = row->profile);
@@ -429,7 +441,7 @@ void writer__add_samples(struct writer *writer, const struct sample_row *row)
 
 void writer__add_cause(struct writer *writer, const struct cause_row *row)
 {
-	add_row(writer, CAUSES, causes, .interval = writer->nr_intervals + 1, .thread = row->thread,
+	add_row(writer, CAUSES, causes, .interval = writer__interval(writer), .thread = row->thread,
 		.cgroup = row->cgroup, .cause = row->cause, .state = row->state,
 		.by_tid = row->by_tid, .by_pid = row->by_pid, .by_name = text(writer, row->by_name),
 		.by_cgroup = row->by_cgroup, .count = row->count, .duration = row->duration);
@@ -439,7 +451,7 @@ void writer__add_cause(struct writer *writer, const struct cause_row *row)
 void writer__add_idle_thread(struct writer *writer, uint64_t thread, uint64_t cgroup,
 			     enum wait_state state)
 {
-	add_row(writer, IDLE_THREADS, idle_threads, .interval = writer->nr_intervals + 1,
+	add_row(writer, IDLE_THREADS, idle_threads, .interval = writer__interval(writer),
 		.thread = thread, .cgroup = cgroup, .state = state);
 	end_interval_row(writer, &writer->nr_idle);
 }
@@ -460,7 +472,9 @@ int writer__commit(struct writer *writer, uint64_t start, uint64_t end, GError *
 		.end_realtime_ns = writer->clock_offset ? end + writer->clock_offset : 0,
 		.end_ns = end, .last_count = writer->nr_counts, .last_balance = writer->nr_balances,
 		.last_loss = writer->nr_losses, .last_sample = writer->nr_samples,
-		.last_cause = writer->nr_causes, .last_idle_thread = writer->nr_idle);
+		.last_cause = writer->nr_causes, .last_idle_thread = writer->nr_idle,
+		.last_new_thread = writer->last_new_thread, .nr_new_threads = writer->nr_new_threads);
+	writer->nr_new_threads = 0;
 	writer->late_rows = false;
 	writer->batch->ends_interval = true;
 	submit(writer);

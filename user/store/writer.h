@@ -35,6 +35,9 @@ void writer__on_commit(struct writer *writer,
 		       void (*fn)(struct recording *rec, uint64_t interval, bool last, void *arg),
 		       void *arg);
 
+/* The number of the interval that the next commit ends. */
+uint64_t writer__interval(const struct writer *writer);
+
 /* The put functions replace an earlier row with the same key. */
 void writer__put_meta(struct writer *writer, const char *key, const char *value);
 void writer__put_thread(struct writer *writer, const struct thread_row *row);

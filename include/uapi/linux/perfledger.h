@@ -40,9 +40,11 @@
  *   a group counts the part of RUNTIME for which that group was on the PMU.
  *
  * PERFLEDGER_CMD_READ (dump): [A_SNAPSHOT]
- *   Each reply holds one record. First come the queued records, in the order
- *   they happened, which for two that raced on different CPUs need not be that
- *   of their TIME. With A_SNAPSHOT there follow, CPU by CPU, its THREAD_COUNTS,
+ *   Each reply holds one record, but see "Packed records". First come the queued
+ *   records, in the order they happened, which for two that raced on different CPUs
+ *   need not be that of their TIME.
+ *
+ *   With A_SNAPSHOT there follow, CPU by CPU, its THREAD_COUNTS,
  *   CGROUP_COUNTS and one CPU_COUNTS; all are amounts since the last snapshot,
  *   and a thread or cgroup that ran on several CPUs has a record for each. The
  *   last record is STATUS. For each CPU and counter, and for RUNTIME,
@@ -143,6 +145,18 @@
  *                  Totals since OPEN: queued records received + lost == PRODUCED.
  *                  TIME is when the READ began.
  *
+ * Packed records
+ * --------------
+ *
+ * With PERFLEDGER_SESSION_PACKED, a reply to READ may hold any number of records. In the
+ * replies to READ, GET_TASKS and GET_MAPS, the frequent records are then structs, which
+ * cost far less to read. They say what the nests would have said, with 0 for an absent
+ * attribute. These structs will not change.
+ *
+ * A_PACKED_TASK    stands for A_TASK, A_FORK, A_EXEC, A_RENAME and A_EXIT
+ * A_PACKED_MMAP    stands for A_MMAP
+ * A_PACKED_COUNTS  stands for A_THREAD_COUNTS, unless the session has WAITS
+ *
  * Waits
  * -----
  *
@@ -165,6 +179,8 @@
  */
 #ifndef _UAPI_LINUX_PERFLEDGER_H
 #define _UAPI_LINUX_PERFLEDGER_H
+
+#include <linux/types.h>
 
 #define PERFLEDGER_FAMILY_NAME		"perfledger"
 #define PERFLEDGER_FAMILY_VERSION	1
@@ -219,6 +235,7 @@ enum perfledger_session_flags {
 	PERFLEDGER_SESSION_WAITS	= 1 << 6, /* WAITS, OPEN_WAIT, WAIT_CAUSE */
 	PERFLEDGER_SESSION_TICKS	= 1 << 7, /* TICKS */
 	PERFLEDGER_SESSION_IRQS		= 1 << 8, /* IRQ_COUNTS, INTERRUPTED */
+	PERFLEDGER_SESSION_PACKED	= 1 << 9, /* packed records */
 };
 
 enum perfledger_hooks {
@@ -263,6 +280,10 @@ enum perfledger_attr {
 	PERFLEDGER_A_WAIT_CAUSE,	/* nest, a record */
 	PERFLEDGER_A_WAIT_STACK,	/* nest, a record */
 	PERFLEDGER_A_IRQ_COUNTS,	/* nest, a record */
+
+	PERFLEDGER_A_PACKED_TASK,	/* binary, struct perfledger_task */
+	PERFLEDGER_A_PACKED_MMAP,	/* binary, struct perfledger_mmap and what follows it */
+	PERFLEDGER_A_PACKED_COUNTS,	/* binary, struct perfledger_counts and what follows it */
 
 	__PERFLEDGER_A_MAX
 };
@@ -381,6 +402,60 @@ enum perfledger_rec_attr {
 };
 
 #define PERFLEDGER_REC_MAX (__PERFLEDGER_REC_MAX - 1)
+
+struct perfledger_thread {
+	__u64 start_time;
+	__u64 exec_id;
+	__u32 tid;
+	__u32 pid;
+	char comm[16];		/* ends at its first NUL, or after 15 bytes */
+};
+
+struct perfledger_task {
+	__u64 time;
+	__u64 cgroup;
+	struct perfledger_thread thread;
+	__u32 type;		/* the attribute that it stands for, such as PERFLEDGER_A_FORK */
+	__u32 parent_pid;
+	__u32 parent_tid;
+	__s32 wait_status;	/* -1 if it is absent */
+};
+
+/* BUILD_ID and then PATH follow, and then up to three bytes of 0. */
+struct perfledger_mmap {
+	__u64 time;
+	__u64 exec_id;
+	__u64 cgroup;
+	__u64 addr;
+	__u64 len;
+	__u64 offset;
+	__u64 inode;
+	__u64 size;
+	__u64 mtime;
+	__u64 file;
+	__u64 digest;
+	__u32 tid;
+	__u32 pid;
+	__u32 prot;
+	__u32 map_flags;
+	__u32 dev_major;
+	__u32 dev_minor;
+	__u16 has_inode;	/* 1 if DEV_MAJOR, DEV_MINOR and INODE are present */
+	__u16 build_id_status;
+	__u16 build_id_len;
+	__u16 path_len;		/* with its NUL */
+};
+
+/* COUNTS follows. */
+struct perfledger_counts {
+	struct perfledger_thread thread;
+	__u64 cgroup;
+	__u64 runtime;
+	__u64 ticks[2];
+	__u64 interrupted;
+	__u32 cpu;
+	__u32 reserved;		/* 0 */
+};
 
 enum perfledger_map_flags {
 	PERFLEDGER_MAP_SHARED		= 1 << 0,
