@@ -66,7 +66,16 @@ static u64 return_probe_missed(const struct kretprobe *probe)
 }
 
 #ifdef PL_FTRACE_FLAGS
-static struct ftrace_ops mmap_ops, move_ops, grow_ops;
+struct traced_function {
+	const char *symbol;
+	unsigned long ip;	/* 0 until it has been looked up */
+	struct ftrace_ops ops;
+};
+
+static struct traced_function mmap_function = { .symbol = "perf_event_mmap" };
+/* This one exists with CONFIG_USERFAULTFD, and gets the new VMA. */
+static struct traced_function move_function = { .symbol = "mremap_userfaultfd_prep" };
+static struct traced_function grow_function = { .symbol = "vma_merge_extend" };
 
 static void notrace on_mmap(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 			    struct ftrace_regs *fregs)
@@ -97,15 +106,31 @@ static bool is_registered(const struct ftrace_ops *ops)
 	return ops->flags & FTRACE_OPS_FL_ENABLED;
 }
 
-static int trace(struct ftrace_ops *ops, const char *symbol, ftrace_func_t func)
+/*
+ * A kprobe that is never armed finds the address. Giving ftrace the name would have it look up the
+ * name of every function in the kernel, which is most of the cost of starting a session.
+ */
+static int look_up(struct traced_function *function)
 {
-	char name[32];
-	int err;
+	struct kprobe probe = { .symbol_name = function->symbol, .flags = KPROBE_FLAG_DISABLED };
+	int err = register_kprobe(&probe);
 
-	/* ftrace may write to the pattern. */
-	strscpy(name, symbol, sizeof(name));
+	if (err)
+		return err;
+	function->ip = (unsigned long)probe.addr;
+	unregister_kprobe(&probe);
+	return 0;
+}
+
+static int trace(struct traced_function *function, ftrace_func_t func)
+{
+	struct ftrace_ops *ops = &function->ops;
+	int err = function->ip ? 0 : look_up(function);
+
+	if (err)
+		return err;
 	if (is_registered(ops))
-		return ftrace_set_filter(ops, name, strlen(name), true);
+		return ftrace_set_filter_ip(ops, function->ip, false, true);
 
 	/* Start from zero, since ftrace_free_filter() may leave pointers to what it freed. */
 	*ops = (struct ftrace_ops) {
@@ -113,7 +138,7 @@ static int trace(struct ftrace_ops *ops, const char *symbol, ftrace_func_t func)
 		/* Without PERMANENT, kernel.ftrace_enabled=0 would silently end the hook. */
 		.flags = FTRACE_OPS_FL_PERMANENT | PL_FTRACE_FLAGS,
 	};
-	err = ftrace_set_filter(ops, name, strlen(name), true) ?: register_ftrace_function(ops);
+	err = ftrace_set_filter_ip(ops, function->ip, false, true) ?: register_ftrace_function(ops);
 	if (err)
 		ftrace_free_filter(ops);
 	return err;
@@ -140,34 +165,31 @@ static void untrace(struct ftrace_ops *ops)
 
 void pl_mmap_hook_exit(void)
 {
-	unregister_ops(&grow_ops);
-	unregister_ops(&move_ops);
-	unregister_ops(&mmap_ops);
+	unregister_ops(&grow_function.ops);
+	unregister_ops(&move_function.ops);
+	unregister_ops(&mmap_function.ops);
 }
 
 static int mmap_register(void)
 {
-	int err = trace(&mmap_ops, "perf_event_mmap", on_mmap);
+	int err = trace(&mmap_function, on_mmap);
 
 	if (err || !IS_ENABLED(CONFIG_PREEMPT_RT))
 		return err;
 
-	/*
-	 * On PREEMPT_RT a return probe cannot make a record, so mremap is traced too.
-	 * mremap_userfaultfd_prep() exists with CONFIG_USERFAULTFD, and gets the new VMA.
-	 */
-	ftrace_sees_moves = !trace(&move_ops, "mremap_userfaultfd_prep", on_mmap);
-	ftrace_sees_growth = !trace(&grow_ops, "vma_merge_extend", on_grow);
+	/* On PREEMPT_RT a return probe cannot make a record, so mremap is traced too. */
+	ftrace_sees_moves = !trace(&move_function, on_mmap);
+	ftrace_sees_growth = !trace(&grow_function, on_grow);
 	return 0;
 }
 
 static void mmap_unregister(void)
 {
 	if (ftrace_sees_growth)
-		untrace(&grow_ops);
+		untrace(&grow_function.ops);
 	if (ftrace_sees_moves)
-		untrace(&move_ops);
-	untrace(&mmap_ops);
+		untrace(&move_function.ops);
+	untrace(&mmap_function.ops);
 }
 
 static u64 mmap_missed(void)

@@ -63,7 +63,7 @@ static int generate(const char *path, uint64_t rows, uint64_t threads, GError **
 		{ "cpu-clock", .group = -1 }, { "page-faults", .group = -1 },
 		{ "context-switches", .group = -1 }, { "cpu-migrations", .group = -1 },
 	};
-	struct writer *writer = writer__new(path, counters, NR_VALUES - 1, err);
+	struct writer *writer = writer__new(path, counters, NR_VALUES - 1, false, err);
 	g_autoptr(GRand) rand = g_rand_new_with_seed(1);
 
 	if (!writer || writer__publish(writer, err))

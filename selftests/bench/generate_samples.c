@@ -79,7 +79,8 @@ static void add_sample(struct writer *writer, GRand *rand, uint64_t *nr_frames)
 
 static int generate(const char *path, uint64_t samples, guint32 seed, GError **err)
 {
-	struct writer *writer = writer__new(path, &(struct counter){ "cpu-clock", .group = -1 }, 1, err);
+	struct writer *writer = writer__new(path, &(struct counter){ "cpu-clock", .group = -1 }, 1,
+					    true, err);
 	g_autoptr(GRand) rand = g_rand_new_with_seed(seed);
 	uint64_t nr_frames = 0;
 

@@ -182,11 +182,15 @@ def bench_counters(rig: Rig) -> None:
     """Groups of three events and their clock take turns on the PMU for tests."""
     heading("Added for each switch, with multiplexed counters", "counters planned", "switch")
     run(["insmod", f"{os.environ['PERFLEDGER_TEST_MODULES']}/test_pmu.ko"])
-    base = rig.per_operation([], "switch", OPERATIONS["switch"])
     groups = [f"{{r{a:x},r{b:x},r{c:x}}}" for a, b, c in itertools.combinations(range(17, 32), 3)]
-    for counters in 8, 300:
-        tool = perfledger(rig, events=",".join(groups[:counters // 4]))
-        row(str(counters), *added([rig.per_operation(tool, "switch", OPERATIONS["switch"])], [base]))
+    with cgroup_tree(2) as cgroups:
+        def switch(tool: Sequence[str]) -> list[float]:
+            return [rig.per_operation(tool, "switch", OPERATIONS["switch"], cgroups)]
+
+        base = switch([])
+        for counters in 8, 300:
+            tool = perfledger(rig, events=",".join(groups[:counters // 4]))
+            row(str(counters), *added(switch(tool), base))
 
 
 def kibibytes(text: str, *fields: str) -> int:

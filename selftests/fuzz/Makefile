@@ -12,7 +12,7 @@ FUZZ_CFLAGS := $(PL_CFLAGS) -O1 -g -fsanitize=address,undefined -fno-sanitize-re
 targets := $(patsubst %.c,$(OUT)/%,$(wildcard *.c))
 parsers := $(patsubst $(TOP)/%.c,$(OUT)/%.o,$(TOP)/kmod/build_id.c $(TOP)/user/source/netlink.c \
 	$(TOP)/user/source/open_stack.c $(TOP)/user/source/source.c \
-	$(TOP)/user/symbols/image.c $(TOP)/user/symbols/symtab.c \
+	$(TOP)/user/symbols/image.c $(TOP)/user/symbols/symtab.c $(TOP)/user/symbols/gopclntab.c \
 	$(wildcard $(patsubst %,$(TOP)/user/%/*.c,base events metrics unwind)))
 
 .PHONY: all

@@ -130,18 +130,18 @@ TEST(what_happens_in_a_softirq_is_charged_to_it)
 {
 	struct sockaddr_in address = { AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
 	struct session *session = session__new(OPTIONS(.flags = THREADS | WITH_IRQS));
-	int sock = TRY(socket(AF_INET, SOCK_DGRAM, 0));
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_TRACEPOINT,
-		.config = atoi(read_text("/sys/kernel/tracing/events/net/netif_receive_skb/id")),
-	};
+	struct perf_event_attr attr = { .type = PERF_TYPE_TRACEPOINT };
+	int sock = socket(AF_INET, SOCK_DGRAM, 0);
 	socklen_t size = sizeof(address);
 	struct utsname host;
 	char byte = 0;
 
+	if (sock < 0 && errno == EAFNOSUPPORT)
+		SKIP(return, "the kernel has no IP");
 	uname(&host);
 	if (strstr(host.version, "PREEMPT_RT"))
 		SKIP(return, "softirqs stay with their threads on PREEMPT_RT");
+	attr.config = atoi(read_text("/sys/kernel/tracing/events/net/netif_receive_skb/id"));
 	pin_to(0);
 	ASSERT_EQ(0, session__attach_one(session, 0, FAULTS, TRY(perf_open(attr, -1, 0, -1, 0))));
 	TRY(bind(sock, (void *)&address, size));

@@ -103,6 +103,9 @@ class Languages(Case):
                 top = recording.rows("symbol")[0]
                 self.assertEqual(top["source"], str(self.directory / "busy.go"))
                 self.assertIn(top["line"], (5, 6))
+                self.assertEqual(recording.sql(
+                    "SELECT DISTINCT stack_end FROM profile p JOIN stacks s USING (stack_id) "
+                    "WHERE s.symbol = 'runtime.mstart'"), [("complete",)])
 
     def check_chains(self, function):
         recording = self.profile("./words", 1000)

@@ -58,7 +58,7 @@ static void announce(struct recording *rec, uint64_t interval, bool last, void *
 
 static int open_writer(struct script *s, GError **err)
 {
-	s->writer = writer__new(text(s, 1), s->counters, s->nr_counters, err);
+	s->writer = writer__new(text(s, 1), s->counters, s->nr_counters, false, err);
 	if (!s->writer)
 		return -1;
 	writer__on_commit(s->writer, announce, NULL);

@@ -43,7 +43,7 @@ static void fill_interval(struct writer *writer, uint64_t interval)
 
 static int record(const char *path, struct report *report)
 {
-	struct writer *writer = writer__new(path, counters, G_N_ELEMENTS(counters), NULL);
+	struct writer *writer = writer__new(path, counters, G_N_ELEMENTS(counters), false, NULL);
 
 	if (report)
 		writer__on_commit(writer, report__on_commit, report);

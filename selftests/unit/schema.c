@@ -55,7 +55,7 @@ TEST(format_2_keeps_what_it_adds_to_a_counter)
 	};
 	g_autofree char *dir = g_dir_make_tmp(NULL, NULL);
 	g_autofree char *path = g_build_filename(dir, "db", NULL);
-	struct writer *writer = writer__new(path, counters, G_N_ELEMENTS(counters), NULL);
+	struct writer *writer = writer__new(path, counters, G_N_ELEMENTS(counters), false, NULL);
 	struct recording *rec __close_recording = NULL;
 	const struct counter *got;
 

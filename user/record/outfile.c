@@ -22,7 +22,8 @@ static int open_part(struct outfile *outfile, GError **err)
 	g_free(outfile->path);
 	outfile->path = outfile->rotation ? rotation__next_path(outfile->rotation) :
 					    g_strdup(outfile->config.path);
-	outfile->writer = writer__new(outfile->path, outfile->counters, outfile->nr_counters, err);
+	outfile->writer = writer__new(outfile->path, outfile->counters, outfile->nr_counters,
+				      outfile->config.has_samples, err);
 	if (!outfile->writer)
 		return -1;
 

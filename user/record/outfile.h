@@ -10,6 +10,7 @@
 struct profile_builder;
 
 struct outfile_config {
+	bool has_samples;
 	const char *path;	/* NULL to keep no file */
 	uint64_t rotate_bytes;	/* 0 for never */
 	uint64_t rotate_ns;	/* likewise */

@@ -276,7 +276,8 @@ int recorder__open(struct recorder *recorder, const struct recorder_config *conf
 	*recorder = (struct recorder){ .config = *config, .source = source };
 	db_export__init(&recorder->db, &recorder->machine, &recorder->outfile);
 	recorder->db.listener.file_done = on_file_done;
-	if (outfile__open(&recorder->outfile, &config->outfile, config->counters,
+	recorder->config.outfile.has_samples = config->machine.samples;
+	if (outfile__open(&recorder->outfile, &recorder->config.outfile, config->counters,
 			  config->nr_counters, err))
 		return -1;
 	recorder->counts = counts__new(&recorder->outfile, config->counters, config->nr_counters,

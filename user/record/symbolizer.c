@@ -57,12 +57,18 @@ static unsigned int nr_failures(const struct job *job)
 						    GSIZE_TO_POINTER(key_of(job->dso))));
 }
 
+/* Code that may be replaced cannot wait for idle time. */
+static bool can_wait(const struct symbolizer *symbolizer, enum pool pool)
+{
+	return pool == POOL_FILES || (pool == POOL_KERNEL && !symbolizer->kernel_changes);
+}
+
 static enum helper_job_state job_state(void *data)
 {
 	const struct job *job = data;
 
 	if (dso__is_pending(job->dso) ||
-	    (job->symbolizer->pace == PACE_WAIT && pool_of(job->dso) == POOL_FILES))
+	    (job->symbolizer->pace == PACE_WAIT && can_wait(job->symbolizer, pool_of(job->dso))))
 		return JOB_BLOCKED;
 	return nr_failures(job) < MAX_TRIES ? JOB_READY : JOB_HOPELESS;
 }
@@ -191,17 +197,18 @@ void symbolizer__submit(struct symbolizer *symbolizer, struct symbolizer_client 
 
 void symbolizer__resume(struct symbolizer *symbolizer)
 {
-	if (symbolizer->pace != PACE_WAIT)
-		helpers__dispatch(symbolizer->pools[POOL_FILES]);
+	if (symbolizer->pace == PACE_WAIT)
+		return;
+	helpers__dispatch(symbolizer->pools[POOL_FILES]);
+	helpers__dispatch(symbolizer->pools[POOL_KERNEL]);
 }
 
-/* Once the kernel's code is seen to change, its symbols cannot wait: they might be replaced. */
 void symbolizer__set_pace(struct symbolizer *symbolizer, enum symbolizer_pace pace)
 {
 	symbolizer->pace = pace;
-	helpers__set_idle(symbolizer->pools[POOL_FILES], pace != PACE_NORMAL);
-	helpers__set_idle(symbolizer->pools[POOL_KERNEL],
-			  pace != PACE_NORMAL && !symbolizer->kernel_changes);
+	for (enum pool pool = 0; pool < NR_POOLS; pool++)
+		helpers__set_idle(symbolizer->pools[pool],
+				  pace != PACE_NORMAL && can_wait(symbolizer, pool));
 	symbolizer__resume(symbolizer);
 }
 
@@ -210,6 +217,7 @@ void symbolizer__kernel_changed(struct symbolizer *symbolizer, bool is_generated
 	symbolizer->kernel_version += is_generated;
 	symbolizer->kernel_changes = true;
 	helpers__set_idle(symbolizer->pools[POOL_KERNEL], false);
+	helpers__dispatch(symbolizer->pools[POOL_KERNEL]);
 }
 
 bool symbolizer__is_busy(const struct symbolizer *symbolizer)

@@ -18,7 +18,7 @@ struct output_db {
 	sqlite3 *db;
 	struct inserter *inserter;
 	struct recording *recording;
-	bool failed;
+	bool has_samples, failed;
 };
 
 static bool is_published(const struct output_db *out)
@@ -71,8 +71,12 @@ static int connect(struct output_db *out)
 		return rc;
 	out->inserter = inserter__new(out->db, out->counters);
 	sqlite3_busy_timeout(out->db, BUSY_TIMEOUT_MS);
-	/* Large pages are cheaper: each costs four system calls on its way through the WAL. */
-	database__run(out->db, "PRAGMA page_size = 8192; PRAGMA secure_delete = OFF");
+	/*
+	 * Large pages are cheaper: each costs four system calls on its way through the WAL. But most
+	 * of a profile's file is the unused end of each table's last page.
+	 */
+	database__run(out->db, out->has_samples ? "PRAGMA page_size = 4096" : "PRAGMA page_size = 8192");
+	database__run(out->db, "PRAGMA secure_delete = OFF");
 	if (!file)
 		return database__run(out->db, "PRAGMA journal_mode = OFF");
 
@@ -108,7 +112,8 @@ static int create_schema(struct output_db *out)
 	return database__run(out->db, sql->str);
 }
 
-struct output_db *output_db__new(const char *path, const struct counter_set *counters, GError **err)
+struct output_db *output_db__new(const char *path, const struct counter_set *counters,
+				 bool has_samples, GError **err)
 {
 	struct output_file *file = path ? output_file__create(path, err) : NULL;
 	struct output_db *out;
@@ -118,6 +123,7 @@ struct output_db *output_db__new(const char *path, const struct counter_set *cou
 	out = g_new0(struct output_db, 1);
 	out->name = g_strdup(path ?: "the temporary recording");
 	out->counters = counters;
+	out->has_samples = has_samples;
 	out->file = file;
 	if (check(out, connect(out) ?: create_schema(out), err))
 		g_clear_pointer(&out, output_db__free);

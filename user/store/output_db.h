@@ -9,7 +9,7 @@ struct input_file;
 struct output_db;
 
 struct output_db *output_db__new(const char *path, const struct counter_set *counters,
-				 GError **err);
+				 bool has_samples, GError **err);
 int output_db__publish(struct output_db *out, GError **err);
 int output_db__write(struct output_db *out, const struct batch *batch, GError **err);
 

@@ -187,7 +187,7 @@ static int open_writer(struct rewrite *rewrite, const char *output, GError **err
 
 	if (!output && !real)
 		return fail(err, "cannot read %s: %s", rewrite->input->name, g_strerror(errno));
-	rewrite->writer = writer__new(output ?: real, set->counters, set->nr_counters, err);
+	rewrite->writer = writer__new(output ?: real, set->counters, set->nr_counters, true, err);
 	return rewrite->writer ? 0 : -1;
 }
 

@@ -215,7 +215,7 @@ static GThread *start_thread(struct writer *writer, GError **err)
 }
 
 struct writer *writer__new(const char *path, const struct counter *counters,
-			   unsigned int nr_counters, GError **err)
+			   unsigned int nr_counters, bool has_samples, GError **err)
 {
 	unsigned int nr_perf = nr_counters;
 	struct writer *writer;
@@ -240,7 +240,7 @@ struct writer *writer__new(const char *path, const struct counter *counters,
 			.is_enabled_clock = counters[i].is_enabled_clock,
 			.cpus = text(writer, counters[i].cpus), .is_stat = !!counters[i].stat);
 
-	writer->out = output_db__new(path, writer->counters, err);
+	writer->out = output_db__new(path, writer->counters, has_samples, err);
 	writer->thread = writer->out ? start_thread(writer, err) : NULL;
 	if (!writer->thread)
 		g_clear_pointer(&writer, free_writer);

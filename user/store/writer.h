@@ -19,9 +19,10 @@ struct writer;
 /*
  * Creates a recording under a temporary name, and leaves any file at @path alone. If @path is
  * NULL, the recording is anonymous and can only be read through writer__on_commit().
+ * @has_samples only tunes the size of the file.
  */
 struct writer *writer__new(const char *path, const struct counter *counters,
-			   unsigned int nr_counters, GError **err);
+			   unsigned int nr_counters, bool has_samples, GError **err);
 
 /* Renames the recording to its path. A file that was there becomes PATH.old. */
 int writer__publish(struct writer *writer, GError **err);

@@ -156,22 +156,41 @@ static struct source_line line_at(const struct gopclntab *table, uint64_t index,
 	return (struct source_line){ string_at(table, table->header[FILES] + name), line };
 }
 
-void gopclntab__find_line(const struct gopclntab *table, struct addr_info *info)
+static bool find_function(const struct gopclntab *table, uint64_t addr, uint64_t *index)
 {
 	uint64_t low = 0, high = table->header[NR_FUNCTIONS];
 
-	if (info->addr < start_of(table, low) || info->addr >= start_of(table, high))
-		return;
+	if (addr < start_of(table, low) || addr >= start_of(table, high))
+		return false;
 	while (high - low > 1) {
 		uint64_t middle = low + (high - low) / 2;
 
-		if (start_of(table, middle) > info->addr)
+		if (start_of(table, middle) > addr)
 			high = middle;
 		else
 			low = middle;
 	}
-	info->source = line_at(table, low, info->addr);
-	info->declared = line_at(table, low, start_of(table, low));
+	*index = low;
+	return true;
+}
+
+const char *gopclntab__find_name(const struct gopclntab *table, uint64_t addr)
+{
+	uint64_t index;
+
+	if (!find_function(table, addr, &index))
+		return NULL;
+	return string_at(table, table->header[NAMES] + field_of(table, index, FUNC_NAME));
+}
+
+void gopclntab__find_line(const struct gopclntab *table, struct addr_info *info)
+{
+	uint64_t index;
+
+	if (!find_function(table, info->addr, &index))
+		return;
+	info->source = line_at(table, index, info->addr);
+	info->declared = line_at(table, index, start_of(table, index));
 	if (table->magic == MAGIC_GO_1_20)
-		info->declared.line = field_of(table, low, FUNC_START_LINE);
+		info->declared.line = field_of(table, index, FUNC_START_LINE);
 }

@@ -12,6 +12,9 @@ struct gopclntab *gopclntab__new(Elf *elf);
 
 void gopclntab__add_symbols(const struct gopclntab *table, struct symtab *symtab);
 
+/* The name of the function at @addr, or NULL. */
+const char *gopclntab__find_name(const struct gopclntab *table, uint64_t addr);
+
 /* Sets the source line of @info->addr, and where its function is declared. */
 void gopclntab__find_line(const struct gopclntab *table, struct addr_info *info);
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
-#include "symbols/image.h"
+#include "symbols/gopclntab.h"
 #include "unwind/arch.h"
 #include "unwind/cfi.h"
 #include "unwind/tables.h"
@@ -17,6 +17,7 @@ struct unwind_tables {
 	bool has_debug_frame;	/* and it is yet to be opened */
 	Dwarf *dwarf;
 	uint64_t entry;		/* 0 if there is none, or it has an unwind table */
+	struct gopclntab *go_functions;	/* or NULL */
 	bool is_go, is_python;
 };
 
@@ -49,6 +50,7 @@ struct unwind_tables *unwind_tables__new(Elf *elf)
 	tables->elf = elf;
 	tables->eh_frame = dwarf_getcfi_elf(elf);
 	tables->is_go = has_section(elf, ".go.buildinfo") || has_section(elf, ".gopclntab");
+	tables->go_functions = gopclntab__new(elf);
 	tables->is_python = is_python(elf);
 	/* Go's table leaves out the frame pointer, which is needed to get from stack to stack. */
 	tables->has_debug_frame = !tables->is_go && has_section(elf, ".debug_frame");
@@ -63,6 +65,7 @@ void unwind_tables__free(struct unwind_tables *tables)
 		return;
 	dwarf_cfi_end(tables->eh_frame);
 	dwarf_end(tables->dwarf);
+	g_free(tables->go_functions);
 	g_free(tables);
 }
 
@@ -116,6 +119,13 @@ static void guess_rule(struct unwind_tables *tables, uint64_t pc, bool is_return
 		rule->flags |= RULE_GO | RULE_RETURN_SITE;
 }
 
+/* Each of the Go runtime's threads starts here, with whatever frame pointer its parent had. */
+static bool starts_go_thread(const struct unwind_tables *tables, uint64_t addr)
+{
+	return tables->go_functions &&
+	       !g_strcmp0(gopclntab__find_name(tables->go_functions, addr), "runtime.mstart");
+}
+
 void unwind_tables__find_rule(struct unwind_tables *tables, uint64_t offset, bool is_return,
 			      struct rule *rule)
 {
@@ -128,7 +138,7 @@ void unwind_tables__find_rule(struct unwind_tables *tables, uint64_t offset, boo
 	}
 	pc = addr + is_return;
 
-	if (is_return && arch__ends_coroutine(tables->elf, pc))
+	if (is_return && (arch__ends_coroutine(tables->elf, pc) || starts_go_thread(tables, addr)))
 		*rule = (struct rule){ .end = STACK_COMPLETE, .flags = RULE_RETURN_SITE };
 	else if (arch__find_sigreturn(tables->elf, pc, rule))
 		rule->flags = RULE_SIGNAL_FRAME | RULE_SWITCHES_STACK;
