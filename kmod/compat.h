@@ -66,7 +66,11 @@
 #ifdef PL_HAVE_STACK_TRACE_SAVE_TSK
 #define pl_stack_trace_save_tsk(task, store, size)	stack_trace_save_tsk(task, store, size, 0)
 #else
-#define pl_stack_trace_save_tsk(task, store, size)	0
+static inline unsigned int pl_stack_trace_save_tsk(struct task_struct *task, unsigned long *store,
+						   unsigned int size)
+{
+	return 0;
+}
 #endif
 
 #ifdef PL_HAVE_GENERIC_FAULT_TRACEPOINTS

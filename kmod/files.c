@@ -124,8 +124,9 @@ static bool find_taken(struct pl_files *files, const struct pl_file_key *key, st
 		return false;
 	/* Pairs with note_taken(). */
 	ref->token = smp_load_acquire(&entry->taken_token);
+	/* If this races with hold(), the token's second reading differs. */
 	same = data_race(!memcmp(&entry->key, key, sizeof(*key)));
-	ref->digest = data_race(entry->digest);
+	ref->digest = data_race(entry->digest);	/* likewise */
 	/* Pairs with hold(). */
 	smp_rmb();
 	if (!same || !ref->token || READ_ONCE(entry->taken_token) != ref->token)

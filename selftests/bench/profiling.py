@@ -21,6 +21,16 @@ def cpu_ns(pids: Sequence[int]) -> int:
                for pid in pids for path in Path(f"/proc/{pid}/task").glob("*/schedstat"))
 
 
+def wait_until_busy(pids: Sequence[int]) -> None:
+    """A program that is still being read from disk leaves the CPU idle."""
+    for _ in range(1000):
+        before = cpu_ns(pids)
+        time.sleep(1)
+        if cpu_ns(pids) - before > 0.99e9 * len(pids):
+            return
+    raise ToolFailed("the workload does not fill the CPUs; is something else running?")
+
+
 def shares(rig: Rig, tool: Sequence[str], pids: Sequence[int]) -> list[float]:
     """The workload's share in two windows from the tool's exec, and the seconds to stop."""
     rig.clean()
@@ -51,7 +61,7 @@ def bench_disturbance(rig: Rig) -> None:
     nodes = [subprocess.Popen(["node", "-e", BUSY], start_new_session=True)
              for _ in os.sched_getaffinity(0)]
     try:
-        time.sleep(1)
+        wait_until_busy([node.pid for node in nodes])
         for name, tool in tools.items():
             if tool[0] != "sleep":
                 run([*tool, "--", "sleep", "0.1"])  # warms the caches

@@ -158,7 +158,7 @@ def bench_waits(rig: Rig) -> None:
 
 
 def bench_cpus(rig: Rig) -> None:
-    """With --icount, all CPUs share one clock. So this keeps to CPU 0, and takes the time passed."""
+    """With --icount, all CPUs share one clock. So this keeps to CPU 0, and uses that clock."""
     def cost(tool: Sequence[str], name: str) -> float:
         def elapsed(times: int) -> int:
             rig.clean()
@@ -173,7 +173,7 @@ def bench_cpus(rig: Rig) -> None:
     names = ["mmap", "thread"]
     heading(f"Added for each operation, with {os.cpu_count()} CPUs", "", *names)
     base = [cost([], name) for name in names]
-    for options in [], ["-F", "99"]:
+    for options in (), ("-F", "99"):
         row(" ".join(["perfledger record", *options]),
             *added([cost(perfledger(rig, *options), name) for name in names], base))
 

@@ -27,7 +27,8 @@ class Cpus(Case):
 
     @needs_two_cpus
     def test_only_the_listed_cpus_are_counted(self):
-        report = json.loads(perfledger("stat", "-C", 1, "-A", "--format", "json", "taskset", "-c", 0,
+        report = json.loads(perfledger("stat", "-C", 1, "-A", "--format", "json",
+                                       "taskset", "-c", 0,
                                        "python3", "-S", "-c", TOUCH).stdout)
         self.assertEqual([row["cpu"] for row in report["rows"]], [1])
         self.assertWithin(20000, 22999, report["balance"]["total"][FAULTS])
@@ -60,7 +61,8 @@ class Cpus(Case):
         script = f"echo 0 > {limited}/leaf/cgroup.procs; python3 -S -c 'sum(range(1000000))'"
 
         def throttled():
-            return 1000 * int((limited / "cpu.stat").read_text().split("throttled_usec")[1].split()[0])
+            stat = (limited / "cpu.stat").read_text()
+            return 1000 * int(stat.split("throttled_usec")[1].split()[0])
 
         for path in "first.db", "second.db":
             before = throttled()

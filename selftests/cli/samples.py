@@ -166,7 +166,7 @@ class Samples(Case):
         event = "sched:sched_stat_runtime"
         for rate in [], ["-F", 999], ["-c", 1000]:
             with self.subTest(rate):
-                recording = record("-e", event, "-g", *rate, "--sample-buffer", "8M", "--",
+                recording = record("-e", event, "-g", *rate, "--sample-buffer", "64M", "--",
                                    BURN, "alpha", 300)
                 [(samples, period)] = recording.sql("SELECT sum(samples), sum(period) FROM profile")
                 [(counted,)] = recording.sql("SELECT sum(raw) FROM thread_totals")

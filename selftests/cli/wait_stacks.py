@@ -9,7 +9,8 @@ STATES = ["runnable", "sleeping", "io", "uninterruptible", "stopped", "unknown"]
 
 def folded(recording, *options):
     text = perfledger("export", recording.path, "--waits", "--format", "folded", *options).stdout
-    return [(stack, int(time)) for stack, time in (line.rsplit(" ", 1) for line in text.splitlines())]
+    lines = [line.rsplit(" ", 1) for line in text.splitlines()]
+    return [(stack, int(time)) for stack, time in lines]
 
 
 def time_in(stacks, *functions):
@@ -18,7 +19,7 @@ def time_in(stacks, *functions):
 
 class WaitStacks(Case):
     def test_a_sleep_has_its_kernel_and_user_frames_and_its_length(self):
-        recording = record("--waits", "-g", "sleep", 0.5)
+        recording = record("--waits", "-g", "--sample-buffer", "64M", "sleep", 0.5)
         stacks = folded(recording, "-c", "sleep")
         waits = only(recording.rows("comm"), comm="sleep")["waits"]
         slept = time_in(stacks, "clock_nanosleep;", "hrtimer_nanosleep")

@@ -83,7 +83,8 @@ class Cpus(RecordingCase):
         self.replay()
         self.assertEqual(self.rows("--by", "cgroup", keys=["cgroup"]),
                          [("/", 600), ("/service", 1600), ("[interrupts]", 0),
-                          ("[interrupts]/softirq NET_RX", 200), ("[interrupts]/irq 24 eth_rx", 100)])
+                          ("[interrupts]/softirq NET_RX", 200),
+                          ("[interrupts]/irq 24 eth_rx", 100)])
         for by in "process", "tree":
             self.assertIn(("[softirq NET_RX]", 200), self.rows("--by", by, keys=["comm"]))
 

@@ -77,8 +77,8 @@ class Runs(RecordingCase):
         s.thread(1, "many", tid=10)
         for file in 1, 2:
             s.send("file", file, f"/lib/{file}", file, BUILD_ID, "00", None)
-        self.sent = [(10 + i // 700, START + 1000 * i, 0x7f0000000000 + (i << 16), 4096 * (1 + i % 3),
-                      4096 * (i % 5000), 1 + i % 2) for i in range(6000)]
+        self.sent = [(10 + i // 700, START + 1000 * i, 0x7f0000000000 + (i << 16),
+                      4096 * (1 + i % 3), 4096 * (i % 5000), 1 + i % 2) for i in range(6000)]
         # None of these can follow another: unaligned, in the kernel's half, and back in time.
         self.sent[100:103] = [(10, START + 10**5, 0x1001, 1, 0, 1),
                               (10, START + 10**5, KERNEL, 1, 0, 1), (10, START, 0x1000, 1, 0, 1)]

@@ -51,7 +51,7 @@ def steps(*arguments):
 
 
 def wait_until(condition, what):
-    """Leaves its CPU idle half of the time, since the collector looks up symbols only in idle time."""
+    """Leaves its CPU idle half of the time, as the collector looks up symbols in idle time."""
     asked = time.monotonic()
     deadline = asked + PATIENCE
     while not condition():

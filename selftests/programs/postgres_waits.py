@@ -50,7 +50,8 @@ class Postgres(Case):
         run("dmsetup", "resume", "--noudevsync", "slow")
 
         server = Path("data/postmaster.pid").read_text().split()[0]
-        recording = record("--waits", "-g", "-F", 49, "-p", server, BIN / "pgbench", "-h", here, "-U",
+        recording = record("--waits", "-g", "-F", 49, "-p", server,
+                           BIN / "pgbench", "-h", here, "-U",
                            "nobody", "-n", "-f", "insert.sql", "-c", 4, "-t", 40, "postgres")
         backends = [row["pid"] for row in recording.rows("process")
                     if recording.sql("SELECT 1 FROM tasks WHERE pid = ? AND origin = 'forked'",

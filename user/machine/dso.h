@@ -40,10 +40,10 @@ struct dso {
 	unsigned int db_part;
 
 	/* private to dsos.c */
+	TAILQ_ENTRY(dso) in_lru;
 	uint64_t size, mtime;
 	uint64_t cgroup;	/* of the last process whose root was looked at */
 	struct dso_lru *lru;
-	TAILQ_ENTRY(dso) in_lru;
 };
 
 /* Duplicates the path, and takes a reference to the copy, but keeps no handle. */

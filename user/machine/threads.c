@@ -12,8 +12,8 @@
 
 /* Every event looks up a thread, and a GHashTable would cost ten times as much as these chains. */
 struct threads {
-	struct machine_listener *listener;
 	STAILQ_HEAD(, thread) ended;	/* oldest first */
+	struct machine_listener *listener;
 	struct pool thread_pool, process_pool;
 	uint64_t last_id;
 	struct thread **by_tid;	/* NULL until the first thread is indexed */

@@ -26,15 +26,15 @@ struct thread {
 	char first_comm[COMM_SIZE];
 
 	/* private */
-	uint64_t seen;		/* the time of its latest event */
-	struct thread *next_by_key, *next_by_tid;
 	TAILQ_ENTRY(thread) in_process;
 	STAILQ_ENTRY(thread) in_ended;
+	struct thread *next_by_key, *next_by_tid;
+	uint64_t seen;		/* the time of its latest event */
 
 	/* For the listener; they start as zero. */
+	TAILQ_ENTRY(thread) db_link;
 	unsigned int db_part;
 	bool db_is_dirty;
-	TAILQ_ENTRY(thread) db_link;
 	uint64_t db_interval, db_cgroup;
 	uint64_t db_values[];	/* as many as the listener's nr_thread_values */
 };
@@ -71,8 +71,8 @@ struct process {
 	struct dso *jit;	/* its anonymous code, once it has mapped or run any */
 
 	/* private */
-	struct process *next;	/* in its bucket */
 	TAILQ_HEAD(, thread) threads;
+	struct process *next;	/* in its bucket */
 	unsigned int nr_live;
 };
 

@@ -14,9 +14,9 @@ struct db_export {
 	uint64_t nr_threads;	/* in all parts */
 
 	/* private */
+	TAILQ_HEAD(, thread) dirty;	/* threads to write */
 	struct machine *machine;
 	struct outfile *outfile;
-	TAILQ_HEAD(, thread) dirty;	/* threads to write */
 	uint64_t last_old_thread;	/* threads with a higher id are new in this interval */
 };
 
