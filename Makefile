@@ -2,7 +2,7 @@
 # The entry points. kbuild reads Kbuild instead of this file; docs/testing.md explains the tests.
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
-SUITES ?= debug host 6.12 arm64 rt 7.3 6.1 no-cgroup-perf clang
+SUITES ?= debug host 6.12 arm64 arm64-pauth rt 7.3 6.1 no-cgroup-perf clang
 PERFLEDGER_SEED ?= 1
 FUZZ_SECONDS ?= 600
 MAKEFLAGS += --no-print-directory
@@ -56,7 +56,6 @@ STRESS = --parallel --timeout 28800 -- env PERFLEDGER_STRESS=1 PERFLEDGER_SEED=$
 stress: setup
 	scripts/vm --kernel debug $(STRESS) netlink/no_memory netlink/requests netlink/storm
 	scripts/vm $(STRESS) cli/endings
-	scripts/vm --kernel arm64 --pauth $(STRESS) cli/single_step cli/stacks
 
 fuzz: setup
 	$(MAKE) -C selftests/fuzz

@@ -8,6 +8,7 @@ import re
 import sqlite3
 import subprocess
 from pathlib import Path
+from unittest import mock
 from urllib.parse import quote_from_bytes
 
 from host_cli import BUILD, RecordingCase
@@ -131,6 +132,18 @@ class Processes(RecordingCase):
         self.assertRegex(table, r"(?s)cc1 +\.\.\. .*?src/big\.c.*\n.*cc1 +\.\.\. .*?src/small\.c")
         self.assertRegex(table, r"13 +gcc +-c src/small\.c +exit 2")
         self.assertRegex(table, r"15 +ld +big\.o +SIGKILL")
+
+    def test_a_narrow_table_keeps_the_names_of_the_files(self):
+        s = Script()
+        s.status(1000)
+        s.fork(1100, 10, 11)
+        s.exec(1110, 11, "cc1", CC1.format("of/a/very/deeply/nested/directory/of/the/tree/parser"))
+        s.count(11, 5)
+        s.exit(1200, 11)
+        s.status(2000)
+        s.record()
+        with mock.patch.dict(os.environ, COLUMNS="80"):
+            self.assertRegex(self.perfledger("report", "--by", "tree").stdout, r"cc1 .*/parser\.c")
 
     def test_a_tree_has_a_row_from_fork_to_exit(self):
         build().record()

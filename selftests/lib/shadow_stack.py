@@ -10,7 +10,7 @@ BUILD = Path(os.environ.get("PERFLEDGER_BUILD", Path(__file__).resolve().parents
 
 
 class ShadowStackCases:
-    """Mixed into a TestCase, on the host and in the arm64 guest, where a step takes 2 ms."""
+    """Mixed into a TestCase, on the host and in the arm64 guest."""
 
     tool = BUILD / "tools/single_step"
 

@@ -4,7 +4,7 @@
 
 #include "output/command_line.h"
 
-#define GAP		"..."
+#define GAP		COMMAND_LINE_GAP
 #define CUT		"[cut]"
 #define NEED_NO_QUOTES	G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=/.,:@%"
 

@@ -6,6 +6,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* Stands for arguments that were left out. */
+#define COMMAND_LINE_GAP "..."
+
 /* Quotes them as for a shell. If @is_cut, the line ends in " [cut]". */
 char *command_line__quote(char *const *argv, bool is_cut);
 

@@ -4,6 +4,7 @@
  * out the columns that allow it, cut long names, split the amounts into blocks that each repeat the
  * names, and list the amounts of each row one below the other. A number is never cut.
  */
+#include "output/command_line.h"
 #include "output/table.h"
 
 #define GAP		2
@@ -62,18 +63,25 @@ static size_t text_width(const char *text)
 	return width;
 }
 
-/* Takes out the middle, since the end tells most paths and C++ names apart. */
+/*
+ * Takes out the middle, since the end tells most paths and C++ names apart. A command line that has
+ * lost its start already loses more of that, and so keeps the name of its last file.
+ */
 static char *cut_text(const char *text, size_t width)
 {
 	const char *dots = g_get_charset(NULL) ? "…" : "...";
-	const char *head = text, *tail = text + strlen(text);
+	const char *head = text, *end = text + strlen(text), *tail;
+	bool keeps_head = !g_str_has_prefix(text, COMMAND_LINE_GAP " ");
 	size_t room = width - text_width(dots), used = 0;
 
-	for (; used + char_width(head) <= room / 2; head = g_utf8_next_char(head))
+	if (!keeps_head && g_str_has_suffix(text, " " COMMAND_LINE_GAP))
+		end -= strlen(" " COMMAND_LINE_GAP);
+	for (; keeps_head && used + char_width(head) <= room / 2; head = g_utf8_next_char(head))
 		used += char_width(head);
-	for (; used + char_width(g_utf8_prev_char(tail)) <= room; tail = g_utf8_prev_char(tail))
+	for (tail = end; tail > head && used + char_width(g_utf8_prev_char(tail)) <= room;
+	     tail = g_utf8_prev_char(tail))
 		used += char_width(g_utf8_prev_char(tail));
-	return g_strdup_printf("%.*s%s%s", (int)(head - text), text, dots, tail);
+	return g_strdup_printf("%.*s%s%.*s", (int)(head - text), text, dots, (int)(end - tail), tail);
 }
 
 static bool is_text(const struct column *column)

@@ -9,12 +9,10 @@
 #define ARCH_ELF_MACHINE	EM_X86_64
 #define ARCH_PRESERVED_REGS	0xf048U			/* rbx, rbp, r12 to r15 */
 #define ARCH_CALL_PUSHES	8			/* bytes */
-#define ARCH_FRAME_SETUP	"\x55\x48\x89\xe5"	/* push %rbp; mov %rsp, %rbp */
 #elif defined(__aarch64__)
 #define ARCH_ELF_MACHINE	EM_AARCH64
 #define ARCH_PRESERVED_REGS	0x3ff80000U		/* x19 to x29 */
 #define ARCH_CALL_PUSHES	0
-#define ARCH_FRAME_SETUP	"\xfd\x03\x00\x91"	/* mov x29, sp */
 #endif
 
 bool arch__follows_call(Elf *elf, uint64_t addr);
@@ -24,6 +22,12 @@ bool arch__find_sigreturn(Elf *elf, uint64_t addr, struct rule *rule);
 
 /* Whether this is the code that a function started by makecontext() returns to. */
 bool arch__ends_coroutine(Elf *elf, uint64_t addr);
+
+/* Guesses from nearby prologues whether the function around @addr has set the frame pointer. */
+bool arch__keeps_frame_pointer(Elf *elf, uint64_t addr);
+
+/* Whether the code at @addr does nothing but jump to another function. */
+bool arch__is_jump_stub(Elf *elf, uint64_t addr);
 
 /* Applies the instruction at path->addr, and advances that. Sets @target for a jump or a branch. */
 enum scan_flow arch__execute(Elf *elf, struct scan_path *path, uint64_t *target);

@@ -12,7 +12,10 @@
 #define INSN_MOV_X8_SIGRETURN	0xd2801168
 #define INSN_SVC		0xd4000001
 #define INSN_PLT0_PUSH		0xa9bf7bf0	/* stp x16, x30, [sp, #-16]! */
+#define INSN_BTI_C		0xd503245f
 #define INSN_MOV_X0_X19		0xaa1303e0
+#define INSN_MOV_X29_SP		0x910003fd
+#define PROLOGUE_DISTANCE	(16 << 10)
 /* In most fields, this number means zero and not the stack pointer. */
 #define REG_ZERO		31
 
@@ -75,6 +78,39 @@ bool arch__ends_coroutine(Elf *elf, uint64_t addr)
 {
 	return !arch__follows_call(elf, addr) && insn_at(elf, addr) == INSN_MOV_X0_X19 &&
 	       matches(insn_at(elf, addr + 4), 0xff00001f, 0xb5000000);
+}
+
+/* Whether this stores x30 on the stack, with str or stp. */
+static bool saves_link_register(uint32_t insn)
+{
+	if (field(insn, 5, 5) != DWARF_REG_SP)
+		return false;
+	if (matches(insn, 0xfe400000, 0xa8000000) && field(insn, 10, 5) == DWARF_REG_RA)
+		return true;
+	return field(insn, 0, 5) == DWARF_REG_RA &&
+	       (matches(insn, 0xfe400000, 0xa8000000) || matches(insn, 0xfec00000, 0xf8000000));
+}
+
+/* A prologue that sets x29 does so after it has saved x30. */
+bool arch__keeps_frame_pointer(Elf *elf, uint64_t addr)
+{
+	for (uint64_t back = 4; back <= PROLOGUE_DISTANCE; back += 4) {
+		uint32_t insn = insn_at(elf, addr - back);
+
+		/* add x29, sp, #constant */
+		if (matches(insn, 0xffc003ff, INSN_MOV_X29_SP))
+			return true;
+		if (saves_link_register(insn))
+			break;
+	}
+	return false;
+}
+
+bool arch__is_jump_stub(Elf *elf, uint64_t addr)
+{
+	if (insn_at(elf, addr) == INSN_BTI_C)
+		addr += 4;
+	return matches(insn_at(elf, addr), 0xfc000000, 0x14000000);
 }
 
 static void set(struct scan_path *path, unsigned int reg, struct scan_value value)

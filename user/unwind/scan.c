@@ -10,6 +10,7 @@ struct scan {
 	GQueue paths;		/* those with the fewest calls first */
 	GHashTable *visited;
 	bool in_body;
+	bool has_no_record;	/* it returns without ever having touched the frame pointer */
 };
 
 static struct scan_value initial(unsigned int reg)
@@ -77,6 +78,15 @@ static bool is_credible_return(const struct scan_path *path)
 	       !same(scan_value__add(sp, -ARCH_CALL_PUSHES), path->sp_at_call);
 }
 
+/* If so, the path began before the prologue. */
+static bool has_saved_return_address(const struct scan_path *path)
+{
+	for (unsigned int i = 0; i < path->nr_spills; i++)
+		if (same(path->spills[i].value, initial(DWARF_REG_RA)))
+			return true;
+	return false;
+}
+
 /* Follows @path up to its next call, and queues the ways that branch off. True if it returns. */
 static bool follow(struct scan *scan, struct scan_path *path)
 {
@@ -97,11 +107,14 @@ static bool follow(struct scan *scan, struct scan_path *path)
 			g_queue_push_head(&scan->paths, fork);
 			break;
 		case FLOW_CALL:
-			scan->in_body |= same(path->regs[DWARF_REG_FP], initial(DWARF_REG_FP));
+			scan->in_body |= same(path->regs[DWARF_REG_FP], initial(DWARF_REG_FP)) &&
+					 !has_saved_return_address(path);
 			pass_call(path);
 			g_queue_push_tail(&scan->paths, g_memdup2(path, sizeof(*path)));
 			return false;
 		case FLOW_RETURN:
+			scan->has_no_record |= !path->regs[DWARF_REG_SP].kind &&
+					       same(path->regs[DWARF_REG_FP], initial(DWARF_REG_FP));
 			return is_credible_return(path);
 		case FLOW_STOP:
 			return false;
@@ -158,5 +171,5 @@ enum scan_result scan__find_rule(Elf *elf, uint64_t addr, bool is_return, struct
 		}
 		g_free(path);
 	}
-	return found ? SCAN_FOUND : scan.in_body ? SCAN_IN_BODY : SCAN_FAILED;
+	return found ? SCAN_FOUND : scan.in_body && !scan.has_no_record ? SCAN_IN_BODY : SCAN_FAILED;
 }

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-
 #include "symbols/gopclntab.h"
 #include "unwind/arch.h"
 #include "unwind/cfi.h"
@@ -8,8 +6,6 @@
 
 /* The code at an entry point calls a function or two, and has no caller. */
 #define ENTRY_CODE_SIZE		128
-/* How far to look for evidence that the code around an address keeps frame pointers. */
-#define PROLOGUE_DISTANCE	(16 << 10)
 
 struct unwind_tables {
 	Elf *elf;
@@ -78,22 +74,6 @@ static Dwarf_CFI *debug_frame(struct unwind_tables *tables)
 	return dwarf_getcfi(tables->dwarf);
 }
 
-static bool has_frame_setup(Elf *elf, uint64_t addr, uint64_t len)
-{
-	const uint8_t *code = image__bytes(elf, addr, len);
-
-	return code && memmem(code, len, ARCH_FRAME_SETUP, sizeof(ARCH_FRAME_SETUP) - 1);
-}
-
-/* The shorter distances are for an address near either end of the code. */
-static bool is_near_frame_setup(Elf *elf, uint64_t addr)
-{
-	for (uint64_t len = PROLOGUE_DISTANCE; len >= 64; len /= 4)
-		if (has_frame_setup(elf, addr - len, len) || has_frame_setup(elf, addr, len))
-			return true;
-	return false;
-}
-
 static void guess_rule(struct unwind_tables *tables, uint64_t pc, bool is_return, struct rule *rule)
 {
 	enum scan_result result = SCAN_IN_BODY;
@@ -109,7 +89,7 @@ static void guess_rule(struct unwind_tables *tables, uint64_t pc, bool is_return
 		if (tables->entry && pc - tables->entry < ENTRY_CODE_SIZE && !tables->is_go)
 			rule->end = STACK_COMPLETE;
 		else if (result == SCAN_IN_BODY &&
-			 (tables->is_go || is_near_frame_setup(tables->elf, pc)))
+			 (tables->is_go || arch__keeps_frame_pointer(tables->elf, pc)))
 			rule__assign(rule, &frame_pointer_rule);
 		else
 			rule->end = STACK_FAILED_NO_RULES;
@@ -117,6 +97,19 @@ static void guess_rule(struct unwind_tables *tables, uint64_t pc, bool is_return
 	/* Go's runtime makes up return addresses, to start and to preempt goroutines. */
 	if (tables->is_go)
 		rule->flags |= RULE_GO | RULE_RETURN_SITE;
+}
+
+static bool find_table_rule(struct unwind_tables *tables, uint64_t addr, bool is_return,
+			    struct rule *rule)
+{
+	if (!cfi__find_rule(tables->eh_frame, addr, rule) &&
+	    !cfi__find_rule(debug_frame(tables), addr, rule))
+		return false;
+	/* On arm64, glibc calls main() through a stub that its table counts as part of _start. */
+	if (rule->end != STACK_COMPLETE || is_return || !arch__is_jump_stub(tables->elf, addr))
+		return true;
+	*rule = (struct rule){};
+	return false;
 }
 
 /* Each of the Go runtime's threads starts here, with whatever frame pointer its parent had. */
@@ -142,8 +135,7 @@ void unwind_tables__find_rule(struct unwind_tables *tables, uint64_t offset, boo
 		*rule = (struct rule){ .end = STACK_COMPLETE, .flags = RULE_RETURN_SITE };
 	else if (arch__find_sigreturn(tables->elf, pc, rule))
 		rule->flags = RULE_SIGNAL_FRAME | RULE_SWITCHES_STACK;
-	else if (!cfi__find_rule(tables->eh_frame, addr, rule) &&
-		 !cfi__find_rule(debug_frame(tables), addr, rule))
+	else if (!find_table_rule(tables, addr, is_return, rule))
 		guess_rule(tables, pc, is_return, rule);
 
 	if ((rule->flags & RULE_SIGNAL_FRAME) || (is_return && arch__follows_call(tables->elf, pc)))

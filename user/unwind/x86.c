@@ -10,6 +10,9 @@
 #include "base/library.h"
 #include "symbols/image.h"
 
+#define FRAME_SETUP		"\x55\x48\x89\xe5"	/* push %rbp; mov %rsp, %rbp */
+#define PROLOGUE_DISTANCE	(16 << 10)
+
 #define zydis(name) library_symbol(LIBRARY_ZYDIS, Zydis##name)
 
 #define has_code(elf, addr, text) ({						\
@@ -70,6 +73,28 @@ bool arch__ends_coroutine(Elf *elf, uint64_t addr)
 	if (has_code(elf, addr, "\xf3\x0f\x1e\xfa"))	/* endbr64 */
 		addr += 4;
 	return has_code(elf, addr, "\x48\x89\xdc\x48\x8b\x3c\x24");
+}
+
+static bool has_frame_setup(Elf *elf, uint64_t addr, uint64_t len)
+{
+	const uint8_t *code = image__bytes(elf, addr, len);
+
+	return code && memmem(code, len, FRAME_SETUP, strlen(FRAME_SETUP));
+}
+
+/* The shorter distances are for an address near either end of the code. */
+bool arch__keeps_frame_pointer(Elf *elf, uint64_t addr)
+{
+	for (uint64_t len = PROLOGUE_DISTANCE; len >= 64; len /= 4)
+		if (has_frame_setup(elf, addr - len, len) || has_frame_setup(elf, addr, len))
+			return true;
+	return false;
+}
+
+/* No x86 stub is known to lie in the unwind table of another function. */
+bool arch__is_jump_stub(Elf *elf, uint64_t addr)
+{
+	return false;
 }
 
 /* Returns where the path keeps the general register that @reg is a part of, or NULL. */
