@@ -6,6 +6,7 @@
 
 #define KEY_SIZE	(2 * sizeof(void *))
 #define MIN_BITS	8
+#define LOOK_AHEAD	16
 #define GOLDEN_RATIO	UINT64_C(0x9e3779b97f4a7c15)
 
 /*
@@ -44,8 +45,14 @@ static void rebuild(struct array_index *index, uint32_t nr)
 	g_free(index->slots);
 	index->bits = CLAMP(g_bit_storage((gulong)nr + nr / 2), MIN_BITS, 32);
 	index->slots = g_new0(uint32_t, (gsize)1 << index->bits);
-	for (uint32_t i = 0; i < nr; i++)
+	for (uint32_t i = 0; i < nr; i++) {
+		if (nr - i > LOOK_AHEAD) {
+			uint64_t hash = hash_of(index->item(index->array, i + LOOK_AHEAD));
+
+			__builtin_prefetch(&index->slots[hash >> (64 - index->bits)]);
+		}
 		find_or_add(index, index->item(index->array, i), i);
+	}
 }
 
 uint32_t array_index__find(struct array_index *index, const void *like, uint32_t nr)

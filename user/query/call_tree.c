@@ -168,6 +168,7 @@ static void find_path(struct call_source *source, const struct profile_sample *s
 	GPtrArray *stack = source->stack;
 	const struct call_frame **next;
 
+	profile__prefetch_stacks(source->samples->profile, sample);
 	profile_frame__stack(sample->frame, stack);
 	g_ptr_array_set_size(source->path, 2 + !!mark + stack->len);
 	next = (const struct call_frame **)source->path->pdata;

@@ -386,6 +386,7 @@ struct histogram *histogram__new(struct samples *samples, const struct histogram
 			histogram__free(histogram);
 			return NULL;
 		}
+		profile__prefetch_stacks(samples->profile, sample);
 		add_sample(histogram, sample, task);
 	}
 	sort(histogram);

@@ -8,7 +8,8 @@
 #include "store/frames.h"
 #include "store/reader.h"
 
-#define DELETED " (deleted)"
+#define DELETED		" (deleted)"
+#define PREFETCH_STACKS	32
 
 struct inlined_call {
 	const struct inlined_call *caller;
@@ -433,6 +434,33 @@ void profile__trim(struct profile *profile)
 	forget_ids(profile->loader);
 	frames__trim(profile->frames);
 	profile->loader->input = NULL;
+}
+
+/* Each frame is a cache miss. The stacks are walked side by side, so that their misses overlap. */
+void profile__prefetch_stacks(const struct profile *profile, const struct profile_sample *sample)
+{
+	guint index = sample - profile__sample(profile, 0);
+	guint nr = index % PREFETCH_STACKS ? 0 : MIN(PREFETCH_STACKS, profile->samples->len - index);
+	const struct profile_frame *frames[PREFETCH_STACKS];
+
+	for (guint i = 0; i < nr; i++) {
+		frames[i] = sample[i].frame;
+		__builtin_prefetch(frames[i]);
+	}
+	while (nr) {
+		guint left = 0;
+
+		for (guint i = 0; i < nr; i++) {
+			const struct profile_frame *frame = frames[i];
+
+			__builtin_prefetch(&frame->location->index);
+			__builtin_prefetch(&frame->location->inlined_into);
+			__builtin_prefetch(frame->caller);
+			frames[left] = frame->caller;
+			left += !!frame->caller;
+		}
+		nr = left;
+	}
 }
 
 void profile_frame__stack(const struct profile_frame *frame, GPtrArray *stack)

@@ -126,6 +126,9 @@ void profile__each_location(const struct profile *profile,
 			    void (*fn)(const struct profile_location *location, void *arg),
 			    void *arg);
 
+/* A loop that walks each sample's stack calls this first, to have the next stacks in the cache. */
+void profile__prefetch_stacks(const struct profile *profile, const struct profile_sample *sample);
+
 /* Fills @stack with the locations of @frame's functions, inlined or not, innermost first. */
 void profile_frame__stack(const struct profile_frame *frame, GPtrArray *stack);
 
