@@ -159,23 +159,22 @@ def bench_waits(rig: Rig) -> None:
 
 def bench_cpus(rig: Rig) -> None:
     """With --icount, all CPUs share one clock. So this keeps to CPU 0, and uses that clock."""
-    def cost(tool: Sequence[str], name: str) -> float:
+    def cost(tool: Sequence[str]) -> list[float]:
         def elapsed(times: int) -> int:
             rig.clean()
             start = time.monotonic_ns()
-            run(["taskset", "-c", "0", *tool, "pl-repeat", name, str(times)])
+            run(["taskset", "-c", "0", *tool, "pl-repeat", "thread", str(times)])
             return time.monotonic_ns() - start
 
-        count = int(OPERATIONS[name] * rig.scale)
+        count = int(OPERATIONS["thread"] * rig.scale)
         elapsed(0)
-        return statistics.median(elapsed(count) - elapsed(0) for _ in range(rig.runs)) / count
+        return [statistics.median(elapsed(count) - elapsed(0) for _ in range(rig.runs)) / count]
 
-    names = ["mmap", "thread"]
-    heading(f"Added for each operation, with {os.cpu_count()} CPUs", "", *names)
-    base = [cost([], name) for name in names]
+    heading(f"Added for each short thread, with {os.cpu_count()} CPUs", "", "instructions")
+    base = cost([])
     for options in (), ("-F", "99"):
         row(" ".join(["perfledger record", *options]),
-            *added([cost(perfledger(rig, *options), name) for name in names], base))
+            *added(cost(perfledger(rig, *options)), base))
 
 
 def bench_counters(rig: Rig) -> None:
