@@ -53,7 +53,9 @@ class Samples(Case):
         build_id = bytes.fromhex(readelf_id(BURN))
         for letter in "ABCDMNUXY":
             build(letter, letter, build_id)
-        with Recorder(*EVERY_FAULT, "-g", "-I", 100, "--", "sh") as recorder:
+        # The rings hold every fault of the machine, so it does not matter how late they are read.
+        with Recorder(*EVERY_FAULT, "--call-graph", "dwarf,1024", "--sample-buffer", "32M",
+                      "-I", 100, "--", "sh") as recorder:
             def shell(script):
                 recorder.process.stdin.write(script + "\n")
                 recorder.process.stdin.flush()
@@ -127,6 +129,14 @@ class Samples(Case):
         whole = json.loads(perfledger("report", *parts(), "--by", "symbol", "--format", "json",
                                       "--strict").stdout)
         self.assertEqual(only(whole["rows"], symbol="touch_pages")["samples"], 300)
+
+    def test_reading_a_ring_causes_no_faults(self):
+        recording = record(*EVERY_FAULT, "-a", "-g", "--sample-buffer", "64M", "--",
+                           BURN, "faults", 1000)
+        [(faults,)] = recording.sql("SELECT total(samples) FROM profile "
+                                    "WHERE comm = 'perfledger' AND binary GLOB '*/perfledger'")
+        self.assertEqual(named(recording), {"touch_pages": 1000})
+        self.assertLess(faults, 300)
 
     def test_lost_samples_are_counted(self):
         with Burn("wait", "faults", 3000, "wait") as burn:

@@ -142,7 +142,9 @@ static int start(struct ring *ring, const struct sampling *sampling, int cpu, GE
 
 	ring->max_callchain = max_callchain();
 	ring->mapped = MAX(sampling->ring_size, (size_t)getpagesize()) + getpagesize();
-	ring->page = mmap(NULL, ring->mapped, PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
+	/* It is populated, or reading a sample of a page fault would cause the next one. */
+	ring->page = mmap(NULL, ring->mapped, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE,
+			  ring->fd, 0);
 	if (ring->page == MAP_FAILED)
 		return fail(err, "cannot map the buffer for samples: %s; lower --sample-buffer, or raise 'ulimit -l'",
 			    g_strerror(errno));
