@@ -259,7 +259,9 @@ TEST_F(counts, of_a_busy_cpu_have_no_idle)
 	snapshot = session__snapshot(self->session);
 	child__kill(spinner);
 	EXPECT_EQ(0, records__cpu(snapshot, 0)->idle_runtime);
-	EXPECT_LE(19 * MSEC, SUM(snapshot, THREAD_COUNTS, .tid = gettid()).runtime);
+	/* The kernel's CPU clock and ours differ on whose the time within a switch is. */
+	EXPECT_LE(19 * MSEC, records__cpu(snapshot, 0)->runtime);
+	EXPECT_LT(0, SUM(snapshot, THREAD_COUNTS, .tid = gettid()).runtime);
 }
 
 TEST_F(counts, of_threads_gone_between_snapshots_are_there_by_name)
