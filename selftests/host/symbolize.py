@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """symbolize adds to a recording what its debug files and maps say, and changes nothing else."""
 
-import http.server
 import os
 import resource
 import shutil
@@ -9,11 +8,11 @@ import sqlite3
 import subprocess
 import tarfile
 import tempfile
-import threading
 from contextlib import closing
 from pathlib import Path
 from unittest import mock
 
+import debuginfod
 from addr2line import llvm_chains, recorded_chains
 from host_cli import JIT, SAMPLED, STRIPPED, RecordingCase
 from release_output import view_rows
@@ -114,21 +113,9 @@ class Symbolize(RecordingCase):
         self.assertNamed()
 
     def test_debuginfod(self):
-        files = {f"/buildid/{ID}/debuginfo": self.debug}
-
-        class Handler(http.server.SimpleHTTPRequestHandler):
-            def translate_path(self, path):
-                return str(files.get(path, "/nowhere"))
-
-            def log_message(self, *arguments):
-                pass
-
-        server = self.enterContext(http.server.HTTPServer(("127.0.0.1", 0), Handler))
-        threading.Thread(target=server.serve_forever).start()
-        self.addCleanup(server.shutdown)
+        url, _ = debuginfod.serve(self, {f"/buildid/{ID}/debuginfo": self.debug})
         self.record()
-        with mock.patch.dict(os.environ, DEBUGINFOD_URLS=f"http://127.0.0.1:{server.server_port}",
-                             XDG_CACHE_HOME=os.getcwd()):
+        with mock.patch.dict(os.environ, DEBUGINFOD_URLS=url, XDG_CACHE_HOME=os.getcwd()):
             self.perfledger("symbolize")
         self.assertNamed()
 

@@ -16,6 +16,7 @@ import time
 import unittest
 from pathlib import Path
 
+import debuginfod
 from addr2line import chain, llvm_chains
 from host_cli import BUILD
 
@@ -91,9 +92,9 @@ class Case(unittest.TestCase):
             [BUILD / "tools/name", *map(str, arguments)], env=self.env, text=True,
             stdin=subprocess.PIPE, stdout=subprocess.PIPE))
 
-    def ask(self, namer, *offsets):
-        print(*(f"{offset:x}" for offset in offsets), file=namer.stdin, flush=True)
-        return json.loads(namer.stdout.readline())
+    def ask(self, symbolizer, *offsets):
+        print(*(f"{offset:x}" for offset in offsets), file=symbolizer.stdin, flush=True)
+        return json.loads(symbolizer.stdout.readline())
 
 
 class Binaries(Case):
@@ -114,8 +115,8 @@ class Binaries(Case):
         return stripped, debug
 
     def find(self, contents, *offsets, build_id=ID, path="/gone/app"):
-        with self.start("file", path, build_id, contents) as namer:
-            return self.ask(namer, *offsets)
+        with self.start("file", path, build_id, contents) as symbolizer:
+            return self.ask(symbolizer, *offsets)
 
     def name_hidden(self, contents, **options):
         [answer] = self.find(contents, self.hidden, **options)
@@ -210,14 +211,15 @@ class Binaries(Case):
     def test_a_helper_that_dies_over_a_debug_file_leaves_the_true_reason(self):
         class Handler(http.server.BaseHTTPRequestHandler):
             def do_GET(self):
-                children = Path(f"/proc/{namer.pid}/task/{namer.pid}/children").read_text()
+                pid = symbolizer.pid
+                children = Path(f"/proc/{pid}/task/{pid}/children").read_text()
                 os.kill(int(children), signal.SIGKILL)
 
         server = self.enterContext(http.server.HTTPServer(("127.0.0.1", 0), Handler))
         self.env["DEBUGINFOD_URLS"] = f"http://127.0.0.1:{server.server_port}"
-        namer = self.start("file", "/gone/app", ID, self.stripped)
+        symbolizer = self.start("file", "/gone/app", ID, self.stripped)
         threading.Thread(target=server.handle_request, daemon=True).start()
-        answers = self.ask(namer, self.hidden, labels(self.app)["exported"][1])
+        answers = self.ask(symbolizer, self.hidden, labels(self.app)["exported"][1])
         self.assertEqual([each["symbol"] or each["why"] for each in answers],
                          ["debug-failed", "exported"])
 
@@ -260,22 +262,10 @@ class Binaries(Case):
     def test_debuginfod_is_asked_only_when_set_up_and_is_not_believed(self):
         files = {f"/buildid/{ID}/debuginfo": self.debug, f"/buildid/{ID}/executable": self.stripped,
                  f"/buildid/{OTHER_ID}/debuginfo": self.debug}
-        asked = []
-
-        class Handler(http.server.SimpleHTTPRequestHandler):
-            def translate_path(self, path):
-                asked.append(path)
-                return str(files.get(path, "/nowhere"))
-
-            def log_message(self, *arguments):
-                pass
-
-        server = self.enterContext(http.server.HTTPServer(("127.0.0.1", 0), Handler))
-        threading.Thread(target=server.serve_forever).start()
-        self.addCleanup(server.shutdown)
+        url, asked = debuginfod.serve(self, files)
         self.assertEqual(self.name_hidden(self.stripped), ("stripped", False))
 
-        self.env["DEBUGINFOD_URLS"] = f"http://127.0.0.1:{server.server_port}"
+        self.env["DEBUGINFOD_URLS"] = url
         self.assertEqual(self.name_hidden(self.app), ("hidden", True))
         self.assertEqual(asked, [])
         self.assertEqual(self.name_hidden(self.stripped), ("hidden", True))
@@ -320,10 +310,10 @@ class Generated(Case):
         self.process = self.enterContext(subprocess.Popen(["cat"], stdin=subprocess.PIPE))
         self.map = Path(f"/tmp/perf-{self.process.pid}.map")
         self.addCleanup(self.map.unlink, missing_ok=True)
-        self.namer = self.start("jit", self.process.pid, time.monotonic_ns())
+        self.symbolizer = self.start("jit", self.process.pid, time.monotonic_ns())
 
     def names(self, *addresses):
-        return [each["symbol"] or each["why"] for each in self.ask(self.namer, *addresses)]
+        return [each["symbol"] or each["why"] for each in self.ask(self.symbolizer, *addresses)]
 
     def test_the_map_is_followed_as_it_grows(self):
         self.assertEqual(self.names(0x1000), ["no-jit-map"])
@@ -349,7 +339,7 @@ class Generated(Case):
         process.stdout.readline()
         self.addCleanup(os.unlink, f"/tmp/perf-{process.pid}.map")
         os.utime(f"/tmp/perf-{process.pid}.map", (0, time.time() - 3600))
-        self.namer = self.start("jit", process.pid, time.monotonic_ns())
+        self.symbolizer = self.start("jit", process.pid, time.monotonic_ns())
         self.assertEqual(self.names(0x1000), ["open"])
 
     def test_a_jitdump_tells_apart_functions_at_one_address(self):
@@ -361,8 +351,8 @@ class Generated(Case):
                           name + b"\0" + bytes(16))
 
         def names(*queries):
-            print(*queries, file=namer.stdin, flush=True)
-            return [each["symbol"] for each in json.loads(namer.stdout.readline())]
+            print(*queries, file=symbolizer.stdin, flush=True)
+            return [each["symbol"] for each in json.loads(symbolizer.stdout.readline())]
 
         dump, last = self.home / "jit-1.dump", load(500, 0x3000, b"late")
         move = struct.pack("<IIQQQQQ", 1, 1, 0x2000, 0x1000, 0x2000, 16, 0)
@@ -370,7 +360,7 @@ class Generated(Case):
                          load(100, 0x1000, b"old") + record(2, 150, bytes(40)) +
                          load(200, 0x1000, b"new") +
                          record(1, 300, move) + last[:-20])
-        namer = self.start("jit", self.process.pid, 0, dump)
+        symbolizer = self.start("jit", self.process.pid, 0, dump)
         self.assertEqual(names("1000@50 100f@199 1000@200 2000@250 2000@300 3000@600"),
                          [None, "old", "new", None, "new", None])
         with dump.open("ab") as file:
