@@ -8,6 +8,7 @@ installed := $(abspath $(INSTALL_PATH))
 install: netlink workloads fixtures
 	$(MAKE) -C $(TOP)/user BUILD=$(BUILD) $(BUILD)/perfledger static
 	install -D run-installed "$(installed)/run"
+	install -D -m 644 -t "$(installed)/selftests/host/data" host/data/release-1.tar.xz
 	install -D -t "$(installed)/build/bin" $(BUILD)/perfledger $(workloads)
 	install -D -t "$(installed)/build/static" $(BUILD)/static/perfledger
 	install -D -t "$(installed)/build/netlink" $(netlink)

@@ -30,7 +30,7 @@ class SystemCase(Case):
 
     def assertWorksOnFirstUse(self):
         self.assertFalse(LOADED.exists())
-        self.assertIn("page-faults", sh("perfledger stat -- true").stdout)
+        self.assertIn("balance: exact", sh("perfledger stat -- true").stdout)
         self.assertTrue(LOADED.exists())
         doctor = json.loads(sh("perfledger doctor --format json").stdout)["rows"]
         self.assertLessEqual({row["check"] for row in doctor if row["status"] != "ok"}, {"pmu"})

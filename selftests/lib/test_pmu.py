@@ -26,7 +26,7 @@ def group(rates):
 @contextlib.contextmanager
 def loaded(*parameters):
     if "PERFLEDGER_TEST_MODULES" not in os.environ:
-        raise unittest.SkipTest("the PMU for tests is built only for the x86 guests")
+        raise unittest.SkipTest("the PMU for tests is built only for the x86 guests of scripts/vm")
     if os.path.exists("/sys/bus/event_source/devices/cpu"):
         raise unittest.SkipTest("this guest has a real PMU, whose place the one for tests needs")
     run("insmod", f"{os.environ['PERFLEDGER_TEST_MODULES']}/test_pmu.ko", *parameters)

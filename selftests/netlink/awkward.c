@@ -14,7 +14,7 @@ TEST(name_without_its_nul_is_cut)
 	struct records *records;
 
 	if (!modules)
-		SKIP(return, "the modules for tests are built only for the x86 guests");
+		SKIP(return, "the modules for tests are built only for the x86 guests of scripts/vm");
 	ASSERT_EQ(EALREADY, module__load(module__read_file(text("%s/test_comm.ko", modules))));
 	records = session__snapshot(session);
 	records__extend(records, session__dump(session, PERFLEDGER_CMD_GET_TASKS));
