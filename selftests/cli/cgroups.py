@@ -105,7 +105,7 @@ class Spinner(Case):
         os.sched_setaffinity(0, {0})
         (top / "middle").mkdir()
         with Workload(f"join={top} thread cpu=1 name=spinner tid spin end") as spinner:
-            spinner.arrive()
+            os.setpriority(os.PRIO_PROCESS, spinner.arrive(), -20)
             with Recorder("-a", "--no-maps", "-I", 100000) as recording:
                 times = []
                 for target in top / "middle", top:

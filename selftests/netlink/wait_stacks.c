@@ -70,6 +70,17 @@ static void sleep_often(int times, int microseconds)
 		usleep(microseconds);
 }
 
+/* A sleep does not count if the CPU stalled for most of it, before the thread had left. */
+static void wait_long(int times)
+{
+	while (times) {
+		int64_t used = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+		sleep_often(1, 3000);
+		times -= clock_ns(CLOCK_THREAD_CPUTIME_ID) - used < MSEC;
+	}
+}
+
 TEST(every_long_wait_has_a_sample_of_its_length)
 {
 	struct session *session = session__start(OPTIONS(.flags = FLAGS));
@@ -79,7 +90,7 @@ TEST(every_long_wait_has_a_sample_of_its_length)
 	pid_t child;
 
 	pin_to(0);
-	child = CHILD(sleep_often(50, 3000); raise(SIGSTOP); sleep_often(1, 3000));
+	child = CHILD(wait_long(50); raise(SIGSTOP); sleep_often(1, 3000));
 	child__wait_stopped(child);
 	sum = tally(ring, child);
 	EXPECT_LE(50, sum.nr_long);

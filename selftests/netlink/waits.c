@@ -184,7 +184,7 @@ static bool kernel_is_preemptible(void)
 TEST_F(waits, runnable_time_agrees_with_schedstat_and_names_the_neighbour)
 {
 	struct session *session = session__start(OPTIONS(.flags = FLAGS));
-	int64_t neighbours = cgroup_make(CGROUPS "/neighbours"), delays[3];
+	int64_t neighbours = cgroup_make(CGROUPS "/neighbours"), delays[3], turns;
 	pid_t children[3];
 	struct records *all;
 
@@ -220,9 +220,9 @@ TEST_F(waits, runnable_time_agrees_with_schedstat_and_names_the_neighbour)
 	EXPECT_LT(0, caused(all, children[0], PERFLEDGER_CAUSE_PREEMPTED, neighbours).nr_waits +
 		     caused(all, children[2], PERFLEDGER_CAUSE_PREEMPTED, neighbours).nr_waits +
 		     caused(all, children[2], PERFLEDGER_CAUSE_QUEUED, neighbours).nr_waits);
-	/* The last field is the kernel's count of the task's turns. */
-	EXPECT_EQ(atol(strrchr(read_text(text("/proc/%d/schedstat", children[0])), ' ')),
-		  WAITED(all, children[0], COUNT));
+	/* The last field counts the task's turns, but misses those after a preemption as it stops. */
+	turns = atol(strrchr(read_text(text("/proc/%d/schedstat", children[0])), ' '));
+	EXPECT_WITHIN(turns, turns + 3 * kernel_is_preemptible(), WAITED(all, children[0], COUNT));
 }
 
 TEST_F(waits, each_wake_up_names_the_thread_that_made_it)
