@@ -159,17 +159,16 @@ TEST_F(waits, a_sleep_across_snapshots_is_counted_once_and_ended_by_a_timer)
 TEST_F(waits, a_lifetime_runs_from_the_fork_to_the_exit_across_an_exec)
 {
 	struct session *session = session__start(OPTIONS(.flags = FLAGS));
-	int64_t forking = now(), forked;
+	int64_t forking = now();
 	pid_t child = CHILD(usleep(300000); TRY(execlp("sleep", "sleep", "0.3", NULL)));
 	struct records *all;
 	int64_t exited;
 
-	forked = now();
 	child__reap(child);
 	all = session__read_past_exit(session, child);
 	exited = ONLY(all, EXIT, .tid = child)->time;
-	EXPECT_WITHIN((exited - forked) * 99 / 100, (exited - forking) * 101 / 100,
-		      WAITED(all, child, LIFETIME));
+	/* The exit's time is only an upper bound, since it is read after the last slice has ended. */
+	EXPECT_WITHIN(594 * MSEC, (exited - forking) * 101 / 100, WAITED(all, child, LIFETIME));
 	EXPECT_EQ(0, COUNT(all, OPEN_WAIT, .tid = child));
 }
 
