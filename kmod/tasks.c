@@ -72,8 +72,7 @@ static void on_rename(void *data, struct task_struct *task, const char *comm)
 
 	record_init(&rec, exec ? PERFLEDGER_A_EXEC : PERFLEDGER_A_RENAME, task);
 	thread = &rec.task.thread;
-	memset(thread->comm, 0, sizeof(thread->comm));
-	strscpy(thread->comm, comm, sizeof(thread->comm));
+	strscpy_pad(thread->comm, comm, sizeof(thread->comm));
 	thread->exec_id += exec;
 	broadcast(&rec, exec ? task : NULL);
 	if (exec)

@@ -23,7 +23,7 @@ struct db_export {
 /* Sets all functions of the listener but file_done(). */
 void db_export__init(struct db_export *db, struct machine *machine, struct outfile *outfile);
 
-/* The first interval starts. */
+/* Threads that are met from now on are new in the interval. db_export__flush() does this too. */
 void db_export__start(struct db_export *db);
 
 /* Private to the inline functions below. */
