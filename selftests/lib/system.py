@@ -32,6 +32,7 @@ class SystemCase(Case):
         self.assertFalse(LOADED.exists())
         self.assertIn("balance: exact", sh("perfledger stat -- true").stdout)
         self.assertTrue(LOADED.exists())
+        self.assertIn("page-faults", sh("perfledger stat --format json -- true").stdout)
         doctor = json.loads(sh("perfledger doctor --format json").stdout)["rows"]
         self.assertLessEqual({row["check"] for row in doctor if row["status"] != "ok"}, {"pmu"})
 
